@@ -1,0 +1,1 @@
+"""What is done with a model. Internal: the public names are those of `opsheet`."""

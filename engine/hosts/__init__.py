@@ -1,0 +1,1 @@
+"""Registration of sheets in other tools."""

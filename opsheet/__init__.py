@@ -1,0 +1,1 @@
+"""One YAML sheet describes a neural-network operator, and every tool knows it."""

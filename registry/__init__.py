@@ -1,0 +1,1 @@
+"""What a sheet means. Internal: the public names are those of `opsheet`."""

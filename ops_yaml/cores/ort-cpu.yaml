@@ -1,0 +1,481 @@
+# Written by scripts/ort_cores.py.
+core: ort/cpu
+source: ONNX Runtime 1.32.0, the kernel registry
+doc: What loads on the CPU provider, by a kernel, by float16 casts or by a function body.
+complete: true
+
+ops:
+  Abs: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  Acos: {opsets: [7, 28], T: [float16, float32]}
+  Acosh: {opsets: [9, 28], T: [float16, float32]}
+  Add: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  Affine: {input.0: [float16, float32]}
+  AffineGrid: {opsets: [20, 28], T1: [float16, float32, float64]}
+  And: {opsets: [7, 28]}
+  ArgMax: {opsets: [7, 28], T: [float16, float32, float64, int8, int32, int64, uint8]}
+  ArgMin: {opsets: [7, 28], T: [float16, float32, float64, int8, int32, int64, uint8]}
+  Asin: {opsets: [7, 28], T: [float16, float32]}
+  Asinh: {opsets: [9, 28], T: [float16, float32]}
+  Atan: {opsets: [7, 28], T: [float16, float32]}
+  Atanh: {opsets: [9, 28], T: [float16, float32]}
+  Attention: {opsets: [23, 28], T1: [float16, float32, float64], T2: [float16, float32, float64]}
+  AveragePool: {opsets: [7, 28], T: [float16, float32]}
+  BatchNormalization:
+    - {opsets: [7, 13]}
+    - {opsets: [14, 14], T: [float16, float32], U: [float16, float32]}
+    - {opsets: [14, 14], T: float64, U: float64}
+    - {opsets: [15, 28], T: [float16, float32], T1: [float16, float32], T2: [float16, float32]}
+    - {opsets: [15, 28], T: float64, T1: float64, T2: float64}
+  Bernoulli: {opsets: [15, 21]}
+  BitCast: {opsets: [26, 28], T1: [floating, integer], T2: [floating, integer]}
+  BitShift: {opsets: [11, 28]}
+  BitwiseAnd: {opsets: [18, 28]}
+  BitwiseNot: {opsets: [18, 28]}
+  BitwiseOr: {opsets: [18, 28]}
+  BitwiseXor: {opsets: [18, 28]}
+  BlackmanWindow: {opsets: [17, 28]}
+  Cast:
+    opsets: [7, 28]
+    T1: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
+    T2: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
+  CastLike:
+    opsets: [15, 28]
+    T1: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
+    T2: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
+  Ceil: {opsets: [7, 28], T: [float16, float32, float64]}
+  Celu: {opsets: [12, 28]}
+  CenterCropPad:
+    - {opsets: [18, 20], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+    - {opsets: [21, 28], T: [floating, bool, int8, int32, int64, uint8, uint32, uint64]}
+  Clip:
+    - {opsets: [7, 11], T: [float16, float32]}
+    - {opsets: [12, 12], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+    - {opsets: [13, 28]}
+  Col2Im: {opsets: [18, 28], T: [float16, float32]}
+  Compress: {opsets: [9, 28], T: [floating, integer, bool, string]}
+  Concat: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  ConcatFromSequence: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
+  Constant: {opsets: [7, 28]}
+  ConstantOfShape:
+    opsets: [9, 28]
+    T2: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]
+  Conv: {opsets: [7, 28], T: [float16, float32]}
+  ConvInteger: {opsets: [10, 28]}
+  ConvTranspose: {opsets: [7, 28], T: [float16, float32]}
+  Cos: {opsets: [7, 28], T: [float16, float32, float64]}
+  Cosh: {opsets: [9, 28], T: [float16, float32]}
+  Crop: {input.0: [float16, float32]}
+  CumProd: {opsets: [26, 28], T: [float16, float32, float64, int32, int64, uint32, uint64]}
+  CumSum: {opsets: [11, 28], T: [float16, float32, float64, int32, int64]}
+  DFT: {opsets: [17, 28], T1: [float16, float32, float64]}
+  DeformConv: {opsets: [19, 28], T: [float16, float32, float64]}
+  DepthToSpace:
+    - {opsets: [7, 10], T: [float16, float32, float64]}
+    - {opsets: [11, 27], T: [float16, float32, float64, int8, uint8]}
+    - {opsets: [28, 28], T: [floating, integer, bool, string]}
+  DequantizeLinear:
+    - {opsets: [10, 18]}
+    - {opsets: [19, 22], T2: [float16, float32]}
+    - opsets: [23, 27]
+      T1: [float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, int2, int4, int8, int16, int32, uint2, uint4, uint8, uint16]
+      T2: [float16, float32]
+      T3: [float16, float32]
+  Det: {opsets: [11, 28], T: [float16, float32]}
+  Div: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  Dropout:
+    - {opsets: [7, 9]}
+    - {opsets: [10, 11]}
+    - {opsets: [12, 28], T: [float16, float32, float64], T1: [float16, float32, float64]}
+  DynamicQuantizeLinear: {opsets: [11, 28]}
+  DynamicSlice: {input.0: [integer, bool, float16, float32, float64, string]}
+  Einsum: {opsets: [12, 28], T: [floating, int32, int64]}
+  Elu:
+    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  Equal: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
+  Erf: {opsets: [9, 28], T: [float16, float32]}
+  Exp: {opsets: [7, 28], T: [float16, float32, float64]}
+  Expand: {opsets: [8, 28], T: [integer, bool, float16, float32, float64, string]}
+  EyeLike:
+    opsets: [9, 28]
+    T1: [float16, float32, float64, int32, int64, uint64]
+    T2: [float16, float32, float64, int32, int64, uint64]
+  Flatten: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Floor: {opsets: [7, 28], T: [float16, float32, float64]}
+  GRU: {opsets: [7, 28], T: [float16, float32, float64]}
+  Gather: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  GatherElements: {opsets: [11, 28], T: [floating, integer, bool, string]}
+  GatherND: {opsets: [11, 28], T: [floating, integer, bool, string]}
+  Gelu: {opsets: [20, 28], T: [float16, float32]}
+  Gemm: {opsets: [7, 28], T: [float16, float32, float64]}
+  GlobalAveragePool: {opsets: [7, 28], T: [float16, float32]}
+  GlobalLpPool: {opsets: [7, 21], T: [float16, float32]}
+  GlobalMaxPool: {opsets: [7, 28], T: [float16, float32]}
+  Greater: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  GreaterOrEqual: {opsets: [12, 28], T: [integer, float16, float32, float64]}
+  GridSample:
+    - {opsets: [16, 28], T1: [float16, float32], T2: [float16, float32]}
+    - {opsets: [20, 28], T1: float64, T2: float64}
+  GroupNormalization: {opsets: [18, 28], T: [float16, float32, float64]}
+  HammingWindow: {opsets: [17, 28]}
+  HannWindow: {opsets: [17, 28]}
+  HardSigmoid:
+    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  HardSwish:
+    - {opsets: [14, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  Hardmax: {opsets: [7, 28], T: [float16, float32]}
+  Identity:
+    - {opsets: [7, 13], T: [floating, integer, bool, string]}
+    - {opsets: [14, 28], V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
+  If: {opsets: [7, 28], V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
+  ImageScaler: {input.0: [float16, float32]}
+  InstanceNormalization: {opsets: [7, 28], T: [float16, float32]}
+  IsInf: {opsets: [10, 28]}
+  IsNaN:
+    - {opsets: [9, 19], T1: [float16, float32, float64]}
+    - {opsets: [20, 28]}
+  LRN: {opsets: [7, 28], T: [float16, float32]}
+  LSTM: {opsets: [7, 28], T: [float16, float32, float64]}
+  LayerNormalization:
+    - {opsets: [1, 16], input.0: [float16, float32], input.1: [float16, float32], output.1: float32}
+    - {opsets: [1, 16], input.0: float64, input.1: float64, output.1: float32}
+    - {opsets: [1, 16], input.0: bfloat16, input.1: bfloat16, output.1: float32}
+    - {opsets: [17, 28], U: float32}
+    - {opsets: [17, 28], T: [float16, float32, float64]}
+  LeakyRelu:
+    - {opsets: [7, 15], T: [float16, float32]}
+    - {opsets: [16, 28], T: [float16, float32, float64]}
+  Less: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  LessOrEqual: {opsets: [12, 28], T: [integer, float16, float32, float64]}
+  Log: {opsets: [7, 28], T: [float16, float32, float64]}
+  LogSoftmax: {opsets: [7, 28], T: [float16, float32, float64]}
+  Loop:
+    opsets: [7, 28]
+    V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]
+  LpNormalization: {opsets: [7, 28], T: [float16, float32, float64]}
+  LpPool: {opsets: [7, 28], T: [float16, float32]}
+  MatMul: {opsets: [7, 28], T: [float16, float32, float64, int32, int64, uint32, uint64]}
+  MatMulInteger: {opsets: [10, 28]}
+  Max:
+    - {opsets: [7, 7], T: [float16, float32]}
+    - {opsets: [8, 28], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+  MaxPool:
+    - {opsets: [7, 7], T: [float16, float32]}
+    - {opsets: [8, 28], T: [float16, float32, float64, int8, uint8]}
+  MaxRoiPool: {opsets: [7, 21], T: [float16, float32]}
+  MaxUnpool: {opsets: [9, 28], T1: [float16, float32]}
+  Mean: {opsets: [7, 28], T: [float16, float32]}
+  MeanVarianceNormalization:
+    - {opsets: [1, 8], input.0: [float16, float32]}
+    - {opsets: [9, 28], T: [float16, float32, float64]}
+  MelWeightMatrix: {opsets: [17, 28], T2: [float16, float32], T3: [integer, float16, float32, float64]}
+  MemcpyFromHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
+  MemcpyToHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
+  Min:
+    - {opsets: [7, 7], T: [float16, float32]}
+    - {opsets: [8, 28], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+  Mish: {opsets: [18, 28], T: [float16, float32, float64]}
+  Mod: {opsets: [10, 28], T: [integer, float16, float32, float64]}
+  Mul: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  Multinomial: {opsets: [7, 21], T1: [float16, float32]}
+  Neg: {opsets: [7, 28], T: [float16, float32, float64, int8, int16, int32, int64]}
+  NegativeLogLikelihoodLoss: {opsets: [12, 28], T: [float16, float32, float64]}
+  NonMaxSuppression: {opsets: [10, 28]}
+  NonZero: {opsets: [9, 28], T: [bool, float16, float32, int32, int64, uint8]}
+  Not: {opsets: [7, 28]}
+  OneHot:
+    - {opsets: [9, 28], T1: [float16, float32, int64], T2: int64, T3: [int64, string]}
+    - {opsets: [9, 28], T1: [float16, float32, int32, int64], T2: [float16, float32], T3: [float16, float32]}
+    - {opsets: [9, 28], T1: int64, T2: [float16, float32], T3: int32}
+    - {opsets: [9, 28], T1: int64, T2: int64, T3: [bfloat16, float16, float32]}
+    - {opsets: [9, 28], T1: [int32, int64], T2: int32, T3: [float16, float32]}
+    - {opsets: [28, 28], T1: int32, T2: int32, T3: bfloat16}
+  Optional:
+    opsets: [15, 27]
+    V: [integer, bool, float16, float32, float64, string]
+    O: [integer, bool, float16, float32, float64, string]
+  OptionalGetElement:
+    opsets: [15, 27]
+    O: [integer, bool, float16, float32, float64, string]
+    V: [integer, bool, float16, float32, float64, string]
+  OptionalHasElement: {opsets: [15, 27], O: [integer, bool, float16, float32, float64, string]}
+  Or: {opsets: [7, 28]}
+  PRelu:
+    - {opsets: [7, 15], T: [float16, float32]}
+    - {opsets: [16, 28], T: [float16, float32, float64, int32, int64, uint32]}
+  Pad:
+    - {opsets: [7, 17], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+    - {opsets: [18, 20], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+    - {opsets: [21, 28], T: [floating, bool, int8, int32, int64, uint8, uint32, uint64]}
+  ParametricSoftplus: {input.0: [float16, float32]}
+  Pow:
+    - {opsets: [7, 11]}
+    - {opsets: [12, 28], T: [float16, float32, float64, int32, int64], T1: [float16, float32, float64, int32, int64]}
+  QLinearConv:
+    - {opsets: [10, 28], T1: uint8, T3: uint8}
+    - {opsets: [10, 28], T1: int8, T2: int8, T3: int8}
+  QLinearMatMul:
+    - {opsets: [10, 20], T1: uint8, T3: uint8}
+    - {opsets: [10, 20], T1: int8, T2: int8, T3: int8}
+    - {opsets: [21, 28], TS: [float16, float32], T1: uint8, T2: [int8, uint8], T3: uint8}
+    - {opsets: [21, 28], TS: [float16, float32], T1: int8, T2: int8, T3: int8}
+  QuantizeLinear:
+    - {opsets: [10, 22], T1: [float16, float32]}
+    - opsets: [23, 27]
+      T1: [float16, float32]
+      T2: [float16, float32]
+      T3: [float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, int2, int4, int8, int16, uint2, uint4, uint8, uint16]
+  RMSNormalization: {opsets: [23, 28], V: [float16, float32, float64]}
+  RNN: {opsets: [7, 28], T: [float16, float32]}
+  RandomNormal: {opsets: [7, 21], T: [float32, float64]}
+  RandomNormalLike: {opsets: [7, 21], T1: [integer, bool, float16, float32, float64, string]}
+  RandomUniform: {opsets: [7, 21], T: [float32, float64]}
+  RandomUniformLike: {opsets: [7, 21], T1: [integer, bool, float16, float32, float64, string]}
+  Range: {opsets: [11, 28]}
+  Reciprocal: {opsets: [7, 28], T: [float16, float32, float64]}
+  ReduceL1: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceL2: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceLogSum:
+    - {opsets: [7, 27], T: [float16, float32, float64, int32, int64]}
+    - {opsets: [28, 28], T: [float16, float32, float64]}
+  ReduceLogSumExp:
+    - {opsets: [7, 17], T: [float16, float32, float64, int32, int64]}
+    - {opsets: [18, 27]}
+    - {opsets: [28, 28]}
+  ReduceMax: {opsets: [7, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
+  ReduceMean: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceMin: {opsets: [7, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
+  ReduceProd: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceSum: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceSumSquare: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  RegexFullMatch: {opsets: [20, 28]}
+  Relu:
+    - {opsets: [7, 17], T: [float16, float32, float64, int8, int32]}
+    - {opsets: [18, 28], T: [float16, float32, float64, int8, int32, int64]}
+  Reshape:
+    - {opsets: [7, 20], T: [floating, integer, bool, string]}
+    - {opsets: [21, 28], T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
+  Resize:
+    - {opsets: [10, 10], T: [float16, float32, int8, int32, uint8]}
+    - {opsets: [11, 28], T1: [float16, float32, int8, int32, uint8]}
+  ReverseSequence: {opsets: [10, 28], T: [floating, integer, bool, string]}
+  RoiAlign: {opsets: [10, 21]}
+  RotaryEmbedding: {opsets: [23, 28], T: [float16, float32]}
+  Round: {opsets: [11, 28], T: [float16, float32, float64]}
+  STFT: {opsets: [17, 28], T1: [float16, float32, float64]}
+  Scale: {input.0: [float16, float32]}
+  ScaledTanh: {input.0: [float16, float32]}
+  Scan:
+    - {opsets: [8, 8], V: [integer, bool, float16, float32, float64, string]}
+    - {opsets: [9, 28], V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
+  Scatter: {opsets: [9, 10], T: [integer, bool, float16, float32, float64, string]}
+  ScatterElements: {opsets: [11, 28], T: [floating, integer, bool, string]}
+  ScatterND: {opsets: [11, 28], T: [floating, integer, bool, string]}
+  Selu:
+    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  SequenceAt:
+    opsets: [11, 28]
+    S: [integer, bool, float16, float32, float64, string]
+    T: [integer, bool, float16, float32, float64, string]
+  SequenceConstruct:
+    opsets: [11, 28]
+    T: [integer, bool, float16, float32, float64, string]
+    S: [integer, bool, float16, float32, float64, string]
+  SequenceEmpty: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
+  SequenceErase: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
+  SequenceInsert: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
+  SequenceLength: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
+  SequenceMap: {opsets: [17, 28]}
+  Shape:
+    - {opsets: [7, 20], T: [floating, integer, bool, string]}
+    - {opsets: [21, 28], T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
+  Shrink: {opsets: [9, 28]}
+  Sigmoid: {opsets: [7, 28], T: [float16, float32, float64]}
+  Sign: {opsets: [9, 28]}
+  SimplifiedLayerNormalization:
+    - {input.0: [float16, float32], input.1: [float16, float32], output.1: float32}
+    - {input.0: float64, input.1: float64, output.1: float32}
+    - {input.0: bfloat16, input.1: bfloat16, output.1: float32}
+  Sin: {opsets: [7, 28], T: [float16, float32, float64]}
+  Sinh: {opsets: [9, 28], T: [float16, float32]}
+  Size: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
+  Slice:
+    - {opsets: [7, 9], T: [integer, bool, float16, float32, float64, string]}
+    - {opsets: [10, 28], T: [floating, integer, bool, string]}
+  Softmax: {opsets: [7, 28], T: [float16, float32, float64]}
+  SoftmaxCrossEntropyLoss: {opsets: [12, 28], T: [float16, float32, float64]}
+  Softplus:
+    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  Softsign:
+    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  SpaceToDepth:
+    - {opsets: [7, 27], T: [float16, float32, float64, int8, uint8]}
+    - {opsets: [28, 28], T: [floating, integer, bool, string]}
+  Split: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  SplitToSequence:
+    opsets: [11, 28]
+    T: [bool, float16, float32, float64, int32, int64, string]
+    S: [floating, integer, bool, string]
+  Sqrt: {opsets: [7, 28], T: [float16, float32, float64]}
+  Squeeze: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  StringConcat: {opsets: [20, 28]}
+  StringNormalizer: {opsets: [10, 28]}
+  StringSplit: {opsets: [20, 28]}
+  Sub: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  Sum: {opsets: [7, 28], T: [float16, float32, float64]}
+  SwiGLU: {opsets: [28, 28], T: [float16, float32, float64]}
+  Swish: {opsets: [24, 28], T: [float16, float32, float64]}
+  Tan: {opsets: [7, 28], T: [float16, float32]}
+  Tanh: {opsets: [7, 28], T: [float16, float32, float64]}
+  TensorScatter: {opsets: [24, 28], T: [floating, integer, bool]}
+  TfIdfVectorizer: {opsets: [9, 28]}
+  ThresholdedRelu:
+    - {opsets: [1, 9], input.0: [float16, float32]}
+    - {opsets: [10, 17], T: [float16, float32]}
+    - {opsets: [18, 28], T: [float16, float32, float64]}
+  Tile: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
+  TopK: {opsets: [7, 28], T: [float16, float32, float64, int8, int16, int32, int64, uint8]}
+  Transpose:
+    opsets: [7, 28]
+    T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, int2, int4, string, uint2, uint4]
+  Trilu: {opsets: [14, 28], T: [bool, float16, float32, float64, int32, int64]}
+  Unique: {opsets: [11, 28], T: [floating, int8, int64, string]}
+  Unsqueeze: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Upsample: {opsets: [7, 9], T: [float16, float32, int8, int32, uint8]}
+  Where: {opsets: [9, 28], T: [float16, float32, float64, int8, int32, int64, string, uint8, uint32]}
+  Xor: {opsets: [7, 28]}
+  ai.onnx.ml:ArrayFeatureExtractor: {opsets: [1, 5]}
+  ai.onnx.ml:Binarizer: {opsets: [1, 5], T: float32}
+  ai.onnx.ml:CastMap: {opsets: [1, 5]}
+  ai.onnx.ml:CategoryMapper: {opsets: [1, 5]}
+  ai.onnx.ml:DictVectorizer:
+    - {opsets: [1, 5], T1: int64, T2: int64}
+    - {opsets: [1, 5], T1: float32, T2: float32}
+    - {opsets: [1, 5], T1: float64, T2: float64}
+    - {opsets: [1, 5], T1: string, T2: string}
+  ai.onnx.ml:FeatureVectorizer: {opsets: [1, 5]}
+  ai.onnx.ml:Imputer: {opsets: [1, 5], T: [float32, int64]}
+  ai.onnx.ml:LabelEncoder:
+    - {opsets: [1, 3]}
+    - {opsets: [4, 5], T1: [float32, float64, int64, string], T2: [int64, string]}
+    - {opsets: [4, 5], T1: [float32, int64, string], T2: float32}
+    - {opsets: [4, 5], T1: string, T2: int16}
+    - {opsets: [4, 5], T1: [float64, int64, string], T2: float64}
+  ai.onnx.ml:LinearClassifier: {opsets: [1, 5]}
+  ai.onnx.ml:LinearRegressor: {opsets: [1, 5], T: float32}
+  ai.onnx.ml:Normalizer: {opsets: [1, 5]}
+  ai.onnx.ml:OneHotEncoder: {opsets: [1, 5], T: [float32, float64, int64, string]}
+  ai.onnx.ml:SVMClassifier: {opsets: [1, 5]}
+  ai.onnx.ml:SVMRegressor: {opsets: [1, 5], T: float32}
+  ai.onnx.ml:Scaler: {opsets: [1, 5]}
+  ai.onnx.ml:TreeEnsemble: {opsets: [5, 5]}
+  ai.onnx.ml:TreeEnsembleClassifier: {opsets: [1, 4]}
+  ai.onnx.ml:TreeEnsembleRegressor: {opsets: [1, 4], T: [float32, float64]}
+  ai.onnx.ml:ZipMap: {opsets: [1, 5]}
+  com.microsoft:Attention: {input.0: [float16, float32]}
+  com.microsoft:AttnLSTM: {input.0: [float32, float64]}
+  com.microsoft:BeamSearch: {input.0: [float16, float32, int32]}
+  com.microsoft:BiasGelu: {input.0: [float16, float32]}
+  com.microsoft:BifurcationDetector: {input.0: int64}
+  com.microsoft:BranchwiseRMSNorm: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:CDist: {input.0: [float32, float64]}
+  com.microsoft:CausalConvWithState: {input.0: [float16, float32]}
+  com.microsoft:ConvTransposeWithDynamicPads: {input.0: [float16, float32]}
+  com.microsoft:CropAndResize: {input.0: [float16, float32]}
+  com.microsoft:DecoderMaskedMultiHeadAttention: {input.0: [float16, float32]}
+  com.microsoft:DequantizeLinear: {input.0: [int4, int8, int16, int32, uint4, uint8, uint16]}
+  com.microsoft:DynamicQuantizeLSTM: {input.0: float32}
+  com.microsoft:DynamicQuantizeMatMul: {input.0: float32}
+  com.microsoft:DynamicTimeWarping: {input.0: float32}
+  com.microsoft:EmbedLayerNormalization: {input.0: int32}
+  com.microsoft:EngramGate: {input.0: [float16, float32]}
+  com.microsoft:ExpandDims: {input.0: [integer, bool, float16, float32, float64, string]}
+  com.microsoft:FastGelu: {input.0: [float16, float32]}
+  com.microsoft:FusedConv: {input.0: [float16, float32]}
+  com.microsoft:FusedGemm: {input.0: [float16, float32]}
+  com.microsoft:FusedMatMul: {input.0: [float16, float32, float64]}
+  com.microsoft:GatedAdd: {input.0: [float16, float32]}
+  com.microsoft:GatedDeltaNet: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:GatedRMSNorm: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:GatherBlockQuantized: {input.2: [float16, float32]}
+  com.microsoft:GatherND: {input.0: [integer, bool, float16, float32, float64, string]}
+  com.microsoft:GatherPacked: {input.0: uint8}
+  com.microsoft:Gelu: {input.0: [float16, float32]}
+  com.microsoft:GreedySearch: {input.0: int32}
+  com.microsoft:GridSample: {input.0: [float16, float32], output.0: [float16, float32]}
+  com.microsoft:GroupQueryAttention: {input.0: [float16, float32], input.3: [float16, float32, int8, uint8]}
+  com.microsoft:HyperConnectionPostMix: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:HyperConnectionPreMix: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:Inverse: {input.0: [float16, float32, float64]}
+  com.microsoft:LinearAttention: {input.0: [float16, float32]}
+  com.microsoft:LinearAttentionGate: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:MRotaryEmbedding: {input.0: [float16, float32]}
+  com.microsoft:MatMulBnb4: {input.0: [float16, float32]}
+  com.microsoft:MatMulFpQ4: {input.0: float32}
+  com.microsoft:MatMulInteger16: {input.0: int16, input.1: int16, output.0: int32}
+  com.microsoft:MatMulIntegerToFloat:
+    - {input.0: uint8}
+    - {input.0: int8, input.1: int8}
+  com.microsoft:MatMulNBits: {input.0: [float16, float32], input.3: [float16, float32, uint8]}
+  com.microsoft:MaxpoolWithMask: {input.0: float32}
+  com.microsoft:MoE: {input.0: [float16, float32]}
+  com.microsoft:MoEGroupRouter: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:MultiHeadAttention: {input.0: [float16, float32]}
+  com.microsoft:MurmurHash3: {input.0: [float32, float64, int32, int64, string, uint32, uint64]}
+  com.microsoft:NGramHashMapping: {input.0: [int32, int64]}
+  com.microsoft:NGramRepeatBlock: {input.0: int64}
+  com.microsoft:NhwcMaxPool: {input.0: [int8, uint8]}
+  com.microsoft:Pad: {input.0: [float16, float32]}
+  com.microsoft:QAttention: {input.0: uint8}
+  com.microsoft:QEmbedLayerNormalization: {input.0: int32}
+  com.microsoft:QGemm:
+    - {input.0: int8, input.3: int8, input.8: int8, output.0: [float32, int8]}
+    - {input.0: uint8, input.8: uint8, output.0: [float32, uint8]}
+  com.microsoft:QLinearAdd: {input.0: [int8, uint8]}
+  com.microsoft:QLinearAveragePool: {input.0: [int8, uint8]}
+  com.microsoft:QLinearConcat: {input.0: float32}
+  com.microsoft:QLinearConv:
+    - {input.0: uint8, input.7: uint8}
+    - {input.0: int8, input.3: int8, input.7: int8}
+  com.microsoft:QLinearGlobalAveragePool: {input.0: [int8, uint8]}
+  com.microsoft:QLinearLeakyRelu: {input.0: [int8, uint8]}
+  com.microsoft:QLinearMul: {input.0: [int8, uint8]}
+  com.microsoft:QLinearSigmoid: {input.0: [int8, uint8]}
+  com.microsoft:QLinearSoftmax: {input.0: [int8, uint8]}
+  com.microsoft:QLinearWhere: {input.0: bool}
+  com.microsoft:QMoE:
+    - {input.0: [float16, float32], input.2: uint8, input.3: [float16, float32, float8e4m3fn, float8e8m0]}
+    - {input.0: bfloat16, input.2: uint8, input.3: [bfloat16, float8e4m3fn, float8e8m0]}
+  com.microsoft:QuantizeLinear: {input.0: [float16, float32]}
+  com.microsoft:QuickGelu: {input.0: [float16, float32]}
+  com.microsoft:Range: {input.0: [float32, float64, int16, int32, int64]}
+  com.microsoft:RotaryEmbedding: {input.0: [float16, float32]}
+  com.microsoft:SampleOp: {input.0: [float16, float32]}
+  com.microsoft:Sampling: {input.0: int32}
+  com.microsoft:ScaledSiLU: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:SkipLayerNormalization: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:SkipSimplifiedLayerNormalization: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:SparseAttention: {input.0: [float16, float32]}
+  com.microsoft:SparseToDenseMatMul: {input.0: [float32, float64, int32, int64, uint32, uint64]}
+  com.microsoft:Tokenizer: {input.0: string}
+  com.microsoft:TransposeMatMul: {input.0: [float16, float32]}
+  com.microsoft:Trilu: {input.0: [float16, float32, float64, int64]}
+  com.microsoft:UnfoldTensor: {input.0: [floating, integer, bool, string]}
+  com.microsoft:Unique: {input.0: [float16, float32]}
+  com.microsoft:VarlenCausalConvWithState: {input.0: [bfloat16, float16, float32]}
+  com.microsoft:VarlenNGramHashMapping: {input.0: [int32, int64]}
+  com.microsoft:WhisperBeamSearch: {input.0: [float16, float32, int32]}
+  com.microsoft:WordConvEmbedding: {input.0: int32}
+  com.microsoft.nchwc:AveragePool: {input.0: float32}
+  com.microsoft.nchwc:Conv: {input.0: float32}
+  com.microsoft.nchwc:GlobalAveragePool: {input.0: float32}
+  com.microsoft.nchwc:GlobalMaxPool: {input.0: float32}
+  com.microsoft.nchwc:MaxPool: {input.0: float32}
+  com.microsoft.nchwc:ReorderInput: {input.0: float32}
+  com.microsoft.nchwc:ReorderOutput: {input.0: float32}
+  com.microsoft.nchwc:Upsample: {input.0: float32}

@@ -1,0 +1,1 @@
+"""Proving a sheet against a real kernel in ONNX Runtime."""

@@ -1,0 +1,165 @@
+"""ONNX Runtime at arm's length: one worker process runs many models, and is replaced when it crashes or hangs."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import pickle
+import queue
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Literal, Self
+
+from opsheet.registry import dtypes
+from opsheet.registry.diagnostics import Place, fault
+from opsheet.registry.values import Container, Tensor, Value
+
+_START_SECONDS = 120
+
+Status = Literal["ran", "unloaded", "refused", "crashed", "hung"]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """What became of one model. `unloaded` is a refusal before any kernel ran."""
+
+    status: Status
+    outputs: tuple[Value, ...] = ()
+    reason: str = ""
+
+
+class Runtime:
+    def __init__(self, libraries: Sequence[str | os.PathLike[str]] = (), timeout: float = 10) -> None:
+        if importlib.util.find_spec("onnxruntime") is None:
+            raise fault("missing-host", "verify needs ONNX Runtime\nRun: pip install 'opsheet[onnxruntime]'")
+        for library in libraries:
+            if not os.path.isfile(library):
+                raise fault("bad-library", "there is no such file", Place(os.fspath(library)))
+        # Absolute, or the loader would search its own path for a bare name.
+        self.libraries = [os.path.abspath(library) for library in libraries]
+        self.timeout = timeout
+        self.name = ""
+        self._worker: _Worker | None = None
+
+    def __enter__(self) -> Self:
+        self._start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        """Ends the worker. The next run starts another."""
+        if self._worker:
+            self._worker.close()
+        self._worker = None
+
+    def _start(self) -> _Worker:
+        self._worker = worker = _Worker(self.libraries)
+        status, said = worker.receive(_START_SECONDS)
+        if status != "ready":
+            self.restart()
+            if not self.libraries:
+                raise fault("missing-host", f"ONNX Runtime does not start: {_plain(said)}")
+            message = (
+                f"ONNX Runtime can't load {', '.join(self.libraries)}: {_plain(said)}\n"
+                "Give a shared library that exports RegisterCustomOps, built for this machine."
+            )
+            raise fault("bad-library", message)
+        self.name = "ONNX Runtime " + ".".join(said.split(".")[:2])
+        return worker
+
+    def run(self, model: bytes, feeds: dict[str, Any]) -> Run:
+        used = self._worker is not None and self._worker.used
+        worker = self._worker or self._start()
+        worker.send((model, feeds))
+        status, said = worker.receive(self.timeout)
+        if status == "ran":
+            return Run(status, tuple(_value(*output) for output in said))
+        if status in ("crashed", "hung"):
+            self.restart()
+        if status == "crashed" and used:  # An earlier model may have spoilt the worker's memory.
+            return self.run(model, feeds)
+        return Run(status, reason=_plain(said))
+
+
+class _Worker:
+    def __init__(self, libraries: list[str]) -> None:
+        self._held = ExitStack()
+        self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), *libraries],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+        )
+        self._held.enter_context(self._process)
+        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.used = False
+        # A thread, since no portable call reads a pipe with a time limit.
+        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
+
+    def _listen(self, stream: IO[bytes]) -> None:
+        with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
+            while True:
+                self._answers.put(pickle.load(stream))
+        self._answers.put(None)
+
+    def send(self, request: object) -> None:
+        assert self._process.stdin
+        self.used = True
+        with suppress(OSError):  # `receive` tells of a worker that has ended.
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+
+    def receive(self, seconds: float) -> tuple[Any, Any]:
+        try:
+            answer = self._answers.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+        except queue.Empty:
+            return "hung", f"no answer in {seconds:g} s"
+        return answer or ("crashed", self._last_words())
+
+    def _last_words(self) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        code = self._process.returncode
+        end = signal.strsignal(-code) if code and code < 0 else f"exit status {code}"
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 300))
+        lines = self._log.read().decode(errors="replace").strip().splitlines()
+        return f"{end}; it last printed: {lines[-1]}" if lines else str(end)
+
+    def close(self) -> None:
+        self._process.kill()
+        with suppress(OSError):
+            self._held.close()
+
+
+def _plain(message: str) -> str:
+    """One line of ONNX Runtime's message, without its status codes and C++ locations."""
+    message = re.sub(r"^.*Status Message: |^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", message, flags=re.DOTALL)
+    message = re.sub(r"\S+\.(?:cc|h|cpp):\d+ [^(]*\(.*?\)(?: const)?(?: \[with .*?\])? ", "", message)
+    return " ".join(message.split())[:300]
+
+
+def _value(kind: str, seen: Any) -> Value:
+    """From ONNX Runtime's spelling of a type, such as `seq(tensor(float))`, and what the worker saw of the value."""
+    head, _, rest = kind.removesuffix(")").partition("(")
+    if head == "seq":
+        items = [_value(rest, item) for item in seen or []]
+        shapes = tuple(item.shape for item in items) if seen is not None and rest.startswith("tensor") else None
+        return Container("sequence", _value(rest, None), shapes=shapes)
+    if head == "optional":
+        return Container("optional", _value(rest, seen))
+    if head == "map":
+        key, _, item = rest.partition(",")
+        return Container("map", _value(item.strip(), None), dtypes.canonical(key))
+    return Tensor(dtypes.canonical(rest or head), *(seen or ()))

@@ -126,6 +126,7 @@ class Sheet:
     vendor: Mapping[str, Any]
     functions: Mapping[str, Function]
     names: Mapping[str, str]  # every name that a formula can use, and its kind (see kinds.py)
+    bound: frozenset[str]  # the dims and type variables, which inputs bind
     place: Place
     builtin: bool
 

@@ -1,0 +1,218 @@
+"""If, Loop, Scan and SequenceMap: the only ops that Python knows by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from onnx import NodeProto
+
+from opsheet.engine import claims, protos
+from opsheet.engine.frame import Frame
+from opsheet.registry import dims, operations
+from opsheet.registry.attributes import read_attributes
+from opsheet.registry.axes import checked_axis
+from opsheet.registry.conditions import Truth
+from opsheet.registry.diagnostics import fault, has_errors
+from opsheet.registry.dims import Dim, Expr
+from opsheet.registry.facts import Facts
+from opsheet.registry.outputs import name_unknown_sizes
+from opsheet.registry.sheet import DEFAULT_DOMAIN
+from opsheet.registry.signature import LATEST, onnx_schema, standard_attributes
+from opsheet.registry.values import NOTHING_KNOWN, UNKNOWN, Container, Tensor, Value
+
+if TYPE_CHECKING:
+    from opsheet.engine.walk import Step, Walker
+
+# Faults of sizes and types, as opposed to faults in the structure of the model.
+RUN_TIME_CODES = frozenset(
+    "shape-mismatch rank-mismatch dtype-mismatch type-mismatch unmet-condition bad-axis bad-dim formula-failed".split()  # noqa: SIM905
+)
+
+
+class _Call:
+    """A node with subgraphs."""
+
+    def __init__(self, walker: Walker, frame: Frame, index: int, node: NodeProto) -> None:
+        self.walker, self.frame, self.index = walker, frame, index
+        self.facts = frame.facts
+        self.opset = frame.opsets.get(DEFAULT_DOMAIN, LATEST)
+        if (schema := onnx_schema(DEFAULT_DOMAIN, node.op_type, self.opset)) is None:
+            raise fault("missing-import", f"opset {self.opset} does not have this op yet\nImport a later opset.")
+        self.attributes = read_attributes(standard_attributes(schema), protos.attributes(node, walker.model), [])
+        self.graphs = dict(protos.subgraphs(node))
+        self.count = len(node.output)
+        self.older = set(self.facts.fresh_names)
+
+    def run(self, name: str, inputs: Sequence[Value | None], facts: Facts, outputs: int) -> list[Value]:
+        walker, graph = self.walker, self.graphs.get(name)
+        if graph is None:
+            raise fault("bad-attribute", f"attribute `{name}` must be a graph")
+        if len(graph.input) < len(inputs) or len(graph.output) < outputs:
+            counts = f"{len(graph.input)} inputs and {len(graph.output)} outputs"
+            raise fault("bad-subgraph", f"`{name}` has {counts}, and the node needs {len(inputs)} and {outputs}")
+        self.frame.children[self.index, name] = body = walker.frame(graph, facts, self.frame.opsets, self.frame)
+        for info, value in zip(graph.input, [*inputs, *[None] * len(graph.input)]):
+            if value is not None or info.name not in body.values:
+                given = value or NOTHING_KNOWN
+                typed = (
+                    given if given.dtype else _with_dtype(given, claims.fill(given, info.type, walker.dim_named).dtype)
+                )
+                body.values[info.name] = walker.keep(name_unknown_sizes(typed, facts))
+        walker.run(body)
+        return [body.values[info.name] or NOTHING_KNOWN for info in graph.output]
+
+    def settle(
+        self, states: list[Value], turn: Callable[[list[Value], Facts], list[Value]], surely_runs: bool
+    ) -> tuple[list[Value], list[Value]]:
+        """Runs turns until the states hold for every turn. Gives them, and the outputs of a turn, states first."""
+        diagnostics, assumptions = self.walker.diagnostics, self.facts.assumptions
+        marks = len(diagnostics), len(assumptions)
+        while True:
+            del diagnostics[marks[0] :], assumptions[marks[1] :]
+            outputs = turn(states, facts := self.facts.branch())
+            outputs[: len(states)] = [_spelt_as(old, new, facts) for old, new in zip(states, outputs)]
+            wider = [_with_dtype(operations.join(old, new, facts), old.dtype) for old, new in zip(states, outputs)]
+            if wider == states:
+                break
+            states = wider
+        if not surely_runs:
+            self.walker.soften(marks[0], "The body may never run.")
+        return states, [self.outside(value) for value in outputs]
+
+    def outside(self, value: Value) -> Value:
+        """Without the names that were made in a turn, since they differ from turn to turn."""
+
+        def lasts(size: Any) -> bool:
+            return not isinstance(size, Expr) or dims.symbols(size) & self.facts.fresh_names <= self.older
+
+        if isinstance(value, Container):
+            keep = value.shapes is not None and all(lasts(size) for shape in value.shapes for size in shape or ())
+            return replace(value, item=self.outside(value.item), shapes=value.shapes if keep else None)
+        shape = value.shape and tuple(size if lasts(size) else None for size in value.shape)
+        plain = all(isinstance(item, int | Expr) and lasts(item) for item in value.value or ())
+        return Tensor(value.dtype, shape, value.value if plain else None)
+
+
+def _with_dtype(value: Value, dtype: str | None) -> Value:
+    return replace(value, dtype=dtype) if isinstance(value, Tensor) and not value.dtype else value
+
+
+def _spelt_as(old: Value, new: Value, facts: Facts) -> Value:
+    """`new`, with the spelling of `old` for each dim that is the same."""
+    if isinstance(new, Container) or old.shape is None or new.shape is None or len(old.shape) != len(new.shape):
+        return new
+    pairs = zip(old.shape, new.shape)
+    return replace(new, shape=tuple(a if None not in (a, b) and facts.equal(a, b) is True else b for a, b in pairs))
+
+
+def _element(value: Value | None, absent: Any) -> Any:
+    if value is None:
+        return absent
+    return value.value[0] if isinstance(value, Tensor) and value.value and len(value.value) == 1 else UNKNOWN
+
+
+def _stacked(value: Value, count: Dim | None, axis: int = 0) -> Value:
+    if value.shape is None:
+        return Tensor(value.dtype)
+    axis = checked_axis(axis, len(value.shape) + 1)
+    return Tensor(value.dtype, (*value.shape[:axis], count, *value.shape[axis:]))
+
+
+def _unstacked(value: Value | None, axis: int, counts: list[Dim]) -> Value:
+    """One slice of `value`. The size of the axis is added to `counts`."""
+    if value is None or value.shape is None:
+        return Tensor(value and value.dtype)
+    axis = checked_axis(axis, len(value.shape))
+    counts.append(value.shape[axis])
+    return Tensor(value.dtype, value.shape[:axis] + value.shape[axis + 1 :])
+
+
+def _one_size(counts: Collection[Dim], facts: Facts) -> Dim:
+    first, *others = facts.plainest_first(*counts) or [facts.fresh()]
+    if not all(facts.require(facts.equal(first, other)) for other in others):
+        raise fault("shape-mismatch", f"the scanned inputs differ in length: {operations.show(list(counts))}")
+    return first
+
+
+def _if(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
+    call, facts = _Call(walker, frame, index, node), frame.facts
+    if len(inputs) != 1 or inputs[0] is None:
+        raise fault("missing-input", "it takes one input, the condition")
+    test: Truth = facts.restate(operations.truth(_element(inputs[0], UNKNOWN), facts))
+    if isinstance(test, bool):
+        return call.run("then_branch" if test else "else_branch", (), facts, call.count)
+    first = len(walker.diagnostics)
+    yes = call.run("then_branch", (), facts.branch(test), call.count)
+    middle = len(walker.diagnostics)
+    no = call.run("else_branch", (), facts.branch(facts.negate(test)), call.count)
+    if not (has_errors(walker.diagnostics[first:middle]) and has_errors(walker.diagnostics[middle:])):
+        walker.soften(first, "The model can still run where the other branch is taken.")
+    return [_with_dtype(operations.join(a, b, facts, test), a.dtype or b.dtype) for a, b in zip(yes, no)]
+
+
+def _loop(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
+    call, facts = _Call(walker, frame, index, node), frame.facts
+    limit, going, *carried = [*inputs, None, None][: max(len(inputs), 2)]
+    trips, starts = _element(limit, None), operations.truth(_element(going, True), facts)
+    most = facts.maximum(trips, 0) if isinstance(trips, int | Expr) else None
+    surely_runs = starts is True and (trips is None or (most is not None and facts.surely_at_most(1, most)))
+
+    def scalar(dtype: str, position: int, element: Any) -> Tensor:
+        """ONNX Runtime gives the counter and the condition the rank, 0 or 1, that the body declares."""
+        declared = call.graphs["body"].input[position : position + 1] if "body" in call.graphs else ()
+        is_list = any(info.type.tensor_type.shape.dim for info in declared)
+        return Tensor(dtype, (1,) if is_list else (), (element,))
+
+    def turn(states: list[Value], inner: Facts) -> list[Value]:
+        counter = inner.fresh(None if most is None else inner.maximum(dims.add(most, -1), 0))
+        if most is not None:
+            inner.learn(inner.at_most(1, most))
+        fixed = [scalar("int64", 0, counter), scalar("bool", 1, True)]
+        again, *rest = call.run("body", [*fixed, *states], inner, 1 + max(call.count, len(states)))
+        return [*rest, again]
+
+    states, (*outputs, again) = call.settle([value or NOTHING_KNOWN for value in carried], turn, surely_runs)
+    finals, rows = outputs[: len(states)] if surely_runs else states, outputs[len(states) :]
+    if not rows:
+        return finals
+    count = most if most is not None and starts is True and _element(again, UNKNOWN) is True else facts.fresh(most)
+    # With no turn, ONNX Runtime has no row to take the other dims from.
+    if not surely_runs and facts.assume(facts.at_most(1, count)) is not True:
+        return [*finals, *(Tensor(row.dtype) for row in rows)]
+    return [*finals, *(_stacked(row, count) for row in rows)]
+
+
+def _scan(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
+    call, facts = _Call(walker, frame, index, node), frame.facts
+    batches: list[Dim] = []
+    if call.opset < 9:  # the first version has the lengths first, and a batch axis on every tensor
+        inputs = [_unstacked(value, 0, batches) for value in inputs[1:]]
+    kept = len(inputs) - call.attributes["num_scan_inputs"]
+    if not 0 <= kept < len(inputs):
+        raise fault("bad-attribute", f"`num_scan_inputs` must be from 1 to {len(inputs)}, the number of inputs")
+    in_axes, out_axes = (
+        [*(call.attributes.get(f"scan_{side}_axes") or ()), *[0] * (len(inputs) + call.count)]
+        for side in ("input", "output")
+    )
+    lengths: list[Dim] = []
+    slices = [_unstacked(value, axis, lengths) for value, axis in zip(inputs[kept:], in_axes)]
+    length = _one_size(lengths, facts)
+
+    def turn(states: list[Value], inner: Facts) -> list[Value]:
+        return call.run("body", [*states, *slices], inner, max(call.count, kept))
+
+    states, outputs = call.settle([value or NOTHING_KNOWN for value in inputs[:kept]], turn, True)
+    results = [*states, *(_stacked(row, length, axis) for row, axis in zip(outputs[kept:], out_axes))]
+    return results if call.opset >= 9 else [_stacked(value, _one_size(batches, facts)) for value in results]
+
+
+def _sequence_map(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
+    call = _Call(walker, frame, index, node)
+    items = [value.item if isinstance(value, Container) else value or NOTHING_KNOWN for value in inputs]
+    _, outputs = call.settle([], lambda _, inner: call.run("body", items, inner, call.count), False)
+    return [Container("sequence", replace(item, value=None) if isinstance(item, Tensor) else item) for item in outputs]
+
+
+STEPS: dict[str, Step] = {"If": _if, "Loop": _loop, "Scan": _scan, "SequenceMap": _sequence_map}

@@ -1,0 +1,197 @@
+"""The walk over a graph's nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from onnx import GraphProto, NodeProto, OperatorSetIdProto
+
+from opsheet.engine import calls, claims, control, fallback, order, protos
+from opsheet.engine.frame import Frame, Values
+from opsheet.engine.model import Model
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
+from opsheet.registry.dims import Dim, symbol
+from opsheet.registry.facts import Facts
+from opsheet.registry.lookup import Registry
+from opsheet.registry.outputs import name_unknown_sizes
+from opsheet.registry.rule import Rule
+from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
+from opsheet.registry.signature import LATEST
+from opsheet.registry.values import NOTHING_KNOWN, Tensor, Value
+
+MAX_FRAMES = 100_000  # runs of a subgraph or a function, beyond four for each node of the main graph
+_MAX_KEY = 4096  # bytes of attributes, in a node whose result is remembered
+
+Step = Callable[["Walker", Frame, int, NodeProto, Sequence[Any]], Sequence[Value]]
+
+
+def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    return {domain_name(each.domain): each.version for each in imports}
+
+
+class Walker:
+    """One inference. Equal values are one object, so that a node's inputs can be compared by identity."""
+
+    def __init__(self, model: Model, registry: Registry) -> None:
+        self.model, self.registry = model, registry
+        self.diagnostics: list[Diagnostic] = []
+        self.functions = {(domain_name(f.domain), f.name, f.overload): f for f in model.proto.functions}
+        self.overrides: dict[tuple[str, str], Step] = {}
+        self.dim_named: Callable[[str], Dim] = symbol  # what a name in a claim stands for
+        self._rules: dict[tuple[str, str, int], Rule | None] = {}
+        self._values: tuple[dict[Value, Value], dict[Value, Value]] = ({}, {})  # sure ones, and those from claims
+        self._doubted: set[int] = set()
+        self._doubts = 0
+        self._frames_left = MAX_FRAMES + 4 * len(model.proto.graph.node)
+
+    def keep(self, value: Value, doubted: bool = False) -> Value:
+        """`doubted`: it rests on a claim in the file."""
+        kept = self._values[doubted].get(value)
+        if kept is None:
+            kept = self._values[doubted][value] = replace(value) if doubted else value
+            if doubted:
+                self._doubted.add(id(kept))
+        return kept
+
+    def is_doubted(self, value: Value | None) -> bool:
+        return id(value) in self._doubted
+
+    def frame(self, graph: GraphProto, facts: Facts, opsets: Mapping[str, int], outer: Frame | None = None) -> Frame:
+        """With the graph's constants, and without its inputs."""
+        frame = Frame(graph.node, Values(outer and outer.values), facts, opsets, graph, claims=claims.of(graph))
+        if outer:
+            frame.prefix, frame.calls = outer.prefix, outer.calls
+        for tensor in graph.initializer:
+            frame.values[tensor.name] = self.keep(protos.constant(tensor, self.model))
+        for sparse in graph.sparse_initializer:
+            frame.values[sparse.values.name] = self.keep(name_unknown_sizes(protos.constant(sparse, self.model), facts))
+        return frame
+
+    def report(self, frame: Frame, severity: Severity, code: str, message: str, node: NodeProto) -> None:
+        self.report_all(frame, [Diagnostic(severity, code, message)], node)
+
+    def report_all(self, frame: Frame, diagnostics: Iterable[Diagnostic], node: NodeProto) -> None:
+        name, op = frame.prefix + protos.label(node), node.op_type
+        self.diagnostics += [replace(item, message=f"{op}: {item.message}", node=name, op=op) for item in diagnostics]
+
+    def run(self, frame: Frame) -> None:
+        self._frames_left -= 1
+        if self._frames_left < 0:
+            raise fault("too-large", f"the model's functions and loops unfold into over {MAX_FRAMES:,} graphs")
+        stopped = self._visit(frame, enumerate(frame.nodes))
+        if stopped is not None:
+            rest = order.sort_from(stopped, frame, partial(self.report, frame))
+            frame.order = [*range(stopped), *rest]
+            self._visit(frame, ((index, frame.nodes[index]) for index in rest))
+        for output in frame.graph.output if frame.graph else ():
+            if not frame.values.sees(output.name):
+                message = f"nothing defines the graph's output `{output.name}`"
+                self.diagnostics.append(Diagnostic("error", "undefined-tensor", message))
+                frame.values[output.name] = NOTHING_KNOWN
+
+    def _visit(self, frame: Frame, nodes: Iterable[tuple[int, NodeProto]]) -> int | None:
+        """Stops at a node that reads a name not yet defined, and gives its index. This loop is the hot path."""
+        values, remembered = frame.values, frame.cache.get
+        lookup = values.__getitem__
+        for index, node in nodes:
+            try:
+                inputs = list(map(lookup, node.input[:]))
+            except KeyError:
+                return index
+            names, attributes = node.output[:], node.attribute
+            wanted = 1 if len(names) == 1 else tuple(map(bool, names))
+            settings = tuple([each.SerializeToString() for each in attributes[:]]) if attributes else ()
+            key = (node.op_type, node.domain, wanted, settings, *map(id, inputs))
+            outputs = remembered(key)
+            if outputs is None:
+                if frame.order is None and not all(map(values.sees, protos.outer_names(node) if settings else ())):
+                    return index
+                outputs = self.step(frame, index, node, inputs, key if sum(map(len, settings)) < _MAX_KEY else None)
+            for name, value in zip(names, outputs):
+                if name in values:
+                    self.report(frame, "error", "redefined-tensor", f"its output `{name}` is defined twice", node)
+                elif name:
+                    values[name] = value
+        return None
+
+    def step(
+        self, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any], key: Any = None
+    ) -> Sequence[Value]:
+        """The outputs of one node. They are remembered under `key` if another such node would give the same."""
+        outer, cache, doubts = frame.facts, frame.cache, self._doubts
+        outer.origin = (frame.prefix + protos.label(node), node.op_type)
+        if self._doubted and any(map(self.is_doubted, inputs)):
+            self._doubts += 1
+            frame.facts, frame.cache = outer.branch(), {}  # a claim may be stale, so what follows from it binds nothing
+        fresh, first = len(outer.fresh_names), len(self.diagnostics)
+        try:
+            outputs, repeatable = self._outputs(frame, index, node, inputs)
+        finally:
+            on_claim, frame.facts, frame.cache = frame.facts is not outer, outer, cache
+        if on_claim:
+            self.soften(first, "This rests on a shape that the file claims, which may be stale.")
+        outputs = [*outputs, *[NOTHING_KNOWN] * (len(node.output) - len(outputs))]
+        kept = [self.keep(name_unknown_sizes(value, outer), self._doubts > doubts) for value in outputs]
+        if frame.claims and any(isinstance(v, Tensor) and (v.shape is None or not v.dtype) for v in kept):
+            return [self._with_claim(frame, name, value) for name, value in zip(node.output, kept)]
+        if key and repeatable and len(outer.fresh_names) == fresh:
+            frame.cache[key] = kept
+        return kept
+
+    def _with_claim(self, frame: Frame, name: str, value: Value) -> Value:
+        filled = claims.fill(value, frame.claims[name], self.dim_named) if name in frame.claims else value
+        if filled == value:
+            return value
+        self._doubts += 1
+        return self.keep(name_unknown_sizes(filled, frame.facts), True)
+
+    def soften(self, first: int, reason: str) -> None:
+        """Makes warnings of the errors since `first` that only a run of their node would meet."""
+        for index, item in enumerate(self.diagnostics[first:], first):
+            if item.severity == "error" and item.code in control.RUN_TIME_CODES:
+                self.diagnostics[index] = replace(item, severity="warning", message=f"{item.message}\n{reason}")
+
+    def rule(self, frame: Frame, node: NodeProto) -> Rule | None:
+        """The sheet for a node, unless a function of the model defines it."""
+        domain = domain_name(node.domain)
+        key = (domain, node.op_type, frame.opsets.get(domain, LATEST))
+        if key not in self._rules:
+            self._rules[key] = self.registry.find(*key)
+        rule = self._rules[key]
+        if rule and rule.sheet.builtin and (domain, node.op_type, node.overload) in self.functions:
+            return rule if rule.sheet.domain == domain and domain in _KERNEL_DOMAINS else None
+        return rule
+
+    def _outputs(
+        self, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]
+    ) -> tuple[Sequence[Value], bool]:
+        """The outputs, and whether they depend on nothing but the node's own inputs and attributes."""
+        domain, op = domain_name(node.domain), node.op_type
+        if override := self.overrides.get((domain, op)):
+            return override(self, frame, index, node, inputs), False
+        rule, function = self.rule(frame, node), self.functions.get((domain, op, node.overload))
+        if domain not in frame.opsets:
+            severity: Severity = "warning" if rule or function else "error"
+            message = f"the model does not import the domain `{domain}`\nAdd it to the model's `opset_import`."
+            self.report(frame, severity, "missing-import", message, node)
+        try:
+            if rule and not fallback.is_newer(rule):
+                applied = rule.apply(inputs, protos.attributes(node, self.model), node.output[:], frame.facts)
+                self.report_all(frame, applied.warnings, node)
+                return applied.outputs, not function
+            if function:
+                return calls.call(self, frame, index, node, inputs, function), False
+            if domain == DEFAULT_DOMAIN and op in control.STEPS:
+                return control.STEPS[op](self, frame, index, node, inputs), False
+            return fallback.infer(self, frame, index, node, inputs), False
+        except OpsheetError as error:
+            if self._frames_left < 0:
+                raise
+            self.report_all(frame, error.diagnostics, node)
+            return (), False
+
+
+_KERNEL_DOMAINS = (DEFAULT_DOMAIN, "ai.onnx.ml", "com.microsoft")  # in which a runtime's kernel beats a function

@@ -1,0 +1,3 @@
+from opsheet.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,114 @@
+"""The functions and classes that `opsheet` exports."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import onnx
+
+from opsheet.engine import infer as inference
+from opsheet.engine.result import Inference
+from opsheet.registry import lookup
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault
+from opsheet.registry.facts import Fact
+from opsheet.registry.lookup import Registry
+from opsheet.registry.values import Value
+
+__all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "infer", "load", "lower", "register"]
+
+PathLike: TypeAlias = str | os.PathLike[str]
+ModelLike: TypeAlias = PathLike | onnx.ModelProto
+
+
+class Result(Mapping[str, Value]):
+    """What `infer` found. `result[name]` has the `dtype` and `shape` of a tensor; each is None where it is unknown."""
+
+    def __init__(self, found: Inference) -> None:
+        self._found = found
+
+    def __getitem__(self, name: str) -> Value:
+        return self._found[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    @property
+    def constraints(self) -> list[Fact]:
+        """The model can't run unless these hold. `str()` of each is a Python expression, and `.node` its source."""
+        return self._found.constraints
+
+    @property
+    def assumptions(self) -> list[Fact]:
+        """The dims are right where these hold."""
+        return self._found.assumptions
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self._found.diagnostics
+
+    def to_model(self) -> onnx.ModelProto:
+        """A new model, with `value_info` filled in."""
+        return self._found.to_model()
+
+
+def load(*paths: PathLike | Iterable[PathLike]) -> Registry:
+    """The built-in sheets, plus those in these files and folders. Raises OpsheetError with all their faults."""
+    listed = [each for path in paths for each in (path if isinstance(path, list | tuple) else [path])]
+    if not all(isinstance(path, str | os.PathLike) for path in listed):
+        raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
+    return lookup.load(listed)
+
+
+def _or_builtin(registry: Registry | None) -> Registry:
+    if registry is not None and not isinstance(registry, Registry):
+        raise fault("bad-argument", f"`registry` is a {type(registry).__name__}\nMake one with opsheet.load(path).")
+    return registry or lookup.load()
+
+
+def infer(
+    model: ModelLike,
+    registry: Registry | None = None,
+    *,
+    dims: Mapping[str, Any] | None = None,
+    inputs: Mapping[str, Sequence[Any]] | None = None,
+    strict: bool = False,
+) -> Result:
+    """The type of every tensor. The model is left unchanged.
+
+    `dims` sets named sizes, and `inputs` whole shapes, to ints or formulas. A fault in a node is a diagnostic. With
+    `strict`, it raises OpsheetError, as does an op with no sheet.
+    """
+    return Result(inference.infer(model, _or_builtin(registry), dims, inputs, strict))
+
+
+def check(
+    model: ModelLike,
+    registry: Registry | None = None,
+    cores: Sequence[str] = (),
+    *,
+    will_quantize: bool = False,
+    dims: Mapping[str, Any] | None = None,
+) -> Any:
+    """Places each node on the first of `cores` that takes it. The report has `placement` and `diagnostics`."""
+    from opsheet.engine import place
+
+    return place.check(model, _or_builtin(registry), cores, will_quantize=will_quantize, dims=dims)
+
+
+def lower(model: ModelLike, registry: Registry | None = None) -> onnx.ModelProto:
+    """A new model, in which each op that has a body is replaced by it."""
+    from opsheet.engine import lower as lowering
+
+    return lowering.lower(model, _or_builtin(registry))
+
+
+def register(registry: Registry, host: str, *, domains: Sequence[str] = (), core: Any = None) -> Any:
+    """Makes the user's sheets, and the built-in ones of `domains`, known to a host. The handle has `undo()`."""
+    from opsheet.engine import hosts
+
+    return hosts.register(_or_builtin(registry), host, domains=domains, core=core)

@@ -1,0 +1,127 @@
+"""The command's arguments and exit status. What each command does is in `opsheet/commands`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import keyword
+import os
+import sys
+from collections.abc import Sequence
+
+from opsheet import render
+from opsheet.registry.diagnostics import OpsheetError
+
+_EPILOG = "Exit status: 0 fine, 1 findings, 2 can't run. `opsheet COMMAND --help` tells more."
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "opsheet", description="One YAML sheet describes an ONNX operator, and every tool knows it.", epilog=_EPILOG
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(
+        name: str, job: str, *, ops: bool = True, formats: Sequence[str] = ("json",)
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.", allow_abbrev=False)
+        if ops:
+            sub.add_argument(
+                "--ops", action="append", default=[], metavar="PATH", help="add a file or folder of sheets"
+            )
+        if formats:
+            sub.add_argument("--format", choices=["text", *formats], default="text", help="how to print the report")
+        return sub
+
+    def model(sub: argparse.ArgumentParser, dims: bool = True) -> None:
+        sub.add_argument("model", metavar="MODEL", help="a .onnx or .onnxtxt file")
+        if dims:
+            sub.add_argument("--dim", action="append", default=[], metavar="NAME=FORMULA", help="set a named size")
+
+    def output(sub: argparse.ArgumentParser, what: str, required: bool = True, force: bool = True) -> None:
+        sub.add_argument("-o", "--output", metavar="OUT", required=required, help=what)
+        if force:
+            sub.add_argument("--force", action="store_true", help="overwrite files")
+
+    model(sub := command("infer", "infer the shape of every tensor of a model"))
+    output(sub, "write the annotated model", required=False, force=False)
+    sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
+    sub.add_argument("--why", metavar="TENSOR", help="show where a tensor's shape comes from, or where it was lost")
+    sub.add_argument("--all", action="store_true", help="list every tensor")
+    sub.add_argument("--strict", action="store_true", help="count an op with no sheet as a finding")
+
+    sub = command("validate", "check sheets and run their examples", formats=("json", "github", "sarif"))
+    sub.add_argument("paths", nargs="+", metavar="PATH", help="a file or folder of sheets")
+    sub.add_argument("--strict", action="store_true", help="count warnings as findings")
+
+    model(sub := command("check", "place each node on the first core that takes it"))
+    sub.add_argument("--core", action="extend", nargs="+", required=True, metavar="NAME", help="cores, best first")
+    sub.add_argument("--will-quantize", action="store_true", help="let float tensors fit quantised rows")
+
+    sub = command("verify", "compare sheets with real kernels, in ONNX Runtime")
+    sub.add_argument("paths", nargs="*", metavar="PATH", help="a file or folder of sheets")
+    sub.add_argument("--op", action="append", default=[], metavar="NAME", help="only this op, which may be built in")
+    sub.add_argument("--library", action="append", default=[], metavar="KERNELS.so", help="a custom-op library for ONNX Runtime")
+    sub.add_argument("--seed", type=int, default=0, help="for the generated cases")
+    sub.add_argument("--cases", type=int, default=100, metavar="N", help="for each op")
+    sub.add_argument("--timeout", type=float, default=10, metavar="SECONDS", help="for one case")
+
+    model(sub := command("lower", "replace custom ops by their bodies"), dims=False)
+    output(sub, "the model to write", force=False)
+
+    model(sub := command("draft", "write starter sheets for a model's unknown ops"), dims=False)
+    output(sub, "a folder or a .yaml file; without it the sheets are printed", required=False)
+
+    sub = command("export", "write sheets in another format")
+    sub.add_argument("paths", nargs="+", metavar="PATH", help="a file or folder of sheets")
+    sub.add_argument("--to", required=True, choices=["snpe-udo", "qnn-xml", "cann-json", "cpp", "markdown"])
+    sub.add_argument("--core", metavar="NAME", help="the core to export")
+    output(sub, "where to write")
+
+    sub = command("import", "make sheets from SNPE, QNN or CANN op definitions", ops=False)
+    sub.add_argument("files", nargs="+", metavar="FILE")
+    sub.add_argument("--domain", metavar="NAME", help="for formats that state none")
+    sub.add_argument("--core", metavar="NAME", help="for formats that state none")
+    output(sub, "a folder or a .yaml file")
+
+    sub = command("diff", "show what a change to sheets breaks", ops=False)
+    sub.add_argument("old", metavar="OLD", help="a file or folder of sheets")
+    sub.add_argument("new", metavar="NEW")
+
+    sub = command("list", "list the ops and cores that are registered")
+    sub.add_argument("--domain", metavar="NAME", help="only the ops of this domain")
+    command("show", "show the sheet of one op").add_argument("op", metavar="OP", help="Name or domain:Name")
+    command("schema", "print the JSON Schema of sheets", ops=False)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    args = parser.parse_args(arguments)
+    if args.version:
+        from importlib.metadata import version
+
+        print("opsheet", version("opsheet"))
+        return 0
+    if not args.command:
+        parser.print_help(sys.stderr)
+        return 2
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            name = args.command + "_" * keyword.iskeyword(args.command)
+            status = importlib.import_module(f"opsheet.commands.{name}").run(args)
+        except OpsheetError as error:
+            render.report(error.diagnostics, args.format)
+            status = 2
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

@@ -1,0 +1,126 @@
+"""`opsheet infer`."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from opsheet import render
+from opsheet.commands.options import assignments
+from opsheet.engine import protos, why
+from opsheet.engine.infer import findings, infer
+from opsheet.engine.result import Inference
+from opsheet.registry import dims, lookup
+from opsheet.registry.diagnostics import Diagnostic
+from opsheet.registry.facts import Fact
+from opsheet.registry.operations import show
+from opsheet.registry.values import Tensor
+
+_MOST_ROWS = 12
+_MOST_STEPS = 30
+
+
+def run(args: Namespace) -> int:
+    shapes = {name: _sizes(text) for name, text in assignments(args.input, "--input").items()}
+    result = infer(args.model, lookup.load(args.ops, strict=False), assignments(args.dim, "--dim"), shapes)
+    steps = why.why(result, args.why) if args.why is not None else None
+    diagnostics, failed = list(result.diagnostics), bool(findings(result.diagnostics, args.strict))
+    if args.output and failed:
+        diagnostics.append(Diagnostic("note", "not-written", f"{args.output} was not written, because of the findings"))
+    elif args.output:
+        with render.writing(args.output) as progress:
+            diagnostics += result.walker.model.write(result.annotated(), args.output, progress)
+    if args.format == "text":
+        _print_summary(result, args) if steps is None else _print_why(steps, args.all)
+        if args.output and not failed:
+            print(f"\nWrote {render.safe(args.output)}")
+    render.report(diagnostics, args.format, _json(result, steps) if args.format == "json" else None)
+    return int(failed)
+
+
+def _sizes(text: str) -> list[str]:
+    """Splits `1,3,max(H, 2),W` at the commas that stand outside brackets."""
+    inner = text[1:-1] if text[:1] + text[-1:] == "[]" else text
+    parts: list[str] = []
+    for piece in re.split(",", inner) if inner.strip() else ():
+        if parts and parts[-1].count("(") > parts[-1].count(")"):
+            parts[-1] += f",{piece}"
+        else:
+            parts.append(piece)
+    return parts
+
+
+def _json(result: Inference, steps: list[why.Step] | None) -> dict[str, Any]:
+    facts = {"constraints": result.constraints, "assumptions": result.assumptions}
+    return {
+        "tensors": {name: result.describe(value) for name, value in result.items()},
+        **{key: list(map(str, listed)) for key, listed in facts.items()},
+        "origins": {str(fact): {"node": fact.node, "op": fact.op} for listed in facts.values() for fact in listed},
+        **({} if steps is None else {"why": list(map(asdict, steps))}),
+    }
+
+
+def _print_summary(result: Inference, args: Namespace) -> None:
+    graph, values = result.walker.model.proto.graph, result.frame.values
+    given = {tensor.name for tensor in graph.initializer} | result.sizes.values.keys()
+    kinds: dict[int, str] = {}
+    tally = dict.fromkeys(["exact", "with a size that data decides", "unknown"], 0)
+    for name, value in values.items():
+        if name not in given:
+            if id(value) not in kinds:
+                kinds[id(value)] = list(tally)[_kind(result, result.final(value))]
+            tally[kinds[id(value)]] += 1
+    parts = ", ".join(f"{number:,} {kind}" for kind, number in tally.items() if number)
+    tensors = render.count(sum(tally.values()), "tensor") + (f": {parts}" if parts else "")
+    print(f"{render.safe(args.model)}: {render.count(len(graph.node), 'node')}, {tensors}")
+
+    def section(title: str, rows: list[list[str]], most: int = _MOST_ROWS) -> None:
+        hidden = 0 if args.all or len(rows) <= most + 1 else len(rows) - most
+        render.table(rows[: len(rows) - hidden], title)
+        if hidden:
+            print(f"  … and {hidden:,} more; --all lists them")
+
+    def typed(names: Iterable[str]) -> list[list[str]]:
+        return [[name, *_type_cells(result, name)] for name in names if name in result]
+
+    def stated(facts: list[Fact]) -> list[list[str]]:
+        return [[str(fact), f"from {fact.node} ({fact.op})"] for fact in facts]
+
+    section("Inputs", typed(result.sizes.values))
+    if args.all:
+        section("Tensors", typed(name for name in result if name not in given))
+    section("Outputs", typed(info.name for info in graph.output))
+    section("Constraints (the model can't run otherwise)", stated(result.constraints))
+    section("Assumptions (the shapes may differ otherwise)", stated(result.assumptions))
+    lost = [[name, f"from {protos.label(node)} ({node.op_type})"] for node, name in why.losses(result)]
+    section("Unknown from here on (--why TENSOR tells more)", lost)
+
+
+def _kind(result: Inference, value: Any) -> int:
+    if why.is_unknown(value) or not value.dtype:
+        return 2
+    sizes = (value if isinstance(value, Tensor) else value.item).shape
+    return int(sizes is None or any(n is None or not dims.symbols(n) <= result.sizes.symbols for n in sizes))
+
+
+def _type_cells(result: Inference, name: str) -> list[str]:
+    value = result[name]
+    if not isinstance(value, Tensor):
+        return [value.kind, show(value)[len(value.kind) :]]
+    shape = result.describe(value)["shape"]
+    return [value.dtype or "?", "?" if shape is None else f"[{', '.join(map(str, shape))}]"]
+
+
+def _print_why(steps: list[why.Step], everything: bool) -> None:
+    for step in steps if everything else steps[:_MOST_STEPS]:
+        if step.passed:
+            print(render.paint(f"    (handed on unchanged by {render.count(step.passed, 'node')})", "dim"))
+        print(f"{render.paint(render.safe(step.tensor), 'bold')}  {render.safe(step.type)}")
+        source = f"{step.op} {step.node}" + (f", by {step.sheet}" if step.sheet else "") if step.node else ""
+        for line in filter(None, [source, step.reason, *(f"  {formula}" for formula in step.formulas)]):
+            print(render.safe(f"    {line}"))
+    if not everything and len(steps) > _MOST_STEPS:
+        print(f"… and {len(steps) - _MOST_STEPS:,} more steps; --all lists them")

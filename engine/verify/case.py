@@ -142,7 +142,7 @@ def _attribute(rule: Rule, name: str, value: Any) -> onnx.AttributeProto:
         value = dtypes.CODES.get(dtypes.canonical(value) or "", 0)
     value = float(value) if kind == "float" else list(map(float, value)) if kind == "floats" else value
     code = onnx.AttributeProto.AttributeType.Value(_ATTRIBUTE_TYPES.get(kind, kind.upper()))
-    return helper.make_attribute(name, value, attr_type=code)  # type: ignore[arg-type]
+    return helper.make_attribute(name, value, attr_type=code)
 
 
 def to_model(case: Case, declared: Sequence[Value] | None = None) -> tuple[onnx.ModelProto, dict[str, Any]]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from opsheet.engine.verify.case import Case, slots_of
+from opsheet.engine.verify.case import Case, shapes_in, slots_of, with_innermost
 from opsheet.engine.verify.compare import apply, predict
 from opsheet.registry import dtypes
 from opsheet.registry.signature import Slot
@@ -31,7 +31,10 @@ def _plain(value: Any) -> Any:
             return _type(value)
         elements = np.array(_plain(value.value), object)
         filled = len(value.value) == 1 and value.shape != (1,)
-        return {"type": _type(value), "value": elements[0] if filled else elements.reshape(value.shape or ()).tolist()}
+        return {
+            "type": _type(value),
+            "value": elements[0] if filled else elements.reshape(shapes_in(value)[0]).tolist(),
+        }
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, np.generic):
@@ -49,14 +52,18 @@ def _by_name(slots: Sequence[Slot], values: Sequence[Value | None]) -> dict[str,
     return named
 
 
+def _read(outputs: list[Value], with_elements: bool) -> list[Value]:
+    return outputs if with_elements else [with_innermost(output, value=None) for output in outputs]
+
+
 def _inputs(case: Case, with_elements: bool) -> list[Value | None]:
     """Elements are shown where the sheet reads them, and for short lists of integers, which the kernel may read."""
-    inputs, outputs = list(case.known), predict(case).outputs
+    inputs, outputs = list(case.known), _read(predict(case).outputs, with_elements)
     for index, value in enumerate(inputs):
-        if isinstance(value, Tensor) and value.value and not with_elements:
+        if isinstance(value, Tensor) and value.value:
             short = dtypes.integer_range(value.dtype or "") and len(value.shape or ()) <= 1 and len(value.value) <= 8
             without = [*inputs[:index], replace(value, value=None), *inputs[index + 1 :]]
-            if not short and apply(case, without, {}).outputs == outputs:
+            if not short and _read(apply(case, without, {}).outputs, with_elements) == outputs:
                 inputs = without
     return inputs
 

@@ -25,6 +25,7 @@ from opsheet.registry.signature import COVERED_OPSETS, history
 from opsheet.registry.values import NOTHING_KNOWN
 
 _NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op")
+_NO_SUCH_KERNEL = "Could not find an implementation"  # for these dtypes
 _SHRINK_RUNS = {"ran": 300, "crashed": 6, "hung": 0}  # A crash costs a new worker, and a hang the whole time limit.
 _MOST_CRASHES = 2
 
@@ -78,6 +79,7 @@ class _Search:
         self.examples = [example for example in sheet.examples if example.op in (None, op)]
         self.parents: list[Case] = []  # the cases that ran
         self.reasons: Counter[str] = Counter()
+        self.met_kernel = False
 
     def report(self, severity: Severity, code: str, message: str, place: Place | None = None) -> None:
         if all(item.code != code or item.place != (place or self.sheet.place) for item in self.verdict.diagnostics):
@@ -191,11 +193,14 @@ class _Search:
             else:
                 verdict.refused += 1
                 self.reasons[run.reason] += 1
-                if not verdict.ran and verdict.refused >= 3 * len(self.opsets) and self.has_no_kernel():
+                self.met_kernel |= run.status == "refused" or "during initialization" in run.reason
+                enough = 3 * len(self.opsets) if all(map(_NO_SUCH_OP.search, self.reasons)) else 60
+                if verdict.refused >= enough and self.has_no_kernel():
                     return
 
     def has_no_kernel(self) -> bool:
-        return bool(self.reasons) and all(map(_NO_SUCH_OP.search, self.reasons))
+        missing = any(_NO_SUCH_OP.search(reason) or _NO_SUCH_KERNEL in reason for reason in self.reasons)
+        return missing and not (self.met_kernel or self.verdict.ran or self.verdict.crashed)
 
     def runs_anyway(self, case: Case) -> Run | None:
         """The run of a case that the sheet refuses, if ONNX Runtime also loads it with its shapes known."""
@@ -228,7 +233,7 @@ class _Search:
             step = (
                 "Check the op's name, domain and `since`, give its kernel with --library, or give the sheet a `body`."
             )
-            self.report("error", "no-kernel", f"{where} no such op\n{step}")
+            self.report("error", "no-kernel", f"{where} no CPU kernel for it, with these dtypes\n{step}")
         elif self.reasons:
             said = "".join(f"\n  {reason}" for reason, _ in self.reasons.most_common(3))
             message = f"the kernel refused all {self.verdict.refused} cases:{said}"
@@ -248,7 +253,7 @@ def verify(
     runtime: Runtime,
     *,
     seed: int = 0,
-    cases: int = 100,
+    cases: int = 50,
     progress: Callable[[int], None] = lambda ran: None,
 ) -> Verdict:
     """Runs up to `cases` cases of one op of a sheet, and stops at the first mismatch."""

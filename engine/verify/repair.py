@@ -49,7 +49,7 @@ def free_sizes(case: Case) -> list[tuple[int, int, int]]:
     return [
         (index, axis, size)
         for index, tensor in tensors
-        if tensor.value is None or (len(tensor.value) == 1 and math.prod(tensor.shape or ()) != 1)
+        if tensor.value is None or (len(tensor.value) == 1 and any(size != 1 for size in tensor.shape or ()))
         for axis, size in enumerate(tensor.shape or ())
         if size is not None
     ]

@@ -121,10 +121,10 @@ def from_patterns(rule: Rule, chance: random.Random) -> Case:
         if not isinstance(form, TensorForm) or form.items is None:
             return Tensor(dtype, tuple(draw_size(chance) for _ in range(chance.choice([0, 1, length]))))
         shape: list[int] = []
-        for item in form.items:
-            count = 1 if not item.star else length if chance.random() < 0.6 else chance.randint(0, 3)
-            times = unit if item is form.items[-1] and not item.star and len(form.items) > 1 else 1
-            shape += remembered(item.formula.text, [times * draw_size(chance, 0.02) for _ in range(count)])
+        for entry in form.items:
+            count = 1 if not entry.star else length if chance.random() < 0.6 else chance.randint(0, 3)
+            times = unit if entry is form.items[-1] and not entry.star and len(form.items) > 1 else 1
+            shape += remembered(entry.formula.text, [times * draw_size(chance, 0.02) for _ in range(count)])
         return Tensor(dtype, tuple(shape))
 
     def count(slot: Slot) -> list[bool]:

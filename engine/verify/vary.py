@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from opsheet.engine.verify import seeds
 from opsheet.engine.verify.case import Case, innermost, slots_of, trimmed
@@ -173,9 +174,20 @@ def _smaller(case: Case) -> Iterator[Case]:
                 alone = with_size(case, index, axis, new)
                 yield from (together, alone, repaired(alone, random.Random(0), [(index, axis)]) or alone)
     for name, value in case.attributes.items():
-        if type(value) is int and value > 1:
-            yield case.with_attribute(name, value - 1)
+        for lower in _lower(value):
+            yield (other := case.with_attribute(name, lower))
+            yield repaired(other, random.Random(0)) or other
+    for index, value in enumerate(case.inputs):
+        if isinstance(value, Tensor) and value.value and len(value.value) <= 8:
+            yield from (case.with_input(index, replace(value, value=tuple(lower))) for lower in _lower([*value.value]))
     yield from (seeds.with_dtype(case, i, "float32") for i, value in enumerate(case.inputs) if value)
+
+
+def _lower(value: Any) -> list[Any]:
+    """An int, or a list with one of its ints, nearer to 1."""
+    if isinstance(value, list):
+        return [[*value[:at], lower, *value[at + 1 :]] for at, item in enumerate(value) for lower in _lower(item)]
+    return sorted({1, value // 2, value - 1}) if type(value) is int and value > 1 else []
 
 
 def _without_axis(case: Case, indices: Sequence[int], axis: int) -> Case:
@@ -188,12 +200,13 @@ def _without_axis(case: Case, indices: Sequence[int], axis: int) -> Case:
 def _weight(case: Case) -> tuple[int, ...]:
     tensors = [innermost(value) for value in case.inputs if value]
     sizes = [size for tensor in tensors for size in tensor.shape or ()]
+    lists = [*(v if isinstance(v, list) else [v] for v in case.attributes.values()), *(t.value or () for t in tensors)]
     return (
         len(tensors) + len(case.attributes) + len(case.outputs),
         sizes.count(0),  # A fault that needs no empty tensor is clearer without one.
         len(sizes),
         sum(size or 0 for size in sizes),
-        sum(abs(value) for value in case.attributes.values() if type(value) is int),
+        sum(abs(number) for numbers in lists for number in numbers if type(number) is int),
         sum(tensor.dtype != "float32" for tensor in tensors),
     )
 

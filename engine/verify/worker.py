@@ -76,7 +76,7 @@ def main(libraries: list[str]) -> None:
     except Exception as error:
         return answer("refused", str(error))
     answer("ready", onnxruntime.__version__)
-    while sys.stdin.buffer.peek(1):
+    while True:  # until the parent ends it
         model, feeds = pickle.load(sys.stdin.buffer)
         failure = "unloaded"
         try:

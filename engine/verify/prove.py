@@ -27,7 +27,7 @@ from opsheet.registry.values import NOTHING_KNOWN
 _NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op")
 _NO_SUCH_KERNEL = "Could not find an implementation"  # for these dtypes
 _SHRINK_RUNS = {"ran": 300, "crashed": 6, "hung": 0}  # A crash costs a new worker, and a hang the whole time limit.
-_MOST_CRASHES = 2
+_MOST_CRASHES = 3  # before any case has run
 
 
 @dataclass(slots=True)
@@ -40,7 +40,6 @@ class Verdict:
     shaped: int = 0  # the runs for which the sheet gave a shape
     refused: int = 0
     crashed: int = 0  # or hung
-    through_body: bool = False
     diagnostics: list[Diagnostic] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)  # an entry to paste for each mismatch
 
@@ -90,13 +89,13 @@ class _Search:
         return entry(case, run.outputs if run.status == "ran" else None, case.rule.opset != self.opsets[0])
 
     def run_model(self, model: ModelProto, feeds: dict[str, object]) -> Run:
+        """Every model of a case reaches the runtime through here."""
         return self.runtime.run(model.SerializeToString(), feeds)
 
     def run(self, case: Case) -> Run:
         run = self.run_model(*to_model(case))
         if run.status == "unloaded" and (outputs := predict(case).outputs):
-            again = self.run_model(*to_model(case, outputs))
-            return run if again.status == "unloaded" else again
+            return self.run_model(*to_model(case, outputs))
         return run
 
     def from_example(self, example: Example, opset: int) -> Case | None:
@@ -176,6 +175,7 @@ class _Search:
                 continue
             seen.add(case.key)
             run = self.run(case)
+            self.met_kernel |= run.status != "unloaded" or "during initialization" in run.reason
             if run.status == "ran":
                 verdict.ran += 1
                 verdict.shaped += any(
@@ -188,19 +188,18 @@ class _Search:
                     return
             elif run.status in ("crashed", "hung"):
                 self.failure(case, run)
-                if run.status == "hung" or verdict.crashed >= _MOST_CRASHES + 8 * (not verdict.ran):
+                if run.status == "hung" or verdict.crashed >= (1 + cases // 50 if verdict.ran else _MOST_CRASHES):
                     return
             else:
                 verdict.refused += 1
                 self.reasons[run.reason] += 1
-                self.met_kernel |= run.status == "refused" or "during initialization" in run.reason
-                enough = 3 * len(self.opsets) if all(map(_NO_SUCH_OP.search, self.reasons)) else 60
-                if verdict.refused >= enough and self.has_no_kernel():
+                enough = 3 * len(self.opsets) if all(map(_NO_SUCH_OP.search, self.reasons)) else 100
+                if verdict.refused >= enough and not self.met_kernel:
                     return
 
     def has_no_kernel(self) -> bool:
         missing = any(_NO_SUCH_OP.search(reason) or _NO_SUCH_KERNEL in reason for reason in self.reasons)
-        return missing and not (self.met_kernel or self.verdict.ran or self.verdict.crashed)
+        return missing and not self.met_kernel
 
     def runs_anyway(self, case: Case) -> Run | None:
         """The run of a case that the sheet refuses, if ONNX Runtime also loads it with its shapes known."""
@@ -230,9 +229,7 @@ class _Search:
     def explain_no_run(self) -> None:
         if self.has_no_kernel():
             where = "ONNX Runtime and the library have" if self.runtime.libraries else "ONNX Runtime has"
-            step = (
-                "Check the op's name, domain and `since`, give its kernel with --library, or give the sheet a `body`."
-            )
+            step = "Check the op's name, domain and `since`, or give its kernel with --library."
             self.report("error", "no-kernel", f"{where} no CPU kernel for it, with these dtypes\n{step}")
         elif self.reasons:
             said = "".join(f"\n  {reason}" for reason, _ in self.reasons.most_common(3))
@@ -253,17 +250,22 @@ def verify(
     runtime: Runtime,
     *,
     seed: int = 0,
-    cases: int = 50,
+    cases: int = 100,
+    refusals: bool = True,
     progress: Callable[[int], None] = lambda ran: None,
 ) -> Verdict:
-    """Runs up to `cases` cases of one op of a sheet, and stops at the first mismatch."""
+    """Runs up to `cases` cases of one op of a sheet, and stops at the first mismatch.
+
+    With `refusals`, it then tries some cases that the sheet refuses.
+    """
     search = _Search(sheet, op, registry, runtime, seed)
     search.search(cases, progress)
     verdict = search.verdict
     if not verdict.ran:
         search.explain_no_run()
-    elif verdict.status == "passed" and not verdict.crashed:
-        search.try_refusals(cases // 4)
+    elif verdict.status == "passed":
+        if refusals and not verdict.crashed:
+            search.try_refusals(cases // 4)
         if not verdict.shaped:
             search.report("warning", "no-shape", "the sheet gave no shape in any case, so only dtypes were compared")
     return verdict

@@ -175,8 +175,8 @@ def _smaller(case: Case) -> Iterator[Case]:
                 yield from (together, alone, repaired(alone, random.Random(0), [(index, axis)]) or alone)
     for name, value in case.attributes.items():
         for lower in _lower(value):
-            yield (other := case.with_attribute(name, lower))
-            yield repaired(other, random.Random(0)) or other
+            yield (lowered := case.with_attribute(name, lower))
+            yield repaired(lowered, random.Random(0)) or lowered
     for index, value in enumerate(case.inputs):
         if isinstance(value, Tensor) and value.value and len(value.value) <= 8:
             yield from (case.with_input(index, replace(value, value=tuple(lower))) for lower in _lower([*value.value]))

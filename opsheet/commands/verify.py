@@ -51,7 +51,7 @@ def _progress(text: str, ran: int | None = None) -> None:
 
 
 def _line(verdict: Verdict) -> str:
-    counts = [f"{render.count(verdict.ran, 'case')} ran{' through the body' * verdict.through_body}"]
+    counts = [f"{render.count(verdict.ran, 'case')} ran"]
     counts += [f"{verdict.refused} refused by the kernel"] * bool(verdict.refused)
     counts += [f"{verdict.crashed} crashed or hung"] * bool(verdict.crashed)
     since = f" since {verdict.sheet.since}" * (verdict.sheet.since > 1)
@@ -60,7 +60,7 @@ def _line(verdict: Verdict) -> str:
 
 
 def _as_json(verdict: Verdict) -> dict[str, Any]:
-    fields = ("op", "status", "ran", "refused", "crashed", "through_body", "examples")
+    fields = ("op", "status", "ran", "refused", "crashed", "examples")
     return {"domain": verdict.sheet.domain, "since": verdict.sheet.since} | {f: getattr(verdict, f) for f in fields}
 
 

@@ -118,6 +118,10 @@ def body_of(schema: Any, node: onnx.NodeProto, types: list[onnx.TypeProto], opse
         data = schema.get_context_dependent_function_with_opset_version(max(versions), *given)
     elif versions := [v for v in schema.function_opset_versions if v <= opset]:
         data = schema.get_function_with_opset_version(max(versions))
+        # ONNX Runtime refuses a fixed body if one of its ops has had a new version since it was written.
+        ops = {inner.op_type for inner in onnx.FunctionProto.FromString(data).node}
+        if any(not defs.has(op, opset) or defs.get_schema(op, opset).since_version > max(versions) for op in ops):
+            return None
     else:
         return None
     return onnx.FunctionProto.FromString(data) if data else None

@@ -1,6 +1,6 @@
 """Writes the core table of TensorRT from docs/operators.md of onnx/onnx-tensorrt.
 
-    python scripts/tensorrt_core.py operators.md --version 10.1 > ops_yaml/cores/tensorrt.yaml
+python scripts/tensorrt_core.py operators.md --version 10.1 > ops_yaml/cores/tensorrt.yaml
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def row_of(op: str, types: str, limits: str, opset: int) -> dict[str, Any]:
         for formal in (*schema.inputs, *schema.outputs)
     }
     variable = max(shared, key=shared.__getitem__)
-    row: dict[str, Any] = {key: names for key in (shared if op in ("Cast", "CastLike") else [variable])}
+    row: dict[str, Any] = dict.fromkeys(shared if op in ("Cast", "CastLike") else [variable], names)
     versions = [defs.get_schema(op, version) for version in range(9, opset + 1) if defs.has(op, version)]
     if any(variable not in {item.type_param_str for item in old.type_constraints} for old in versions):
         row = {"input.0": names}  # The variable had another name.

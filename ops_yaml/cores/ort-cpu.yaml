@@ -33,7 +33,9 @@ ops:
   BitwiseNot: {opsets: [18, 28]}
   BitwiseOr: {opsets: [18, 28]}
   BitwiseXor: {opsets: [18, 28]}
-  BlackmanWindow: {opsets: [17, 28]}
+  BlackmanWindow:
+    - {opsets: [17, 18]}
+    - {opsets: [19, 28], T2: [integer, float32, float64]}
   Cast:
     opsets: [7, 28]
     T1: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
@@ -91,7 +93,8 @@ ops:
   Einsum: {opsets: [12, 28], T: [floating, int32, int64]}
   Elu:
     - {opsets: [7, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Equal: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
   Erf: {opsets: [9, 28], T: [float16, float32]}
   Exp: {opsets: [7, 28], T: [float16, float32, float64]}
@@ -117,14 +120,20 @@ ops:
     - {opsets: [16, 28], T1: [float16, float32], T2: [float16, float32]}
     - {opsets: [20, 28], T1: float64, T2: float64}
   GroupNormalization: {opsets: [18, 28], T: [float16, float32, float64]}
-  HammingWindow: {opsets: [17, 28]}
-  HannWindow: {opsets: [17, 28]}
+  HammingWindow:
+    - {opsets: [17, 18]}
+    - {opsets: [19, 28], T2: [integer, float32, float64]}
+  HannWindow:
+    - {opsets: [17, 18]}
+    - {opsets: [19, 28], T2: [integer, float32, float64]}
   HardSigmoid:
     - {opsets: [7, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   HardSwish:
     - {opsets: [14, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Hardmax: {opsets: [7, 28], T: [float16, float32]}
   Identity:
     - {opsets: [7, 13], T: [floating, integer, bool, string]}
@@ -146,7 +155,8 @@ ops:
     - {opsets: [17, 28], T: [float16, float32, float64]}
   LeakyRelu:
     - {opsets: [7, 15], T: [float16, float32]}
-    - {opsets: [16, 28], T: [float16, float32, float64]}
+    - {opsets: [16, 18], T: [float16, float32, float64]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Less: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   LessOrEqual: {opsets: [12, 28], T: [integer, float16, float32, float64]}
   Log: {opsets: [7, 28], T: [float16, float32, float64]}
@@ -169,14 +179,21 @@ ops:
   Mean: {opsets: [7, 28], T: [float16, float32]}
   MeanVarianceNormalization:
     - {opsets: [1, 8], input.0: [float16, float32]}
-    - {opsets: [9, 28], T: [float16, float32, float64]}
+    - {opsets: [9, 10]}
+    - {opsets: [11, 12], T: [float16, float32]}
+    - {opsets: [13, 13], T: [float16, float32, float64]}
+    - {opsets: [14, 17], T: [float16, float32]}
+    - {opsets: [18, 18], T: [float16, float32, float64]}
+    - {opsets: [19, 28], T: [float16, float32]}
   MelWeightMatrix: {opsets: [17, 28], T2: [float16, float32], T3: [integer, float16, float32, float64]}
   MemcpyFromHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   MemcpyToHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   Min:
     - {opsets: [7, 7], T: [float16, float32]}
     - {opsets: [8, 28], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
-  Mish: {opsets: [18, 28], T: [float16, float32, float64]}
+  Mish:
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Mod: {opsets: [10, 28], T: [integer, float16, float32, float64]}
   Mul: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   Multinomial: {opsets: [7, 21], T1: [float16, float32]}
@@ -204,7 +221,8 @@ ops:
   Or: {opsets: [7, 28]}
   PRelu:
     - {opsets: [7, 15], T: [float16, float32]}
-    - {opsets: [16, 28], T: [float16, float32, float64, int32, int64, uint32]}
+    - {opsets: [16, 18], T: [float16, float32, float64, int32, int64, uint32]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Pad:
     - {opsets: [7, 17], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
     - {opsets: [18, 20], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
@@ -242,7 +260,8 @@ ops:
     - {opsets: [28, 28], T: [float16, float32, float64]}
   ReduceLogSumExp:
     - {opsets: [7, 17], T: [float16, float32, float64, int32, int64]}
-    - {opsets: [18, 27]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 27], T: [float16, float32, float64, int32, int64]}
     - {opsets: [28, 28]}
   ReduceMax: {opsets: [7, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
   ReduceMean: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
@@ -253,7 +272,8 @@ ops:
   RegexFullMatch: {opsets: [20, 28]}
   Relu:
     - {opsets: [7, 17], T: [float16, float32, float64, int8, int32]}
-    - {opsets: [18, 28], T: [float16, float32, float64, int8, int32, int64]}
+    - {opsets: [18, 18], T: [float16, float32, float64, int8, int32, int64]}
+    - {opsets: [19, 28], T: [float16, float32, float64, int8, int32]}
   Reshape:
     - {opsets: [7, 20], T: [floating, integer, bool, string]}
     - {opsets: [21, 28], T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
@@ -275,7 +295,8 @@ ops:
   ScatterND: {opsets: [11, 28], T: [floating, integer, bool, string]}
   Selu:
     - {opsets: [7, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   SequenceAt:
     opsets: [11, 28]
     S: [integer, bool, float16, float32, float64, string]
@@ -309,10 +330,12 @@ ops:
   SoftmaxCrossEntropyLoss: {opsets: [12, 28], T: [float16, float32, float64]}
   Softplus:
     - {opsets: [7, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Softsign:
     - {opsets: [7, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   SpaceToDepth:
     - {opsets: [7, 27], T: [float16, float32, float64, int8, uint8]}
     - {opsets: [28, 28], T: [floating, integer, bool, string]}
@@ -328,8 +351,7 @@ ops:
   StringSplit: {opsets: [20, 28]}
   Sub: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   Sum: {opsets: [7, 28], T: [float16, float32, float64]}
-  SwiGLU: {opsets: [28, 28], T: [float16, float32, float64]}
-  Swish: {opsets: [24, 28], T: [float16, float32, float64]}
+  Swish: {opsets: [24, 24], T: [float16, float32, float64]}
   Tan: {opsets: [7, 28], T: [float16, float32]}
   Tanh: {opsets: [7, 28], T: [float16, float32, float64]}
   TensorScatter: {opsets: [24, 28], T: [floating, integer, bool]}
@@ -337,7 +359,8 @@ ops:
   ThresholdedRelu:
     - {opsets: [1, 9], input.0: [float16, float32]}
     - {opsets: [10, 17], T: [float16, float32]}
-    - {opsets: [18, 28], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 28], T: [float16, float32]}
   Tile: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
   TopK: {opsets: [7, 28], T: [float16, float32, float64, int8, int16, int32, int64, uint8]}
   Transpose:

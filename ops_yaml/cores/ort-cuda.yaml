@@ -20,7 +20,7 @@ ops:
       T1: [float16, float32, float64]
       T2: [float16, float32, float64]
   Bernoulli: {opsets: [15, 20]}
-  BlackmanWindow: {opsets: [17, 20]}
+  BlackmanWindow: {opsets: [17, 18]}
   Cast:
     opsets: [7, 20]
     T1: [floating, integer, bool, float8e4m3fn, float8e5m2]
@@ -56,7 +56,7 @@ ops:
     - {opsets: [7, 9]}
     - {opsets: [10, 11]}
     - {opsets: [12, 21]}
-  DynamicQuantizeLinear: {opsets: [11, 18]}
+  DynamicQuantizeLinear: {opsets: [11, 11]}
   DynamicSlice: {input.0: [integer, bool, float16, float32, float64]}
   Einsum: {opsets: [12, 23], T: [float16, float32, float64]}
   Elu: {opsets: [7, 21]}
@@ -81,8 +81,8 @@ ops:
   GreaterOrEqual: {opsets: [12, 23], T: [float16, float32, float64, int32, int64, uint32, uint64]}
   GridSample: {opsets: [16, 19], T1: float32, T2: float32}
   GroupNormalization: {opsets: [18, 20], T: [float16, float32, float64]}
-  HammingWindow: {opsets: [17, 20]}
-  HannWindow: {opsets: [17, 20]}
+  HammingWindow: {opsets: [17, 18]}
+  HannWindow: {opsets: [17, 18]}
   HardSigmoid: {opsets: [7, 21]}
   HardSwish: {opsets: [14, 21]}
   Identity:
@@ -115,7 +115,10 @@ ops:
   MaxPool:
     - {opsets: [7, 7]}
     - {opsets: [8, 21]}
-  MeanVarianceNormalization: {opsets: [9, 23], T: [float16, float32, float64]}
+  MeanVarianceNormalization:
+    - {opsets: [9, 10]}
+    - {opsets: [13, 13], T: [float16, float32, float64]}
+    - {opsets: [18, 18], T: [float16, float32, float64]}
   MemcpyFromHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   MemcpyToHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   Min: {opsets: [7, 23], T: [floating, int32, int64, uint32, uint64]}
@@ -130,8 +133,8 @@ ops:
   Or: {opsets: [7, 23]}
   PRelu:
     - {opsets: [7, 15], T: [float16, float32, float64]}
-    - {opsets: [16, 20], T: [float16, float32, float64, int32, int64]}
-    - {opsets: [21, 23], T: [float16, float32, float64]}
+    - {opsets: [16, 18], T: [float16, float32, float64, int32, int64]}
+    - {opsets: [19, 23], T: [float16, float32, float64]}
   Pad:
     - {opsets: [7, 17], T: [bool, float16, float32, float64]}
     - {opsets: [18, 18], T: [bool, float16, float32, float64]}
@@ -153,13 +156,13 @@ ops:
     - {opsets: [18, 23], T: [floating, int32, int64]}
   ReduceL2:
     - {opsets: [7, 17], T: [float16, float32, float64, int32]}
-    - {opsets: [18, 20], T: [floating, int32, int64]}
-    - {opsets: [21, 23], T: [float16, float32, float64, int32]}
+    - {opsets: [18, 18], T: [floating, int32, int64]}
+    - {opsets: [19, 23], T: [float16, float32, float64, int32]}
   ReduceLogSum: {opsets: [7, 23], T: [float16, float32, float64]}
   ReduceLogSumExp:
     - {opsets: [7, 17], T: [float16, float32, float64]}
-    - {opsets: [18, 20]}
-    - {opsets: [21, 23], T: [float16, float32, float64]}
+    - {opsets: [18, 18]}
+    - {opsets: [19, 23], T: [float16, float32, float64]}
   ReduceMax: {opsets: [7, 19], T: [float16, float32, float64, int32, int64]}
   ReduceMean: {opsets: [7, 23], T: [float16, float32, float64, int32]}
   ReduceMin: {opsets: [7, 19], T: [float16, float32, float64, int8, int32, int64, uint8]}
@@ -170,8 +173,8 @@ ops:
     - {opsets: [18, 23], T: [floating, int32, int64]}
   Relu:
     - {opsets: [7, 17], T: floating}
-    - {opsets: [18, 20], T: [floating, int32, int64]}
-    - {opsets: [21, 23], T: floating}
+    - {opsets: [18, 18], T: [floating, int32, int64]}
+    - {opsets: [19, 23], T: floating}
   Reshape: {opsets: [7, 20], T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   Resize:
     - {opsets: [10, 10], T: [float16, float32, float64, int32, uint8]}

@@ -33,7 +33,8 @@ class _Dumper(yaml.SafeDumper):
 def _string(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
     # PyYAML quotes what YAML 1.1 would misread. Sheets are read as 1.2, which has more numbers (1e5, 0o7, 08).
     quote = not text.isprintable() or re.match(r"[-+.]*\d", text)
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style='"' if quote else None)
+    whole = text.encode(errors="replace").decode()  # YAML has no half of a surrogate pair.
+    return dumper.represent_scalar("tag:yaml.org,2002:str", whole, style='"' if quote else None)
 
 
 _Dumper.add_representer(str, _string)

@@ -1,0 +1,219 @@
+"""Places each node of a model on the first core that takes it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import onnx
+
+from opsheet.engine import infer
+from opsheet.engine.inputs import InputSizes
+from opsheet.engine.model import Model, read_model
+from opsheet.engine.sites import Site, View, sites, views
+from opsheet.engine.walk import Walker
+from opsheet.registry.cores import Core, find_core, lint_rows
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
+from opsheet.registry.facts import Fact
+from opsheet.registry.lookup import Registry
+from opsheet.registry.matching import Verdict, judge
+from opsheet.registry.sheet import domain_name
+
+CODES = ("refused", "undecided", "fallback")
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The nodes that the first core does not take for one reason. `diagnostic` is that of the first."""
+
+    diagnostic: Diagnostic
+    nodes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    cores: tuple[str, ...]
+    placement: dict[str, str | None]  # by node
+    handovers: int  # tensors that go from one core to another
+    constraints: list[Fact]  # what the chosen rows ask of symbolic sizes
+    causes: list[Cause]
+    diagnostics: list[Diagnostic]  # those of inference, then one for each node of a cause
+
+    @property
+    def shares(self) -> dict[str | None, int]:
+        """The number of nodes on each core, and under None those on no core."""
+        counts = Counter(self.placement.values())
+        return {core: counts[core] for core in (*self.cores, None)}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "placement": self.placement,
+            "nodes": {core: count for core, count in self.shares.items() if core},
+            "unplaced": self.shares[None],
+            "handovers": self.handovers,
+            "constraints": list(map(str, self.constraints)),
+            "causes": [cause.diagnostic.to_json() | {"nodes": list(cause.nodes)} for cause in self.causes],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    core: str | None
+    tried: tuple[tuple[str, Verdict, View], ...] = ()  # up to the core that took the node
+    folded: tuple[Site, ...] = ()
+
+
+def check(
+    model: str | os.PathLike[str] | onnx.ModelProto | Model,
+    registry: Registry,
+    cores: str | Sequence[str],
+    *,
+    will_quantize: bool = False,
+    dims: Mapping[str, object] | None = None,
+) -> Report:
+    chosen = _find_cores(registry, [cores] if isinstance(cores, str) else cores)
+    walker = Walker(model if isinstance(model, Model) else read_model(model), registry)
+    result = infer.run(walker, InputSizes(walker.model.proto.graph, dims or {}, {}))
+
+    def is_listed(node: onnx.NodeProto) -> bool:
+        return any(core.rows(domain_name(node.domain), node.op_type, None) is not None for core in chosen)
+
+    nodes = sites(walker, result.frame, is_listed)
+    broken = {item.node for item in walker.diagnostics if item.severity == "error"}
+    outcomes: dict[Site, _Outcome] = {}
+    # Ops first, since it follows from them where their quantising neighbours and their constants go.
+    for site in sorted(nodes, key=lambda site: {"quantise": 1, "dequantise": 1, "constant": 2}.get(site.role or "", 0)):
+        outcome = _follow(site, outcomes, chosen, walker, will_quantize) or _place(site, chosen, walker, will_quantize)
+        outcomes[site] = replace(outcome, core=None, folded=()) if site.label in broken else outcome
+    names = _distinct_names(nodes)
+    said = [(names[site], *found) for site in nodes if (found := _explain(site, outcomes[site], names[site]))]
+    groups: dict[Any, list[tuple[str, Diagnostic]]] = {}
+    for name, key, diagnostic in said:
+        groups.setdefault(key, []).append((name, diagnostic))
+    causes = [Cause(group[0][1], tuple(name for name, _ in group)) for group in groups.values()]
+    asked = (
+        replace(fact, node=names[site], op=site.node.op_type)
+        for site in reversed(nodes)
+        if outcomes[site].core and outcomes[site].tried
+        for fact in outcomes[site].tried[-1][1].constraints
+    )
+    return Report(
+        tuple(core.name for core in chosen),
+        {names[site]: outcomes[site].core for site in nodes},
+        _handovers(outcomes),
+        sorted({str(fact): fact for fact in asked}.values(), key=str),
+        sorted(causes, key=lambda cause: ("error", "warning", "note").index(cause.diagnostic.severity)),
+        [*result.diagnostics, *(diagnostic for _, _, diagnostic in said)],
+    )
+
+
+def _find_cores(registry: Registry, names: Sequence[str]) -> list[Core]:
+    if not names:
+        raise fault("unknown-core", f"no core is given\nChoose from: {', '.join(registry.cores())}.")
+    cores = [find_core(registry, name) for name in dict.fromkeys(names)]
+    # A misspelt key would ask nothing of a node, and so let it fit.
+    tables = {table for core in cores for table in core.tables if not table.builtin}
+    faults = [item for table in tables for item in lint_rows(table, registry) if item.severity == "error"]
+    if faults:
+        raise OpsheetError(*sorted(faults, key=str))
+    return cores
+
+
+def _place(site: Site, cores: Sequence[Core], walker: Walker, will_quantize: bool) -> _Outcome:
+    plain, folded = views(site, walker)
+    tried = []
+    for core in cores:
+        verdict, view = judge(core, plain.subject, will_quantize=will_quantize), plain
+        if folded:
+            other = judge(core, folded.subject, will_quantize=will_quantize)
+            if _prefers_folded(core, folded, other, verdict):
+                verdict, view = other, folded
+        tried.append((core.name, verdict, view))
+        if verdict.status == "fits":
+            return _Outcome(core.name, tuple(tried), view.folded)
+    return _Outcome(None, tuple(tried))
+
+
+def _prefers_folded(core: Core, view: View, folded: Verdict, plain: Verdict) -> bool:
+    if folded.status == plain.status == "fits":
+        # A core that runs the float op and has its own rows for quantising nodes need not fold them.
+        separate = all(core.rows(domain_name(site.node.domain), site.node.op_type, None) for site in view.folded)
+        return not separate or bool(folded.row and any(cell.quant for cell in folded.row.cells.values()))
+    order = ("fits", "undecided", "refused")
+    return (order.index(folded.status), folded.distance) <= (order.index(plain.status), plain.distance)
+
+
+def _follow(
+    site: Site, outcomes: Mapping[Site, _Outcome], cores: Sequence[Core], walker: Walker, will_quantize: bool
+) -> _Outcome | None:
+    """For a node that goes where its neighbours go."""
+    made = [edge for edge in site.outputs if edge]
+    if site.role == "constant":  # It is data, like an initializer.
+        homes = (outcomes[reader].core for edge in made for reader in edge.readers if reader in outcomes)
+        return _Outcome(next(filter(None, homes), cores[0].name))
+    if site.role == "quantise":
+        neighbours = [edge.maker for edge in site.inputs[:1] if edge and edge.maker]
+    elif site.role == "dequantise" and not any(edge.escapes for edge in made):
+        neighbours = [reader for edge in made for reader in edge.readers]
+    else:
+        return None
+    if not neighbours or any(other not in outcomes or other.role in ("quantise", "dequantise") for other in neighbours):
+        return None
+    placed = [outcomes[other] for other in neighbours if outcomes[other].core]
+    if placed:
+        return _Outcome(placed[0].core) if all(site in outcome.folded for outcome in placed) else None
+    alone = _place(site, cores, walker, will_quantize)
+    return alone if alone.core else _Outcome(None)  # The op in the middle has the diagnostic.
+
+
+def _distinct_names(nodes: Sequence[Site]) -> dict[Site, str]:
+    seen: Counter[str] = Counter()
+    names = {}
+    for site in nodes:
+        seen[site.label] += 1
+        names[site] = site.label if seen[site.label] == 1 else f"{site.label}#{seen[site.label]}"
+    return names
+
+
+def _handovers(outcomes: Mapping[Site, _Outcome]) -> int:
+    """A tensor counts once for each other core that reads it. Constants are loaded, not handed over."""
+    return sum(
+        len({outcomes[reader].core for reader in edge.readers} - {outcome.core, None})
+        for site, outcome in outcomes.items()
+        for edge in site.outputs
+        if edge and outcome.core and not edge.static
+    )
+
+
+def _explain(site: Site, outcome: _Outcome, name: str) -> tuple[Any, Diagnostic] | None:
+    """The diagnostic of a node that its first core does not take, and what it has in common with like ones."""
+    against = [(core, verdict, view) for core, verdict, view in outcome.tried if verdict.status != "fits"]
+    if not against:
+        return None
+    op = site.node.op_type
+    undecided = [verdict for _, verdict, _ in against if verdict.status == "undecided"]
+    severity: Severity
+    if outcome.core:
+        severity, code, head = "note", "fallback", f"it falls back to {outcome.core}"
+    elif len(against) < len(outcome.tried):
+        return None  # A core would take it, but inference has found it at fault.
+    elif undecided:
+        severity, code, head = "warning", "undecided", "no core is known to take it"
+    else:
+        severity, code, head = "error", "refused", "no core takes it"
+    lines = [f"{core}: {verdict.reason}" for core, verdict, _ in against]
+    fixable = [verdict for _, verdict, _ in against if verdict.fix]
+    fix = [min(fixable, key=lambda verdict: verdict.fix.endswith("change values.")).fix] if fixable else []
+    tensor = ""
+    for _, verdict, view in reversed(against):
+        for operand, edge in zip(view.subject.operands, view.edges):
+            if operand is verdict.operand and edge:
+                tensor = f", with `{edge.name}` as {operand.value.dtype or 'an unknown dtype'}"
+    place = next((verdict.place for _, verdict, _ in against if verdict.place), None)
+    message = "\n".join([f"{op}: {head}{tensor}", *lines, *fix])
+    # One unknown dtype spreads to all kinds of ops behind it.
+    key = code if code == "undecided" and undecided[0].operand else (op, head, *lines)
+    return key, Diagnostic(severity, code, message, place, name, op)

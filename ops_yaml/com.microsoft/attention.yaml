@@ -126,6 +126,9 @@ let:
   shared: past_key is not None and past_sequence_length is not None
   total: new if past_key is None else new + (past_sequence_length.value[0] if shared else cached)
   stored: cached if shared else total
+require:
+  - check: past_value is None or v_head == head
+    message: the heads of value are {v_head} wide, and those of past_value {head}
 outputs:
   output: T[batch, seq, v_hidden if value.rank == 3 else num_heads * head]
   present_key: T[batch, num_heads, stored, head] | None

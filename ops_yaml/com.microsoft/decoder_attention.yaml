@@ -91,8 +91,8 @@ types:
   T: [float32, float16]
 inputs:
   query: T[batch, 1, width]
-  key: T[batch, kv_seq, width] | T[batch, num_heads, kv_seq, _] | None
-  value: T[batch, kv_seq, width] | T[batch, num_heads, kv_seq, _] | None
+  key: T[batch, 1, width] | T[batch, num_heads, kv_seq, _] | None
+  value: T[batch, 1, width] | T[batch, num_heads, kv_seq, _] | None
   mask_index: int32 | None
   attention_bias: T | None
   past_key: T[batch, num_heads, capacity, head] | None
@@ -110,7 +110,7 @@ attributes:
 let:
   # Without key, query holds all three.
   hidden: width // 3 if key is None else width
-  total: (1 if key is None else kv_seq) + (0 if past_key is None else past_sequence_length.value[0])
+  total: (kv_seq if key.rank == 4 else 1) + (0 if past_key is None else past_sequence_length.value[0])
 outputs:
   output: T[batch, 1, hidden]
   present_key:

@@ -81,6 +81,9 @@ attributes:
   swiglu_limit_after_activation: {type: int, default: 0}
   use_sparse_mixer: {type: int, default: 0}
   weights_prepacked: {type: int, default: -1}
+require:
+  - check: quant_type != 'int' or (fc1_scales is not None and fc2_scales is not None)
+    message: integer weights need fc1_scales and fc2_scales
 outputs:
   output: T[*input.shape]
 examples:

@@ -109,6 +109,7 @@ examples:
   - inputs:
       input_ids: int32[B, S]
       max_length: {type: int32, value: [S + 4]}
+      min_length: {type: int32, value: [1]}
       num_beams: {type: int32, value: [3]}
       num_return_sequences: {type: int32, value: [2]}
       length_penalty: {type: float32, value: [1]}
@@ -167,6 +168,7 @@ examples:
   - inputs:
       input_ids: float32[B, 80, 3000]
       max_length: {type: int32, value: [L]}
+      min_length: {type: int32, value: [1]}
       num_beams: {type: int32, value: [3]}
       num_return_sequences: {type: int32, value: [2]}
       length_penalty: {type: float32, value: [1]}

@@ -25,6 +25,9 @@ attributes:
   transB: {type: int, default: 0}
 let:
   result: float32 if y_zero_point is None else TYZ
+require:
+  - check: y_zero_point is None or y_scale is not None
+    message: y_zero_point needs y_scale
 outputs:
   Y: result[1 if m is None else m, n]
 examples:

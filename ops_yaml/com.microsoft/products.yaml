@@ -212,9 +212,9 @@ doc: The inverse of each matrix in the last two axes.
 types:
   T: [float32, float16, float64]
 inputs:
-  X: T[*batch, rows, columns]
+  X: T[*batch, n, n]
 outputs:
-  Y: T[*batch, rows, columns]
+  Y: T[*batch, n, n]
 examples:
   - inputs: {X: "float32[B, N, N]"}
     outputs: {Y: "float32[B, N, N]"}

@@ -161,7 +161,11 @@ attributes:
 outputs:
   Y: T[*dims]
 examples:
-  - inputs: {X: "int8[N, C]", X_scale: {type: float32, value: 0.5}, Y_scale: {type: float32, value: 0.5}}
+  - inputs:
+      X: int8[N, C]
+      X_scale: {type: float32, value: 0.5}
+      Y_scale: {type: float32, value: 0.5}
+      Y_zero_point: int8[]
     outputs: {Y: "int8[N, C]"}
 ---
 op: QLinearSoftmax

@@ -76,6 +76,8 @@ attributes:
 let:
   ways: 2 if direction == 'bidirectional' else 1
 require:
+  - check: QW is not None and MW is not None and V is not None and M is not None
+    message: the attention needs QW, MW, V and M
   - hidden_size is None or hidden_size == hidden
 outputs:
   Y: T[seq, ways, batch, hidden] | None

@@ -100,7 +100,7 @@ outputs:
   output: result[batch, seq, num_heads * head]
   present_key: cache[batch, kv_num_heads, capacity, head] | None
   present_value: cache[batch, kv_num_heads, capacity, head] | None
-  validation_status: int32 | None
+  validation_status: int32[1] | None
 examples:
   - inputs:
       query: float16[B, 1, 32]

@@ -205,3 +205,15 @@ def test_sparse_attention_agrees_with_its_kernel_which_needs_the_cache_bound_in_
         binding.bind_ortvalue_output(present, buffer)
     runner.run_with_iobinding(binding)
     assert expected == [(str(array.dtype), array.shape) for array in binding.copy_outputs_to_cpu()]
+
+
+def test_the_sparse_product_agrees_with_its_kernel():
+    model = one_node("SparseToDenseMatMul", [np.float32(0), np.ones((5, 3), np.float32)], ["y"], transA=1, transB=1)
+    del model.graph.initializer[0]
+    # With its sizes known, ONNX Runtime refuses the model: its shape function overlooks the transposes.
+    model.graph.input.append(helper.make_sparse_tensor_value_info("in0", 1, ["k", "m"]))
+    sparse = ort.SparseTensor.sparse_coo_from_numpy(
+        [3, 2], np.float32([1]), np.int64([[0, 0]]), ort.OrtDevice.make("cpu", 0)
+    )
+    (y,) = session(model).run_with_ort_values(["y"], {"in0": ort.OrtValue.ort_value_from_sparse_tensor(sparse)})
+    assert opsheet.infer(model, dims={"m": 2})["y"].shape == tuple(y.shape()) == (2, 5)

@@ -226,6 +226,8 @@ require:
   - num_heads % kv_num_heads == 0
   - check: width % heads == 0
     message: the last axis of query is {width}, which {heads} heads don't divide
+  - check: T_CACHE not in floating or stored == head
+    message: the heads of the cache are {stored} wide, and those of query {head}
   - check: seqlens_k.rank >= 1 and prod(seqlens_k.shape) == batch
     message: seqlens_k has the shape {seqlens_k.shape}, and needs one length for each of {batch} sequences
 outputs:

@@ -10,7 +10,7 @@ inputs:
   X: T[batch, channels, *size]
   W: T[filters, per_group, *kernel]
   B: T[filters] | None
-  Z: T[batch, filters, *result] | None
+  Z: T | None
 attributes:
   activation: {type: string, optional: true}
   activation_params: {type: floats, optional: true}
@@ -44,6 +44,7 @@ types:
   T: [float32, float16, float64]
 inputs:
   X: T[batch, *size, _]
+  # The kernel and the optimiser take W in this order, whatever the schema's text says.
   W: T[filters, *kernel, _]
   B: T[filters] | None
 attributes:

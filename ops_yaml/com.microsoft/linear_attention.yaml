@@ -50,7 +50,7 @@ inputs:
   a: T[*dims]
   dt_bias: float32
   decay_scale: float32
-  b: T[*dims] | None
+  b: T | None
 outputs:
   decay: T[*dims]
   beta: T[*dims] | None

@@ -70,14 +70,21 @@ inputs:
   limit: T[] | T[1]
   delta: T[] | T[1] | None
 let:
+  first: start.value[0]
   step: 1 if delta is None else delta.value[0]
-  count: max(ceil((limit.value[0] - start.value[0]) / step), 0)
+  # The kernel counts float steps in float64.
+  end: limit.value[0] if T in integer else cast(limit.value[0], float64)
+  count: max(ceil((end - first) / step), 0)
+require:
+  - check: step != 0
+    message: delta is 0
 outputs:
-  # The kernel divides floats in float64, which formulas don't have.
   Y:
-    type: T[count if T in integer else fresh()]
-    value: "[start.value[0] + i * step for i in range(count)]"
+    type: T[count]
+    value: "[first + i * step for i in range(count)] if T in integer else None"
 examples:
+  - inputs: {start: {type: float32, value: 0}, limit: {type: float32, value: 1}, delta: {type: float32, value: 0.1}}
+    outputs: {Y: "float32[10]"}
   - inputs: {start: {type: int64, value: 2}, limit: {type: int64, value: N + 2}}
     outputs: {Y: "int64[N]"}
   - inputs: {start: {type: int32, value: 9}, limit: {type: int32, value: 2}, delta: {type: int32, value: -3}}

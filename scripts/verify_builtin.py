@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
+import onnxruntime_extensions
 import yaml
 
 from opsheet import render
@@ -13,8 +14,18 @@ from opsheet.engine.verify.runtime import Runtime
 from opsheet.registry.catalog import VERIFIED
 from opsheet.registry.files import write_text
 from opsheet.registry.lookup import Registry
+from opsheet.registry.sheet import Sheet
 
 HEADING = "# The built-in ops whose shapes a kernel has checked. Written by scripts/verify_builtin.py.\n"
+EXTENSIONS = "onnxruntime-extensions " + ".".join(onnxruntime_extensions.__version__.split(".")[:2])
+
+
+def verify_all(ops: list[tuple[Sheet, str]], runtime: Runtime, args: argparse.Namespace) -> list[Verdict]:
+    verdicts = []
+    for sheet, op in ops:
+        verdicts.append(verify(sheet, op, Registry(), runtime, seed=args.seed, cases=args.cases, refusals=False))
+        render.report([item for item in verdicts[-1].diagnostics if item.code != "no-kernel"])
+    return verdicts
 
 
 def main() -> int:
@@ -22,19 +33,18 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    registry = Registry()
-    verdicts: list[Verdict] = []
     with Runtime(timeout=5) as runtime:
-        for sheet in registry.sheets():
-            for op in sheet.ops:
-                verdicts.append(
-                    verdict := verify(sheet, op, registry, runtime, seed=args.seed, cases=args.cases, refusals=False)
-                )
-                render.report([item for item in verdict.diagnostics if item.code != "no-kernel"])
-    failed = {verdict.name for verdict in verdicts if verdict.status == "failed"}
-    checked = sorted({verdict.name for verdict in verdicts if verdict.shaped} - failed)
-    write_text(VERIFIED, HEADING + yaml.safe_dump({runtime.name: checked}), overwrite=True)
-    print(f"{len(checked)} ops checked on {sum(verdict.ran for verdict in verdicts)} cases; failed: {sorted(failed)}")
+        own = verify_all([(sheet, op) for sheet in Registry().sheets() for op in sheet.ops], runtime, args)
+    rest = [(each.sheet, each.op) for each in own if not each.ran and each.sheet.domain != "ai.onnx"]
+    with Runtime([onnxruntime_extensions.get_library_path()], timeout=5) as extended:
+        extensions = verify_all([pair for pair in rest if pair[0].domain != "com.microsoft"], extended, args)
+    failed = {verdict.name for verdict in own + extensions if verdict.status == "failed"}
+    lists = {}
+    for checker, verdicts in ((runtime.name, own), (EXTENSIONS, extensions)):
+        lists[checker] = sorted({verdict.name for verdict in verdicts if verdict.shaped} - failed)
+        print(f"{checker}: {len(lists[checker])} ops, on {sum(verdict.ran for verdict in verdicts):,} cases")
+    write_text(VERIFIED, HEADING + yaml.safe_dump(lists), overwrite=True)
+    print("failed:", ", ".join(sorted(failed)) or "none")
     return int(bool(failed))
 
 

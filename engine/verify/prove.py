@@ -24,7 +24,7 @@ from opsheet.registry.sheet import DEFAULT_DOMAIN, Example, Sheet
 from opsheet.registry.signature import COVERED_OPSETS, history
 from opsheet.registry.values import NOTHING_KNOWN
 
-_NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op")
+_NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op|is under development")
 _NO_SUCH_KERNEL = "Could not find an implementation"  # for these dtypes
 _SHRINK_RUNS = {"ran": 300, "crashed": 6, "hung": 0}  # A crash costs a new worker, and a hang the whole time limit.
 _MOST_CRASHES = 3  # before any case has run
@@ -50,7 +50,7 @@ class Verdict:
     @property
     def status(self) -> str:
         errors = {item.code for item in self.diagnostics if item.severity == "error"}
-        return "not run" if errors and errors <= {"no-kernel", "no-case-ran"} else "failed" if errors else "passed"
+        return "failed" if errors - {"no-kernel", "no-case-ran"} else "passed" if self.ran else "not run"
 
 
 @cache
@@ -158,7 +158,7 @@ class _Search:
 
     def failure(self, case: Case, run: Run) -> None:
         self.verdict.crashed += 1
-        builtin = self.sheet.builtin and not self.runtime.libraries  # then neither side is the user's to mend
+        builtin = self.sheet.builtin  # then the kernel is not the user's to mend
         if self.verdict.crashed == 1 and not builtin:
             case = vary.shrunk(case, lambda other: self.run(other).status == run.status, _SHRINK_RUNS[run.status])
         step = "raise --timeout" if run.status == "hung" else "rule the case out with `require`"

@@ -86,8 +86,8 @@ class Runtime:
             return Run(status, tuple(_value(*output) for output in said))
         if status in ("crashed", "hung"):
             self.restart()
-        if status == "crashed" and used:  # An earlier model may have spoilt the worker's memory.
-            return self.run(model, feeds)
+            if used:  # An earlier model may have spoilt the worker's memory.
+                return self.run(model, feeds)
         return Run(status, reason=_plain(said))
 
 

@@ -25,7 +25,7 @@ from opsheet.registry.values import Container, Tensor, Value
 
 _SIZES = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 13)
 _COMMON_DTYPES = ("float32", "int64", "int32", "float16", "float64", "uint8", "int8", "bool", "string")
-_SIGNED = re.compile("ax[ie]s|dim|start|end|offset|shift", re.IGNORECASE)
+_SIGNED = re.compile("ax[ie]s|dim$|^start|^end|offset|shift", re.IGNORECASE)
 
 
 def draw_size(chance: random.Random, empty: float = 0.04) -> int:

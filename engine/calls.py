@@ -37,9 +37,9 @@ def call(
     body.values.update(zip(function.input, [*inputs, *[None] * len(function.input)]))
     frame.children[index, ""] = body
     walker.run(body)
-    if missing := [name for name in function.output if name not in body.values]:
+    if missing := [name for name, wanted in zip(function.output, node.output) if wanted and name not in body.values]:
         raise fault("undefined-tensor", f"nothing in the function defines its output `{missing[0]}`")
-    return [body.values[name] or NOTHING_KNOWN for name in function.output][: len(node.output)]
+    return [body.values.get(name) or NOTHING_KNOWN for name in function.output][: len(node.output)]
 
 
 def _resolved(node: NodeProto, given: Mapping[str, AttributeProto]) -> NodeProto:

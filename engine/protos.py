@@ -27,11 +27,11 @@ def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
         return Tensor(dtypes.NAMES.get(tensor.values.data_type), tuple(n if n >= 0 else None for n in tensor.dims))
     dtype, shape = dtypes.NAMES.get(tensor.data_type), tuple(tensor.dims[:])
     model.check_size(tensor)
-    countable = dtype in FLOATS or dtype == "bool" or dtypes.integer_range(dtype or "")
+    countable = dtype in (*FLOATS, "bfloat16", "bool") or dtypes.integer_range(dtype or "")
     if not (countable and tracked_size(dtype, shape)) or (array := model.array(tensor)) is None:
         return Tensor(dtype, shape)
-    flat = array.ravel()
-    return Tensor(dtype, shape, tuple(flat if dtype in FLOATS else flat.tolist()))
+    flat = array.astype(np.float32).ravel() if dtype == "bfloat16" else array.ravel()
+    return Tensor(dtype, shape, tuple(flat if flat.dtype.kind == "f" else flat.tolist()))
 
 
 def attributes(node: NodeProto, model: Model) -> dict[str, Any]:

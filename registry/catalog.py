@@ -15,6 +15,7 @@ from opsheet.registry.document import Fields
 from opsheet.registry.formula import Function
 from opsheet.registry.reader import Reader
 from opsheet.registry.sheet import CoreTable, Sheet
+from opsheet.registry.signature import first_opset
 
 BUILTIN = Path(__file__).resolve().parent.parent / "ops_yaml"
 VERIFIED = BUILTIN / "verified.yaml"  # no sheet: it lists the ops that a kernel has checked
@@ -132,7 +133,7 @@ def _duplicates(catalog: Catalog) -> list[Diagnostic]:
         (table.core, f"the core {table.core}", table.place) for table in catalog.tables
     ]
     for sheet in catalog.sheets:
-        named += [((sheet.domain, op, sheet.since), f"{sheet.domain}:{op}", sheet.place) for op in sheet.ops]
+        named += [((sheet.domain, op, first_opset(sheet, op)), f"{sheet.domain}:{op}", sheet.place) for op in sheet.ops]
         named += [
             ((*alias, sheet.since, "alias"), f"the alias {':'.join(alias)}", sheet.place) for alias in sheet.aliases
         ]

@@ -229,6 +229,20 @@ def _divide_by_int(a: Expr, d: int) -> Dim:
     return add(outside, FloorDiv(rest, d))
 
 
+@_cached
+def shortened(dim: Dim) -> Dim:
+    """Uses `n//2 + (n + 1)//2 == n` where that saves a term, as in padding to an even size."""
+    for monomial, coefficient in terms(dim).items() if len(terms(dim)) > 1 else ():
+        if len(monomial) == 1 and isinstance(atom := monomial[0], FloorDiv):
+            a, d = arguments(atom)
+            if isinstance(d, int) and not d % 2:
+                same = subtract(floor_divide(a, d // 2), floor_divide(add(a, d // 2), d))
+                other = add(add(dim, atom, -coefficient), same, coefficient)
+                if sum(map(bool, terms(other))) < sum(map(bool, terms(dim))):
+                    return shortened(other)
+    return dim
+
+
 def modulo(a: Dim, b: Dim) -> Dim:
     quotient = floor_divide(a, b)
     if isinstance(b, int) or not isinstance(quotient, FloorDiv):
@@ -289,7 +303,24 @@ def expression_text(dim: Dim) -> str:
     k, core, c = split(dim)
     if k == 1 and isinstance(core, FloorDiv) and isinstance(d := arguments(core)[1], int):
         return _division_text(add(arguments(core)[0], c * d), d, sign="//")
-    return join_terms(written_terms(dim))
+    expanded, factors = join_terms(written_terms(dim)), _factors(dim)
+    if len(factors) > 1 and len(terms(dim)) > 1:
+        return min(expanded, "*".join(_factor_text(factor) for factor in factors), key=len)
+    return expanded
+
+
+def _factors(dim: Dim) -> list[Dim]:
+    """Factors of the forms `k`, `a` and `a + c`, for an atom `a`, and then the rest. They are only for show."""
+    if isinstance(dim, int) or len(terms(dim)) > 32:
+        return [dim] * (dim != 1)
+    if (k := math.gcd(*terms(dim).values())) > 1:
+        return [k, *_factors(exact_quotient(dim, k))]
+    lead, coefficient = next(iter(terms(dim).items()))
+    for atom in lead if len(lead) > 1 else ():
+        factor = add(atom, terms(dim).get(without(lead, (atom,)) or (), 0) // coefficient)
+        if (rest := exact_quotient(dim, factor)) is not None:
+            return [factor, *_factors(rest)]
+    return [dim]
 
 
 def _division_text(a: Dim, b: Dim, sign: str) -> str:

@@ -158,6 +158,7 @@ class _Open:
     count_before: int
     key: Text | None = None
     depth: int = 1
+    merges: bool = False
 
 
 class _Builder:
@@ -178,6 +179,8 @@ class _Builder:
             bare = not event.style and self._untagged(event)
             if bare and not self._reported(text) and (trap := self._trap(text)):
                 self.faults.append(trap)
+            if bare and text == "<<" and self._stack and self._stack[-1].key is None:
+                self._stack[-1].merges = True
             self._count += 1 + len(text) // 100
             self._add(_resolve(text) if bare else text, text, event.anchor, 1 + len(text) // 100, 0)
         elif isinstance(event, yaml.CollectionStartEvent):
@@ -191,7 +194,7 @@ class _Builder:
         elif isinstance(event, yaml.CollectionEndEvent):
             done = self._stack.pop()
             done.value.end = event.end_mark
-            if isinstance(done.value, Fields) and "<<" in done.value:
+            if isinstance(done.value, Fields) and done.merges:
                 self._merge(done.value)
             self._add(done.value, done.value, done.anchor, self._count - done.count_before, done.depth)
         elif isinstance(event, yaml.AliasEvent):

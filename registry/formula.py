@@ -208,6 +208,8 @@ class _Compiler:
     def _compare(self, node: ast.Compare) -> Callback:
         operands = [self.compile(operand) for operand in (node.left, *node.comparators)]
         signs = [SIGNS[type(op)] for op in node.ops]
+        if signs in (["is"], ["is not"]) and getattr(node.comparators[0], "id", None) == "unknown":
+            return lambda scope: (operands[0](scope) is UNKNOWN) == (signs == ["is"])
 
         def run(scope: Scope) -> Any:
             values = [operand(scope) for operand in operands]

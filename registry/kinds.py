@@ -16,7 +16,14 @@ from opsheet.registry.scope import CONSTANTS
 ATTRIBUTE_KINDS = {"int": "int", "float": "fraction", "string": "string", "bool": "bool", "dtype": "dtype"}
 ATTRIBUTE_KINDS |= {"ints": "list[int]", "floats": "list[fraction]", "strings": "list[string]", "tensor": "tensor"}
 _FIELDS = {
-    "tensor": {"shape": "list[int]", "rank": "int", "dtype": "dtype", "value": "list[any]", "item": "tensor"},
+    "tensor": {
+        "shape": "list[int]",
+        "rank": "int",
+        "dtype": "dtype",
+        "value": "list[any]",
+        "item": "tensor",
+        "kind": "string",
+    },
     "node": {"op": "string", "opset": "int", "outputs": "int"},
 }
 _LITERALS = {bool: "bool", int: "int", float: "fraction", str: "string", type(None): "none"}
@@ -169,7 +176,7 @@ class _Walk:
         if not node.end_col_offset:  # it stands for a formula that could not be read
             return "any"
         if name in CONSTANTS:
-            return "list[dtype]" if isinstance(CONSTANTS[name], list) else "dtype"
+            return {list: "list[dtype]", str: "dtype"}.get(type(CONSTANTS[name]), "any")
         if checker.any_name and not self.closed:
             return "any"
         known = [*self.local, *outer]

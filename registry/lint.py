@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from opsheet.registry import pattern
 from opsheet.registry.catalog import Catalog
+from opsheet.registry.cores import lint_rows
 from opsheet.registry.diagnostics import Diagnostic
 from opsheet.registry.formula import Formula
 from opsheet.registry.lookup import Registry
@@ -14,6 +15,8 @@ from opsheet.registry.sheet import ANY_DOMAIN, Sheet
 
 
 def lint(catalog: Catalog, registry: Registry) -> Iterator[Diagnostic]:
+    for owner in (*catalog.sheets, *catalog.tables):
+        yield from lint_rows(owner, registry)
     for sheet in catalog.sheets:
         yield from _unused(sheet)
         yield from _shadows(sheet, registry)

@@ -205,9 +205,9 @@ class Logic:
     def _prune(self, parts: list[Any]) -> Truth:
         """Drops each alternative that another covers."""
         simple = [part for part in parts if isinstance(part, Within | Differs)]
-        for part in simple:
+        for part in [part for part in parts if part not in simple] + simple:
             others = [other for other in parts if other is not part]
-            if any(other in simple and _cover_all(part, other) for other in others):
+            if part in simple and any(other in simple and _cover_all(part, other) for other in others):
                 return True
             supposed = self.given(part)
             if any(other in simple and supposed.restate(other) is True for other in others):

@@ -13,7 +13,7 @@ from opsheet.registry.catalog import Catalog, read_paths
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import ANY_DOMAIN, CoreTable, Sheet, domain_name
-from opsheet.registry.signature import COVERED_OPSETS, LATEST, history
+from opsheet.registry.signature import COVERED_OPSETS, LATEST, first_opset
 
 ENTRY_POINTS = "opsheet.sheets"
 
@@ -30,6 +30,10 @@ class Registry:
             for sheet in layer.sheets:
                 for name in {*sheet.ops, *(name for _, name in sheet.aliases)}:
                     named.setdefault(name, []).append(sheet)
+
+    def under(self, catalog: Catalog) -> Registry:
+        """A registry in which these sheets win."""
+        return Registry([catalog, *self._layers])
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -91,12 +95,6 @@ class Registry:
 
 
 _builtin_rule = lru_cache(maxsize=2048)(Rule)
-
-
-def first_opset(sheet: Sheet, op: str) -> int:
-    """A sheet that takes its signature from onnx starts no earlier than onnx's op."""
-    versions = () if sheet.types or sheet.attributes else history(sheet.domain, op)
-    return max(sheet.since, versions[-1].since_version) if versions else sheet.since
 
 
 def load(paths: Iterable[str | os.PathLike[str]] = (), strict: bool = True) -> Registry:

@@ -8,8 +8,9 @@ import re
 import shlex
 
 from opsheet.registry import builtin
-from opsheet.registry.lookup import Registry, first_opset
+from opsheet.registry.lookup import Registry
 from opsheet.registry.sheet import Sheet
+from opsheet.registry.signature import first_opset
 
 _MOST = 4
 

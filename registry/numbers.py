@@ -71,7 +71,7 @@ def compute(sign: str, a: Any, b: Any, facts: Facts) -> Any:
 
 def _on_dims(sign: str, a: Dim, b: Dim, facts: Facts) -> Any:
     if sign in ("+", "-"):
-        return dims.add(a, b, 1 if sign == "+" else -1)
+        return dims.shortened(dims.add(a, b, 1 if sign == "+" else -1))
     if sign == "*":
         return dims.multiply(a, b)
     if sign == "**":

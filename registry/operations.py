@@ -164,12 +164,14 @@ def field(owner: Any, name: str) -> Any:
         return owner
     if isinstance(owner, NodeInfo) and name in ("op", "opset", "outputs"):
         return getattr(owner, name)
-    if not isinstance(owner, Tensor | Container) or name not in ("shape", "rank", "dtype", "value", "item"):
+    if not isinstance(owner, Tensor | Container) or name not in ("shape", "rank", "dtype", "value", "item", "kind"):
         raise TypeError(f"{show(owner)} has no `.{name}`")
     if name == "dtype":
         return owner.dtype or UNKNOWN
-    if name == "item":
-        return owner.item if isinstance(owner, Container) else None if owner.dtype or owner.shape else UNKNOWN
+    if name in ("item", "kind"):
+        if isinstance(owner, Container):
+            return getattr(owner, name)
+        return UNKNOWN if owner == Tensor() else "tensor" if name == "kind" else None
     if name == "value":
         if isinstance(owner, Container):
             return UNKNOWN if owner.shapes is None else [listed(shape) for shape in owner.shapes]

@@ -153,6 +153,9 @@ def _item(node: ast.expr, whole: Formula) -> Item:
     elif isinstance(node, ast.Slice):
         raise fault("syntax", "a slice is no dim\nWrite the list's name before it: *dims[1:].", whole.place_of(node))
     formula = whole.part(node)
+    for inner in ast.walk(node) if "?" in whole.origin else ():  # as in `? if c else n`
+        if inner is not node and isinstance(inner, ast.Name) and whole.part(inner).text == "?":
+            inner.id = "unknown"
     name = node.id if isinstance(node, ast.Name) else None
     return Item(formula, formula.text if name == "_" else name, star, axis)
 

@@ -214,7 +214,7 @@ class Reader:
             check, message = self._formula(entry, "check"), None
             with self._part():
                 message = parse_template(entry["message"], self.functions) if "message" in entry else None
-            return Condition(check, message)
+            return Condition(check, message, entry.get("severity") == "warning")
 
         return tuple(self._each(read, enumerate(owner.get("require", ()))))
 

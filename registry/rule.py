@@ -47,7 +47,12 @@ class Rule:
         try:
             scope = self.bind(inputs, attributes, len(outputs), facts, warnings)
             for condition in self.sheet.require:
-                if not scope.require(truth(condition.check(scope), facts)):
+                if condition.warns:
+                    if truth(scope.perhaps(condition.check), facts) is False:
+                        warnings.append(
+                            Diagnostic("warning", "sheet-warning", explain(condition, scope), condition.check.place)
+                        )
+                elif not scope.require(truth(condition.check(scope), facts)):
                     raise fault("unmet-condition", explain(condition, scope), condition.check.place)
             values = self._outputs(scope, outputs, warnings)
         except OpsheetError as error:

@@ -17,6 +17,7 @@ MAX_WORK = 1_000_000  # list items and calls, for one node
 CONSTANTS: dict[str, Any] = {name: name for name in dtypes.CODES} | {
     family: list(members) for family, members in dtypes.FAMILIES.items()
 }
+CONSTANTS["unknown"] = UNKNOWN
 
 
 class NotYetBoundError(Exception):

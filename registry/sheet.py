@@ -56,6 +56,7 @@ class Attribute:
 class Condition:
     check: Formula
     message: Template | None
+    warns: bool = False  # it is no constraint, and where it is false the outputs are still given
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,3 +105,9 @@ def _dtypes_in(types: tuple[str, ...]) -> tuple[str, ...]:
     """The innermost dtypes of types such as `seq(tensor(float))`."""
     names = (dtypes.canonical(re.findall(r"\w+", text)[-1]) for text in types)
     return tuple(sorted({name for name in names if name}, key=lambda name: dtypes.CODES.get(name, 0)))
+
+
+def first_opset(sheet: Sheet, op: str) -> int:
+    """A sheet that takes its signature from onnx starts no earlier than onnx's op."""
+    versions = () if sheet.types or sheet.attributes else history(sheet.domain, op)
+    return max(sheet.since, versions[-1].since_version) if versions else sheet.since

@@ -29,3 +29,7 @@ functions:
   pool_steps(room, stride, ceil_mode, end): >-
     min(ceil(room / stride) + 1, ceil(end / stride)) if ceil_mode
     else max(room // stride, min(ceil(room / stride), 0)) + 1
+
+  # Whether a weight of this shape fits the input, and leaves an output.
+  conv_fits(channels, size, weight, group, out): >-
+    len(size) == len(weight) - 2 and channels == weight[1] * group and all(n >= 1 for n in out)

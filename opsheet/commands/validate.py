@@ -9,7 +9,7 @@ from opsheet.registry.catalog import read_paths
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, has_errors
 from opsheet.registry.examples import check_examples
 from opsheet.registry.lint import lint
-from opsheet.registry.lookup import Registry
+from opsheet.registry.lookup import load
 
 
 def run(args: Namespace) -> int:
@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     if not (catalog.sheets or catalog.tables or catalog.functions or found):
         message = "no sheet was found\nSheets are files that end in .yaml, .yml or .json."
         raise OpsheetError(Diagnostic("error", "no-sheets", message, Place(args.paths[0])))
-    registry = Registry([catalog, read_paths(args.ops)])
+    registry = load(args.ops).under(catalog)
     for sheet in catalog.sheets:
         found += check_examples(sheet, registry)
     found += lint(catalog, registry)

@@ -1,0 +1,146 @@
+op: [Add, Div, Mul, Sub]
+domain: ai.onnx
+since: 7
+doc: Arithmetic on two tensors, which broadcast. Integer division truncates.
+inputs:
+  x: T[*a]
+  y: T[*b]
+outputs:
+  z:
+    type: T[*broadcast(a, b)]
+    value: >-
+      [p + q if node.op == 'Add' else p - q if node.op == 'Sub' else p * q if node.op == 'Mul' else p / q
+       for p, q in pairs(x, y)]
+examples:
+  - {inputs: {x: "float32[N, 1, 3]", y: "float32[M, 1]"}, outputs: {z: "float32[N, M, 3]"}}
+  - {inputs: {x: "float32[N]", y: "float32[M]"}, outputs: {z: "float32[max(N, M)]"}}
+  - op: Div
+    inputs: {x: {type: int64, value: [N, -7]}, y: {type: int64, value: 2}}
+    outputs: {z: {type: int64, value: [N // 2, -3]}}
+  - {inputs: {x: "float32[2]", y: "float32[3]"}, error: don't broadcast}
+---
+op: Mod
+domain: ai.onnx
+doc: The remainder, with the sign of the divisor or, with `fmod`, of the dividend.
+inputs:
+  x: T[*a]
+  y: T[*b]
+outputs:
+  z:
+    type: T[*broadcast(a, b)]
+    value: "[p - q * cast(p / q, int64) if fmod else p % q for p, q in pairs(x, y)] if T in integer else None"
+examples:
+  - inputs: {x: {type: int64, value: [N, -7]}, y: {type: int64, value: 4}}
+    outputs: {z: {type: int64, value: [N % 4, 1]}}
+  - {inputs: {x: "float32[N, 1]", y: "float32[3]"}, attributes: {fmod: 1}, outputs: {z: "float32[N, 3]"}}
+---
+op: Pow
+domain: ai.onnx
+since: 7
+doc: Raises each element to a power.
+inputs:
+  x: T[*a]
+  y: T1[*b]
+outputs:
+  z:
+    type: T[*broadcast(a, b)]
+    value: "[p ** q if q == 0.5 or q in [0, 1, 2, 3] else unknown for p, q in pairs(x, y)]"
+examples:
+  - {inputs: {x: "float32[N, 3]", y: "int64[]"}, outputs: {z: "float32[N, 3]"}}
+---
+op: [Equal, Greater, GreaterOrEqual, Less, LessOrEqual]
+domain: ai.onnx
+since: 7
+doc: Compares two tensors, which broadcast.
+inputs:
+  x: T[*a]
+  y: T[*b]
+outputs:
+  z:
+    type: bool[*broadcast(a, b)]
+    value: >-
+      [p == q if node.op == 'Equal' else p > q if node.op == 'Greater' else p >= q if node.op == 'GreaterOrEqual'
+       else p < q if node.op == 'Less' else p <= q
+       for p, q in pairs(x, y)]
+examples:
+  - {inputs: {x: "int64[N, 1]", y: "int64[3]"}, outputs: {z: "bool[N, 3]"}}
+  - op: Equal
+    inputs: {x: {type: int64, value: [N, -1]}, y: {type: int64, value: -1}}
+    outputs: {z: {type: bool, value: [false, true]}}
+---
+op: [And, Or, Xor]
+domain: ai.onnx
+since: 7
+doc: Logic on two tensors, which broadcast.
+inputs:
+  x: bool[*a]
+  y: bool[*b]
+outputs:
+  z:
+    type: bool[*broadcast(a, b)]
+    value: >-
+      [p and q if node.op == 'And' else p or q if node.op == 'Or' else (p or q) and not (p and q)
+       for p, q in pairs(x, y)]
+examples:
+  - {inputs: {x: "bool[N, 1]", y: "bool[3]"}, outputs: {z: "bool[N, 3]"}}
+---
+op: [BitShift, BitwiseAnd, BitwiseOr, BitwiseXor, PRelu, StringConcat]
+domain: ai.onnx
+since: 7
+doc: A function of two tensors, which broadcast. ONNX Runtime broadcasts PRelu's input too, not just its slope.
+inputs:
+  x: T[*a]
+  y: T[*b]
+outputs:
+  z: T[*broadcast(a, b)]
+examples:
+  - {op: PRelu, inputs: {x: "float32[N, 3, H]", y: "float32[3, 1]"}, outputs: {z: "float32[N, 3, H]"}}
+  - op: BitShift
+    inputs: {x: "uint8[N, 1]", y: "uint8[3]"}
+    attributes: {direction: LEFT}
+    outputs: {z: "uint8[N, 3]"}
+---
+op: [GeGLU, SwiGLU]
+domain: ai.onnx
+doc: An activation of the gate, times a tensor of the same shape.
+inputs:
+  gate: T[*dims]
+  linear: T[*dims]
+outputs:
+  y: T[*dims]
+examples:
+  - {inputs: {gate: "float32[N, 4]", linear: "float32[N, 4]"}, outputs: {y: "float32[N, 4]"}}
+---
+op: [Max, Mean, Min, Sum]
+domain: ai.onnx
+since: 6
+doc: Combines any number of tensors, which broadcast.
+inputs:
+  parts:
+    type: T[*dims]
+    variadic: [dims]
+outputs:
+  result:
+    type: T[*broadcast(*dims)]
+    value: >-
+      [max(row) if node.op == 'Max' else min(row) if node.op == 'Min' else sum(row) if node.op == 'Sum' else unknown
+       for row in pairs(*parts)]
+examples:
+  - {inputs: {parts: ["float32[N, 1]", "float32[3]", "float32[]"]}, outputs: {result: "float32[N, 3]"}}
+  - op: Min
+    inputs: {parts: [{type: int64, value: N}, {type: int64, value: 8}]}
+    outputs: {result: {type: int64, value: "min(N, 8)"}}
+---
+op: Where
+domain: ai.onnx
+doc: Takes each element from `x` where the condition holds, and from `y` elsewhere.
+inputs:
+  condition: bool[*c]
+  x: T[*a]
+  y: T[*b]
+outputs:
+  z:
+    type: T[*broadcast(c, a, b)]
+    value: "[p if test else q for test, p, q in pairs(condition, x, y)]"
+examples:
+  - {inputs: {condition: "bool[N, 1]", x: "float32[3]", y: "float32[]"}, outputs: {z: "float32[N, 3]"}}

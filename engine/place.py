@@ -100,13 +100,26 @@ def check(
         if outcomes[site].core and outcomes[site].tried
         for fact in outcomes[site].tried[-1][1].constraints
     )
+    warnings = (
+        Diagnostic(
+            "warning",
+            "sheet-warning",
+            f"{site.node.op_type}: on {core}, {text}",
+            verdict.place,
+            names[site],
+            site.node.op_type,
+        )
+        for site in nodes
+        for core, verdict, _ in outcomes[site].tried
+        for text in verdict.warnings
+    )
     return Report(
         tuple(core.name for core in chosen),
         {names[site]: outcomes[site].core for site in nodes},
         _handovers(outcomes),
         sorted({str(fact): fact for fact in asked}.values(), key=str),
         sorted(causes, key=lambda cause: ("error", "warning", "note").index(cause.diagnostic.severity)),
-        [*result.diagnostics, *(diagnostic for _, _, diagnostic in said)],
+        [*result.diagnostics, *warnings, *(diagnostic for _, _, diagnostic in said)],
     )
 
 

@@ -82,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("import", "make sheets from SNPE, QNN or CANN op definitions", ops=False)
     sub.add_argument("files", nargs="+", metavar="FILE")
-    sub.add_argument("--domain", metavar="NAME", help="for formats that state none")
+    sub.add_argument("--domain", metavar="NAME", help="the ops' ONNX domain")
     sub.add_argument("--core", metavar="NAME", help="for formats that state none")
     output(sub, "a folder or a .yaml file")
 

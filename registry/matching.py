@@ -56,7 +56,7 @@ class Subject:
 class Miss:
     """One thing that keeps a node from a row."""
 
-    kind: Literal["dtype", "quant", "static", "condition", "unknown"]
+    kind: Literal["dtype", "quant", "static", "condition", "unknown", "warning"]
     operand: Operand | None = None
     cell: Cell | None = None
     text: str = ""
@@ -77,6 +77,7 @@ class Verdict:
     place: Place | None = None
     row: Row | None = None
     constraints: tuple[Fact, ...] = ()
+    warnings: tuple[str, ...] = ()  # of the row that fits
     operand: Operand | None = None  # the first at fault
     distance: int = 0  # the number of things at fault in the nearest row
 
@@ -87,10 +88,10 @@ def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Verdict:
         return _unlisted(core, node, listed=rows is not None)
     shared = node.facts.branch()
     common = [Miss("static", each) for each in node.operands if each.must_be_static and not each.static]
-    common += _tensor_misses(core.tensors, node, shared)
+    common += [*_illegal_outputs(node.operands), *_tensor_misses(core.tensors, node, shared)]
     if rows is None:
-        if any(miss.kind != "unknown" for miss in common):
-            return _refusal([(None, common)], core)
+        if sure := [miss for miss in common if miss.kind not in ("unknown", "warning")]:
+            return _refusal([(None, sure)], core)
         return Verdict("undecided", "its table does not list this op" if core.tables else "no row names this op")
     current = [row for row in rows if not row.opsets or row.opsets[0] <= node.opset <= (row.opsets[1] or node.opset)]
     if not current:
@@ -103,8 +104,11 @@ def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Verdict:
         misses = [*common, *_cell_misses(row, node.operands, own, will_quantize)]
         if row.require and (scope := node.scope(own)) is not None:
             misses += _condition_misses(row.require, scope, facts)
+        warnings = tuple(miss.text for miss in misses if miss.kind == "warning")
+        misses = [miss for miss in misses if miss.kind != "warning"]
         if not misses:
-            return Verdict("fits", row=row, place=row.place, constraints=(*shared.constraints, *facts.constraints))
+            constraints = (*shared.constraints, *facts.constraints)
+            return Verdict("fits", row=row, place=row.place, constraints=constraints, warnings=warnings)
         tried.append((row, misses))
     for candidate, misses in tried:
         if all(miss.kind == "unknown" for miss in misses):
@@ -136,6 +140,14 @@ def _spans(rows: Iterable[Row]) -> str:
     return ", ".join(f"{a}" if a == b else f"{a} and up" if b == LATEST else f"{a} to {b}" for a, b in spans)
 
 
+def _illegal_outputs(operands: Sequence[Operand]) -> Iterator[Miss]:
+    """Rows leave out what the op itself rules out, and inference checks that only for inputs."""
+    for each in operands:
+        dtype = each.value.dtype if isinstance(each.value, Tensor) and not each.quant else None
+        if each.side == "output" and dtype and each.allowed and dtype not in each.allowed:
+            yield Miss("condition", text=f"{each} is {dtype}, and the op gives only {', '.join(sorted(each.allowed))}")
+
+
 def _cell_misses(row: Row, operands: Sequence[Operand], own: bool, will_quantize: bool) -> Iterator[Miss]:
     for key, cell in row.cells.items():
         named = [each for each in operands if key in (each.sheet_keys if own else each.keys)]
@@ -165,7 +177,10 @@ def _condition_misses(conditions: Iterable[Condition], scope: Scope, facts: Fact
     scope.facts = facts
     for condition in conditions:
         try:
-            if not scope.require(truth(condition.check(scope), facts)):
+            holds = truth(condition.check(scope), facts)
+            if condition.warns and holds is False:
+                yield Miss("warning", text=about + explain(condition, scope))
+            elif not condition.warns and not scope.require(holds):
                 yield Miss("condition", text=about + explain(condition, scope))
                 return  # It may guard those after it.
         except NotYetBoundError as error:
@@ -181,7 +196,8 @@ def _tensor_misses(conditions: Sequence[Condition], node: Subject, facts: Facts)
             scope["tensor"] = replace(operand.value, value=None)
             if misses := list(_condition_misses(conditions, scope, facts, f"for {operand}, ")):
                 yield from misses
-                return
+                if any(miss.kind == "condition" for miss in misses):
+                    return
 
 
 def _refusal(tried: Sequence[tuple[Row | None, list[Miss]]], core: Core) -> Verdict:

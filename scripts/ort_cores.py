@@ -26,7 +26,6 @@ from onnxruntime.capi import _pybind_state as runtime
 from opsheet.registry import dtypes
 from opsheet.registry.formats.tidy import Commented, dump
 
-FIRST_OPSET = 7  # ONNX Runtime promises nothing for older ones.
 OPEN = 2**31 - 1
 Cells = dict[str, frozenset[str]]
 
@@ -100,10 +99,11 @@ def kernel_rows(schema: Any, kernels: Kernels, *, casts: bool) -> list[Cells]:
     return rows
 
 
-def trial_node(schema: defs.OpSchema) -> onnx.NodeProto:
-    """A node with the required inputs, and a value for each attribute that a body could read."""
-    required = [item.name for item in schema.inputs if item.option != defs.OpSchema.FormalParameterOption.Optional]
-    node = helper.make_node(schema.name, required, [schema.outputs[0].name], domain=schema.domain)
+def trial_node(schema: defs.OpSchema, *, every_input: bool) -> onnx.NodeProto:
+    """A node with the required tensors, and a value for each attribute that a body could read."""
+    inputs = [item.name for item in schema.inputs if every_input or item.option.name != "Optional"]
+    outputs = [item.name for item in schema.outputs if item.option.name != "Optional"]
+    node = helper.make_node(schema.name, inputs, outputs, domain=schema.domain)
     for name, attribute in schema.attributes.items():
         if attribute.default_value.name:
             node.attribute.append(attribute.default_value)
@@ -174,11 +174,15 @@ class Provider:
 
     def body_rows(self, schema: defs.OpSchema, opset: int) -> Iterator[Cells]:
         """An op with no kernel for its dtypes still runs if each node of its function body does."""
-        limits = allowed(schema)
         if any(item.type.name == "GRAPH" for item in schema.attributes.values()):
-            yield limits  # Its subgraph decides.
+            yield allowed(schema)  # Its subgraph decides.
             return
-        node = trial_node(schema)
+        rows = list(self.trials(schema, trial_node(schema, every_input=False), opset))
+        # An attribute's default may call for an optional input.
+        yield from rows or self.trials(schema, trial_node(schema, every_input=True), opset)
+
+    def trials(self, schema: defs.OpSchema, node: onnx.NodeProto, opset: int) -> Iterator[Cells]:
+        limits = allowed(schema)
         formals = {item.name: item for item in schema.inputs if item.name in node.input}
         choices = {item.type_str: sorted(elements(list(item.types))) for item in formals.values()}
         for choice in itertools.product(*choices.values()):
@@ -209,7 +213,7 @@ def spelled(names: frozenset[str]) -> str | list[str]:
 
 def standard_rows(domain: str, op: str, kernels: Kernels, provider: Provider, last: int, *, casts: bool) -> list[Any]:
     spans: list[dict[str, Any]] = []
-    for opset in range(1 if domain else FIRST_OPSET, last + 1):
+    for opset in range(1, last + 1):
         if not defs.has(op, opset, domain):
             continue
         schema = defs.get_schema(op, opset, domain)

@@ -192,6 +192,13 @@ def test_an_open_condition_fits_and_is_reported(registry):
     assert opsheet.check(symbolic, registry, ["acme/dsp-v2"], dims={"N": 100}).placement == {"n": None}
 
 
+def test_a_condition_that_only_warns_does_not_refuse(tmp_path):
+    slow = "core: c\nops: {Relu: {require: [{check: X.rank == 4, message: it is slow, severity: warning}]}}"
+    (path := tmp_path / "t.yaml").write_text(slow)
+    report = opsheet.check(model("g (float[4] x) => () { y = Relu(x) }"), opsheet.load(path), ["c"])
+    assert (report.placement, said(report, "sheet-warning")) == ({"y": "c"}, ["Relu: on c, it is slow"])
+
+
 def test_what_is_not_known_is_undecided(registry):
     unknown = model("g (float[4] x) => () { [e] e = Exp(x)\n [m] m = acme.Mystery(e)\n [r] r = Relu(m) }")
     report = opsheet.check(unknown, registry, ["acme/open"])

@@ -188,6 +188,30 @@ def test_a_bad_file_is_refused_with_the_reason(run, path, old, new, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        (UDO, '"static"', '"is_static"', "Did you mean `static`?"),
+        (UDO, "256", '"many"', "`many` is no default for `levels` as int"),
+        (QNN, "IsStaticTensor", "IsStatic", "Did you mean `IsStaticTensor`?"),
+    ],
+)
+def test_a_likely_slip_is_a_warning(run, path, old, new, message):
+    Path("odd").write_text(path.read_text().replace(old, new))
+    assert message in run("import", "odd", "-o", "out")
+
+
+def test_rows_of_no_core_go_to_the_core_that_is_named(run):
+    Path("a.xml").write_text(
+        re.sub("<Supp.*</SupplementalOpDefList>", "</OpDef></OpDefList>", QNN.read_text(), flags=re.S).replace(
+            "BACKEND_SPECIFIC", "UFIXED_POINT_8"
+        )
+    )
+    assert list(imported(run, "a.xml")[0]["cores"]) == ["vendor/default"]
+    run("export", "in.yaml", "--to", "qnn-xml", "--core", "qnn/htp", "-o", "b.xml")
+    assert imported(run, "b.xml")[0]["cores"]["qnn/htp"]["T"] == {"type": "uint8", "quant": "per_tensor"}
+
+
 def test_nothing_is_overwritten_unasked(run):
     files = json.loads(run("import", CANN, "-o", "ops", "--format", "json"))["files"]
     assert [Path(file).name for file in files] == ["PoolBags.yaml", "Repack.yaml"]
@@ -228,6 +252,12 @@ def test_export_refuses_a_dtype_that_the_format_lacks(run, to, dtype):
     assert f"`by` can be {dtype}, which" in exported(run, SHEET.replace("uint8", dtype), to, status=2)
     assert "may have any dtype" in exported(run, SHEET.replace("I[C]", "J[C]"), to, status=2)
     assert not Path("out").exists()
+
+
+def test_one_format_converts_to_another(run):
+    imported(run, UDO)
+    assert "`vendor` fields of snpe-udo" in run("export", "in.yaml", "--to", "qnn-xml", "-o", "a.xml")
+    assert list(imported(run, "a.xml")[0]["cores"]) == ["qnn/cpu", "qnn/dsp"]
 
 
 def test_cann_takes_one_core(run):

@@ -5,15 +5,15 @@ doc: What loads on the CPU provider, by a kernel, by float16 casts or by a funct
 complete: true
 
 ops:
-  Abs: {opsets: [7, 28], T: [integer, float16, float32, float64]}
+  Abs: {opsets: [6, 28], T: [integer, float16, float32, float64]}
   Acos: {opsets: [7, 28], T: [float16, float32]}
   Acosh: {opsets: [9, 28], T: [float16, float32]}
   Add: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   Affine: {input.0: [float16, float32]}
   AffineGrid: {opsets: [20, 28], T1: [float16, float32, float64]}
   And: {opsets: [7, 28]}
-  ArgMax: {opsets: [7, 28], T: [float16, float32, float64, int8, int32, int64, uint8]}
-  ArgMin: {opsets: [7, 28], T: [float16, float32, float64, int8, int32, int64, uint8]}
+  ArgMax: {opsets: [1, 28], T: [float16, float32, float64, int8, int32, int64, uint8]}
+  ArgMin: {opsets: [1, 28], T: [float16, float32, float64, int8, int32, int64, uint8]}
   Asin: {opsets: [7, 28], T: [float16, float32]}
   Asinh: {opsets: [9, 28], T: [float16, float32]}
   Atan: {opsets: [7, 28], T: [float16, float32]}
@@ -37,33 +37,33 @@ ops:
     - {opsets: [17, 18]}
     - {opsets: [19, 28], T2: [integer, float32, float64]}
   Cast:
-    opsets: [7, 28]
+    opsets: [6, 28]
     T1: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
     T2: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
   CastLike:
     opsets: [15, 28]
     T1: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
     T2: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0, int2, int4, string, uint2, uint4]
-  Ceil: {opsets: [7, 28], T: [float16, float32, float64]}
+  Ceil: {opsets: [6, 28], T: [float16, float32, float64]}
   Celu: {opsets: [12, 28]}
   CenterCropPad:
     - {opsets: [18, 20], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
     - {opsets: [21, 28], T: [floating, bool, int8, int32, int64, uint8, uint32, uint64]}
   Clip:
-    - {opsets: [7, 11], T: [float16, float32]}
+    - {opsets: [6, 11], T: [float16, float32]}
     - {opsets: [12, 12], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
     - {opsets: [13, 28]}
   Col2Im: {opsets: [18, 28], T: [float16, float32]}
   Compress: {opsets: [9, 28], T: [floating, integer, bool, string]}
-  Concat: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Concat: {opsets: [4, 28], T: [floating, integer, bool, string]}
   ConcatFromSequence: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
-  Constant: {opsets: [7, 28]}
+  Constant: {opsets: [1, 28]}
   ConstantOfShape:
     opsets: [9, 28]
     T2: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]
-  Conv: {opsets: [7, 28], T: [float16, float32]}
+  Conv: {opsets: [1, 28], T: [float16, float32]}
   ConvInteger: {opsets: [10, 28]}
-  ConvTranspose: {opsets: [7, 28], T: [float16, float32]}
+  ConvTranspose: {opsets: [1, 28], T: [float16, float32]}
   Cos: {opsets: [7, 28], T: [float16, float32, float64]}
   Cosh: {opsets: [9, 28], T: [float16, float32]}
   Crop: {input.0: [float16, float32]}
@@ -72,7 +72,7 @@ ops:
   DFT: {opsets: [17, 28], T1: [float16, float32, float64]}
   DeformConv: {opsets: [19, 28], T: [float16, float32, float64]}
   DepthToSpace:
-    - {opsets: [7, 10], T: [float16, float32, float64]}
+    - {opsets: [1, 10], T: [float16, float32, float64]}
     - {opsets: [11, 27], T: [float16, float32, float64, int8, uint8]}
     - {opsets: [28, 28], T: [floating, integer, bool, string]}
   DequantizeLinear:
@@ -92,28 +92,28 @@ ops:
   DynamicSlice: {input.0: [integer, bool, float16, float32, float64, string]}
   Einsum: {opsets: [12, 28], T: [floating, int32, int64]}
   Elu:
-    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [6, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
   Equal: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
   Erf: {opsets: [9, 28], T: [float16, float32]}
-  Exp: {opsets: [7, 28], T: [float16, float32, float64]}
+  Exp: {opsets: [6, 28], T: [float16, float32, float64]}
   Expand: {opsets: [8, 28], T: [integer, bool, float16, float32, float64, string]}
   EyeLike:
     opsets: [9, 28]
     T1: [float16, float32, float64, int32, int64, uint64]
     T2: [float16, float32, float64, int32, int64, uint64]
-  Flatten: {opsets: [7, 28], T: [floating, integer, bool, string]}
-  Floor: {opsets: [7, 28], T: [float16, float32, float64]}
+  Flatten: {opsets: [1, 28], T: [floating, integer, bool, string]}
+  Floor: {opsets: [6, 28], T: [float16, float32, float64]}
   GRU: {opsets: [7, 28], T: [float16, float32, float64]}
-  Gather: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Gather: {opsets: [1, 28], T: [floating, integer, bool, string]}
   GatherElements: {opsets: [11, 28], T: [floating, integer, bool, string]}
   GatherND: {opsets: [11, 28], T: [floating, integer, bool, string]}
   Gelu: {opsets: [20, 28], T: [float16, float32]}
   Gemm: {opsets: [7, 28], T: [float16, float32, float64]}
-  GlobalAveragePool: {opsets: [7, 28], T: [float16, float32]}
-  GlobalLpPool: {opsets: [7, 21], T: [float16, float32]}
-  GlobalMaxPool: {opsets: [7, 28], T: [float16, float32]}
+  GlobalAveragePool: {opsets: [1, 28], T: [float16, float32]}
+  GlobalLpPool: {opsets: [2, 21], T: [float16, float32]}
+  GlobalMaxPool: {opsets: [1, 28], T: [float16, float32]}
   Greater: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   GreaterOrEqual: {opsets: [12, 28], T: [integer, float16, float32, float64]}
   GridSample:
@@ -127,25 +127,25 @@ ops:
     - {opsets: [17, 18]}
     - {opsets: [19, 28], T2: [integer, float32, float64]}
   HardSigmoid:
-    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [6, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
   HardSwish:
     - {opsets: [14, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
-  Hardmax: {opsets: [7, 28], T: [float16, float32]}
+  Hardmax: {opsets: [1, 28], T: [float16, float32]}
   Identity:
-    - {opsets: [7, 13], T: [floating, integer, bool, string]}
+    - {opsets: [1, 13], T: [floating, integer, bool, string]}
     - {opsets: [14, 28], V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
-  If: {opsets: [7, 28], V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
+  If: {opsets: [1, 28], V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
   ImageScaler: {input.0: [float16, float32]}
-  InstanceNormalization: {opsets: [7, 28], T: [float16, float32]}
+  InstanceNormalization: {opsets: [6, 28], T: [float16, float32]}
   IsInf: {opsets: [10, 28]}
   IsNaN:
     - {opsets: [9, 19], T1: [float16, float32, float64]}
     - {opsets: [20, 28]}
-  LRN: {opsets: [7, 28], T: [float16, float32]}
+  LRN: {opsets: [1, 28], T: [float16, float32]}
   LSTM: {opsets: [7, 28], T: [float16, float32, float64]}
   LayerNormalization:
     - {opsets: [1, 16], input.0: [float16, float32], input.1: [float16, float32], output.1: float32}
@@ -154,29 +154,30 @@ ops:
     - {opsets: [17, 28], U: float32}
     - {opsets: [17, 28], T: [float16, float32, float64]}
   LeakyRelu:
-    - {opsets: [7, 15], T: [float16, float32]}
+    - {opsets: [6, 15], T: [float16, float32]}
     - {opsets: [16, 18], T: [float16, float32, float64]}
     - {opsets: [19, 28], T: [float16, float32]}
   Less: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   LessOrEqual: {opsets: [12, 28], T: [integer, float16, float32, float64]}
-  Log: {opsets: [7, 28], T: [float16, float32, float64]}
-  LogSoftmax: {opsets: [7, 28], T: [float16, float32, float64]}
+  LinearAttention: {opsets: [27, 28]}
+  Log: {opsets: [6, 28], T: [float16, float32, float64]}
+  LogSoftmax: {opsets: [1, 28], T: [float16, float32, float64]}
   Loop:
-    opsets: [7, 28]
+    opsets: [1, 28]
     V: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]
-  LpNormalization: {opsets: [7, 28], T: [float16, float32, float64]}
-  LpPool: {opsets: [7, 28], T: [float16, float32]}
-  MatMul: {opsets: [7, 28], T: [float16, float32, float64, int32, int64, uint32, uint64]}
+  LpNormalization: {opsets: [1, 28], T: [float16, float32, float64]}
+  LpPool: {opsets: [2, 28], T: [float16, float32]}
+  MatMul: {opsets: [1, 28], T: [float16, float32, float64, int32, int64, uint32, uint64]}
   MatMulInteger: {opsets: [10, 28]}
   Max:
-    - {opsets: [7, 7], T: [float16, float32]}
+    - {opsets: [6, 7], T: [float16, float32]}
     - {opsets: [8, 28], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
   MaxPool:
-    - {opsets: [7, 7], T: [float16, float32]}
+    - {opsets: [1, 7], T: [float16, float32]}
     - {opsets: [8, 28], T: [float16, float32, float64, int8, uint8]}
-  MaxRoiPool: {opsets: [7, 21], T: [float16, float32]}
+  MaxRoiPool: {opsets: [1, 21], T: [float16, float32]}
   MaxUnpool: {opsets: [9, 28], T1: [float16, float32]}
-  Mean: {opsets: [7, 28], T: [float16, float32]}
+  Mean: {opsets: [6, 28], T: [float16, float32]}
   MeanVarianceNormalization:
     - {opsets: [1, 8], input.0: [float16, float32]}
     - {opsets: [9, 10]}
@@ -189,7 +190,7 @@ ops:
   MemcpyFromHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   MemcpyToHost: {input.0: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]}
   Min:
-    - {opsets: [7, 7], T: [float16, float32]}
+    - {opsets: [6, 7], T: [float16, float32]}
     - {opsets: [8, 28], T: [float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
   Mish:
     - {opsets: [18, 18]}
@@ -197,11 +198,11 @@ ops:
   Mod: {opsets: [10, 28], T: [integer, float16, float32, float64]}
   Mul: {opsets: [7, 28], T: [integer, float16, float32, float64]}
   Multinomial: {opsets: [7, 21], T1: [float16, float32]}
-  Neg: {opsets: [7, 28], T: [float16, float32, float64, int8, int16, int32, int64]}
+  Neg: {opsets: [6, 28], T: [float16, float32, float64, int8, int16, int32, int64]}
   NegativeLogLikelihoodLoss: {opsets: [12, 28], T: [float16, float32, float64]}
   NonMaxSuppression: {opsets: [10, 28]}
   NonZero: {opsets: [9, 28], T: [bool, float16, float32, int32, int64, uint8]}
-  Not: {opsets: [7, 28]}
+  Not: {opsets: [1, 28]}
   OneHot:
     - {opsets: [9, 28], T1: [float16, float32, int64], T2: int64, T3: [int64, string]}
     - {opsets: [9, 28], T1: [float16, float32, int32, int64], T2: [float16, float32], T3: [float16, float32]}
@@ -224,7 +225,7 @@ ops:
     - {opsets: [16, 18], T: [float16, float32, float64, int32, int64, uint32]}
     - {opsets: [19, 28], T: [float16, float32]}
   Pad:
-    - {opsets: [7, 17], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
+    - {opsets: [2, 17], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
     - {opsets: [18, 20], T: [bool, float16, float32, float64, int8, int32, int64, uint8, uint32, uint64]}
     - {opsets: [21, 28], T: [floating, bool, int8, int32, int64, uint8, uint32, uint64]}
   ParametricSoftplus: {input.0: [float16, float32]}
@@ -247,35 +248,35 @@ ops:
       T3: [float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, int2, int4, int8, int16, uint2, uint4, uint8, uint16]
   RMSNormalization: {opsets: [23, 28], V: [float16, float32, float64]}
   RNN: {opsets: [7, 28], T: [float16, float32]}
-  RandomNormal: {opsets: [7, 21], T: [float32, float64]}
-  RandomNormalLike: {opsets: [7, 21], T1: [integer, bool, float16, float32, float64, string]}
-  RandomUniform: {opsets: [7, 21], T: [float32, float64]}
-  RandomUniformLike: {opsets: [7, 21], T1: [integer, bool, float16, float32, float64, string]}
+  RandomNormal: {opsets: [1, 21], T: [float32, float64]}
+  RandomNormalLike: {opsets: [1, 21], T1: [integer, bool, float16, float32, float64, string]}
+  RandomUniform: {opsets: [1, 21], T: [float32, float64]}
+  RandomUniformLike: {opsets: [1, 21], T1: [integer, bool, float16, float32, float64, string]}
   Range: {opsets: [11, 28]}
-  Reciprocal: {opsets: [7, 28], T: [float16, float32, float64]}
-  ReduceL1: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
-  ReduceL2: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  Reciprocal: {opsets: [6, 28], T: [float16, float32, float64]}
+  ReduceL1: {opsets: [1, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceL2: {opsets: [1, 28], T: [float16, float32, float64, int32, int64]}
   ReduceLogSum:
-    - {opsets: [7, 27], T: [float16, float32, float64, int32, int64]}
+    - {opsets: [1, 27], T: [float16, float32, float64, int32, int64]}
     - {opsets: [28, 28], T: [float16, float32, float64]}
   ReduceLogSumExp:
-    - {opsets: [7, 17], T: [float16, float32, float64, int32, int64]}
+    - {opsets: [1, 17], T: [float16, float32, float64, int32, int64]}
     - {opsets: [18, 18]}
     - {opsets: [19, 27], T: [float16, float32, float64, int32, int64]}
     - {opsets: [28, 28]}
-  ReduceMax: {opsets: [7, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
-  ReduceMean: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
-  ReduceMin: {opsets: [7, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
-  ReduceProd: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
-  ReduceSum: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
-  ReduceSumSquare: {opsets: [7, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceMax: {opsets: [1, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
+  ReduceMean: {opsets: [1, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceMin: {opsets: [1, 28], T: [bool, float16, float32, float64, int8, int32, int64, uint8]}
+  ReduceProd: {opsets: [1, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceSum: {opsets: [1, 28], T: [float16, float32, float64, int32, int64]}
+  ReduceSumSquare: {opsets: [1, 28], T: [float16, float32, float64, int32, int64]}
   RegexFullMatch: {opsets: [20, 28]}
   Relu:
-    - {opsets: [7, 17], T: [float16, float32, float64, int8, int32]}
+    - {opsets: [6, 17], T: [float16, float32, float64, int8, int32]}
     - {opsets: [18, 18], T: [float16, float32, float64, int8, int32, int64]}
     - {opsets: [19, 28], T: [float16, float32, float64, int8, int32]}
   Reshape:
-    - {opsets: [7, 20], T: [floating, integer, bool, string]}
+    - {opsets: [1, 20], T: [floating, integer, bool, string]}
     - {opsets: [21, 28], T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
   Resize:
     - {opsets: [10, 10], T: [float16, float32, int8, int32, uint8]}
@@ -294,7 +295,7 @@ ops:
   ScatterElements: {opsets: [11, 28], T: [floating, integer, bool, string]}
   ScatterND: {opsets: [11, 28], T: [floating, integer, bool, string]}
   Selu:
-    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [6, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
   SequenceAt:
@@ -311,10 +312,10 @@ ops:
   SequenceLength: {opsets: [11, 28], S: [integer, bool, float16, float32, float64, string]}
   SequenceMap: {opsets: [17, 28]}
   Shape:
-    - {opsets: [7, 20], T: [floating, integer, bool, string]}
+    - {opsets: [1, 20], T: [floating, integer, bool, string]}
     - {opsets: [21, 28], T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, string]}
   Shrink: {opsets: [9, 28]}
-  Sigmoid: {opsets: [7, 28], T: [float16, float32, float64]}
+  Sigmoid: {opsets: [6, 28], T: [float16, float32, float64]}
   Sign: {opsets: [9, 28]}
   SimplifiedLayerNormalization:
     - {input.0: [float16, float32], input.1: [float16, float32], output.1: float32}
@@ -322,38 +323,38 @@ ops:
     - {input.0: bfloat16, input.1: bfloat16, output.1: float32}
   Sin: {opsets: [7, 28], T: [float16, float32, float64]}
   Sinh: {opsets: [9, 28], T: [float16, float32]}
-  Size: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
+  Size: {opsets: [1, 28], T: [integer, bool, float16, float32, float64, string]}
   Slice:
-    - {opsets: [7, 9], T: [integer, bool, float16, float32, float64, string]}
+    - {opsets: [1, 9], T: [integer, bool, float16, float32, float64, string]}
     - {opsets: [10, 28], T: [floating, integer, bool, string]}
-  Softmax: {opsets: [7, 28], T: [float16, float32, float64]}
+  Softmax: {opsets: [1, 28], T: [float16, float32, float64]}
   SoftmaxCrossEntropyLoss: {opsets: [12, 28], T: [float16, float32, float64]}
   Softplus:
-    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [1, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
   Softsign:
-    - {opsets: [7, 17], T: [float16, float32]}
+    - {opsets: [1, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
   SpaceToDepth:
-    - {opsets: [7, 27], T: [float16, float32, float64, int8, uint8]}
+    - {opsets: [1, 27], T: [float16, float32, float64, int8, uint8]}
     - {opsets: [28, 28], T: [floating, integer, bool, string]}
-  Split: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Split: {opsets: [2, 28], T: [floating, integer, bool, string]}
   SplitToSequence:
     opsets: [11, 28]
     T: [bool, float16, float32, float64, int32, int64, string]
     S: [floating, integer, bool, string]
-  Sqrt: {opsets: [7, 28], T: [float16, float32, float64]}
-  Squeeze: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Sqrt: {opsets: [6, 28], T: [float16, float32, float64]}
+  Squeeze: {opsets: [1, 28], T: [floating, integer, bool, string]}
   StringConcat: {opsets: [20, 28]}
   StringNormalizer: {opsets: [10, 28]}
   StringSplit: {opsets: [20, 28]}
   Sub: {opsets: [7, 28], T: [integer, float16, float32, float64]}
-  Sum: {opsets: [7, 28], T: [float16, float32, float64]}
+  Sum: {opsets: [6, 28], T: [float16, float32, float64]}
   Swish: {opsets: [24, 24], T: [float16, float32, float64]}
   Tan: {opsets: [7, 28], T: [float16, float32]}
-  Tanh: {opsets: [7, 28], T: [float16, float32, float64]}
+  Tanh: {opsets: [6, 28], T: [float16, float32, float64]}
   TensorScatter: {opsets: [24, 28], T: [floating, integer, bool]}
   TfIdfVectorizer: {opsets: [9, 28]}
   ThresholdedRelu:
@@ -361,14 +362,14 @@ ops:
     - {opsets: [10, 17], T: [float16, float32]}
     - {opsets: [18, 18]}
     - {opsets: [19, 28], T: [float16, float32]}
-  Tile: {opsets: [7, 28], T: [integer, bool, float16, float32, float64, string]}
-  TopK: {opsets: [7, 28], T: [float16, float32, float64, int8, int16, int32, int64, uint8]}
+  Tile: {opsets: [6, 28], T: [integer, bool, float16, float32, float64, string]}
+  TopK: {opsets: [1, 28], T: [float16, float32, float64, int8, int16, int32, int64, uint8]}
   Transpose:
-    opsets: [7, 28]
+    opsets: [1, 28]
     T: [floating, integer, bool, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, int2, int4, string, uint2, uint4]
   Trilu: {opsets: [14, 28], T: [bool, float16, float32, float64, int32, int64]}
   Unique: {opsets: [11, 28], T: [floating, int8, int64, string]}
-  Unsqueeze: {opsets: [7, 28], T: [floating, integer, bool, string]}
+  Unsqueeze: {opsets: [1, 28], T: [floating, integer, bool, string]}
   Upsample: {opsets: [7, 9], T: [float16, float32, int8, int32, uint8]}
   Where: {opsets: [9, 28], T: [float16, float32, float64, int8, int32, int64, string, uint8, uint32]}
   Xor: {opsets: [7, 28]}

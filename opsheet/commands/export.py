@@ -35,7 +35,7 @@ def run(args: Namespace) -> int:
     if target.exists() and any(map(target.samefile, catalog.files)):
         raise fault("file-exists", "this is a file to export\nChoose another name.", Place(str(target)))
     report: list[Diagnostic] = []
-    registry = lookup.Registry([catalog, *lookup.load(args.ops)._layers])
+    registry = lookup.load(args.ops).under(catalog)
     text = pkgutil.resolve_name(f"opsheet.registry.formats.{function}")(catalog, registry, args.core, report)
     write_text(target, text, overwrite=args.force)
     if args.format == "text":

@@ -65,6 +65,7 @@ _ATTRIBUTES = {
     **{"list_bool": "ints", "list_type": "ints", "list_list_int": "ints", "list_tensor": "tensor", "str": "string"},
 }
 _ATTRIBUTE_NAMES = {kind: name for name, kind in reversed(_ATTRIBUTES.items())}
+_NO_LAYOUT = ("ND", "DEFAULT", "NONE")
 _FUSED = {"I": "int", "U": "uint", "F": "float", "BF": "bfloat", "C": "complex", "BOOL": "bool"}
 
 
@@ -131,7 +132,7 @@ def _read_uses(tensor: Fields) -> list[Use]:
         raise malformed(message, tensor.place)
     count = max(len(names), len(formats))
     return [
-        Use((tensor.choose(name, DTYPES, "a CANN dtype"),), None if layout in ("ND", "Default", "None") else layout)
+        Use((tensor.choose(name, DTYPES, "a CANN dtype"),), None if layout.upper() in _NO_LAYOUT else layout)
         for name, layout in zip(names * (count // len(names)), formats * (count // len(formats)))
     ]
 

@@ -91,7 +91,11 @@ class Notes(list[Diagnostic]):
     def dropped(self, op: Definition, things: Mapping[str, object]) -> None:
         """Reports those of the named things that the op has."""
         if names := [name for name, present in things.items() if present]:
-            self.add("export-dropped", op, f"the format can't hold these: {', '.join(names)}")
+            start = f"{op.op}: the format can't hold these: "
+            earlier = [note for note in self if note.place == op.place and note.message.startswith(start)]
+            self[:] = [note for note in self if note not in earlier]
+            names = [note.message.removeprefix(start) for note in earlier] + names
+            self.append(Diagnostic("note", "export-dropped", start + ", ".join(names), op.place))
 
 
 def carried(name: str, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -11,11 +12,16 @@ from typing import Any
 
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, fault
 from opsheet.registry.formats import cann_json, json_file, qnn_xml, snpe_udo
-from opsheet.registry.formats.definition import Definition, Notes, Parameter, Slot, malformed, unique
+from opsheet.registry.formats.definition import Definition, Notes, Parameter, Slot, malformed, mapping_at, unique
 from opsheet.registry.formats.documents import documents
 
 MAX_BYTES = 8 * 2**20
 _FORMATS = "Give an SNPE UDO file (JSON), a QNN op package (XML) or a CANN op prototype (JSON)."
+_FIELDS = (
+    *("inputs", "outputs", "scalar_params", "tensor_params", "core_types", "input_desc", "output_desc", "attr"),
+    *("name", "type", "data_type", "per_core_data_types", "per_core_data_type", "static", "tensor_layout"),
+    *("default_value", "param_type", "format", "dsp_arch_types", "quantization_mode"),
+)
 
 
 def import_files(
@@ -73,9 +79,25 @@ def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -
     names = [item.name for item in op.parameters]
     if repeated := [name for index, name in enumerate(names) if name in names[:index]]:
         raise malformed(f"{op.op} has two parameters named `{repeated[0]}`\nRename one.", op.place)
+    _note_doubts(op, notes)
     variants = tuple(replace(variant, core=variant.core or core) for variant in op.variants)
     domain = op.domain if domain is None else domain
     return replace(op, domain="" if domain == "ai.onnx" else domain, variants=variants)
+
+
+def _note_doubts(op: Definition, notes: Notes) -> None:
+    """What is only carried under `vendor`, though its author likely meant it to count."""
+    items: list[Slot | Parameter] = [*op.slots, *op.parameters]
+    owners = [mapping_at(op.vendor, snpe_udo.NAME, "fields"), mapping_at(op.vendor, cann_json.NAME)]
+    owners += [mapping_at(item.vendor, name) for item in items for name in (snpe_udo.NAME, cann_json.NAME)]
+    for key in (key for fields in owners for key in fields if key not in _FIELDS):
+        for match in difflib.get_close_matches(key.lower()[:100], _FIELDS, n=1, cutoff=0.75):
+            notes.add("import-skipped", op, f"the field `{key}` is not known\nDid you mean `{match}`?")
+    for item in op.parameters:
+        kept = {key: value for fields in item.vendor.values() for key, value in fields.items()}
+        if not item.required and (given := kept.get("default_value", kept.get("Default"))) is not None:
+            message = f"`{given!s:.60}` is no default for `{item.name}` as {item.type}, and is only kept under `vendor`"
+            notes.add("import-skipped", op, message)
 
 
 def merge(ops: Sequence[Definition], notes: Notes) -> list[Definition]:

@@ -24,6 +24,7 @@ class Fields(dict[str, Any]):
 
     def take(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
         value = self.get(key)
+        value = value.strip() if isinstance(value, str) else value
         if value is None and default is not _REQUIRED:
             return default
         if value is None or (value == "" and default is _REQUIRED):

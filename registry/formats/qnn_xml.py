@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from xml.parsers import expat
@@ -128,6 +129,8 @@ def _read_op(op: Node, root: Node) -> Definition:
         own = [item for item in extra.all("SupplementalOpDef") if item.word("Name") == name]
         if own or name in [item.word() for item in extra.all("SupportedOps/OpName")]:
             backends.setdefault(backend, []).extend(own)
+    if odd := [backend for backend in backends if not re.fullmatch(r"[\w.-]+", backend)]:
+        raise malformed(f"`{odd[0]:.60}` is no name of a backend\nName one in each element, such as HTP.", op.place)
     kept = {
         "package": {key: value for key, value in root.attrib.items() if key != "Domain"},
         "Code": op.word("Description/Code"),

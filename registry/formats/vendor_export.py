@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from opsheet.registry.catalog import Catalog
 from opsheet.registry.cores import find_core
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, fault
-from opsheet.registry.formats import cann_json, qnn_xml_write, snpe_udo
+from opsheet.registry.formats import cann_json, qnn_xml, qnn_xml_write, snpe_udo
 from opsheet.registry.formats.definition import Definition, Notes, unique
+from opsheet.registry.formats.documents import NO_CORE
 from opsheet.registry.formats.flatten import Rows, flatten
 from opsheet.registry.lookup import Registry
 from opsheet.registry.sheet import Row, Sheet
@@ -18,6 +19,7 @@ from opsheet.registry.signature import history
 
 @dataclass(frozen=True, slots=True)
 class Vendor:
+    name: str
     prefix: str  # of its own cores
     backends: tuple[str, ...]  # that it is known to have; none if the file does not name its core
     any_backend: bool
@@ -25,13 +27,15 @@ class Vendor:
 
     def __call__(self, catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str:
         notes = Notes()
-        if core and (catalog.tables or any(sheet.cores for sheet in catalog.sheets)):
+        if core and (catalog.tables or any(sheet.cores.keys() - {NO_CORE} for sheet in catalog.sheets)):
             find_core(registry, core)  # Sheets with no rows may go to a core of any name.
         ops, faults = [], list[Diagnostic]()
         for domain, op, sheet, place in _ops(catalog, registry, report):
             names = [core] if core else unique([*(sheet.cores if sheet else ()), *(t.core for t in catalog.tables)])
             cores = [find_core(registry, name) for name in names if name in registry.cores()]
             found = {each.name: rows for each in cores if (rows := each.rows(domain, op, sheet)) is not None}
+            if core and not found and sheet and NO_CORE in sheet.cores:
+                found = {core: sheet.cores[NO_CORE]}
             listed = {name: rows for name, rows in found.items() if rows}
             if not listed and (found or not sheet or sheet.cores or sheet not in catalog.sheets):
                 where = f"`{core}`" if core else "any core"
@@ -50,6 +54,9 @@ class Vendor:
         if not ops:
             step = "Give sheets or core tables" + (f" with rows for `{core}`." if core else ".")
             raise fault("export-unsupported", f"there is no op to export\n{step}")
+        for each in ops:
+            owners = [each.vendor, *(slot.vendor for slot in each.slots), *(item.vendor for item in each.parameters)]
+            notes.dropped(each, {f"`vendor` fields of {name}": name != self.name for owner in owners for name in owner})
         text = self.write(ops, notes)
         report += notes
         return text
@@ -57,7 +64,7 @@ class Vendor:
     def _choose(
         self, op: str, listed: dict[str, tuple[Row, ...]], core: str | None, place: Place, report: list[Diagnostic]
     ) -> Rows:
-        """Its own cores, else others' that end in one of its backends, else all that the sheet's `types` allow."""
+        """Its own cores; else those that end in one of its backends; else the only core; else the sheet's `types`."""
         own = [name for name in listed if name.startswith(self.prefix)]
         alike = [name for name in listed if not self.backends or _backend(name) in self.backends]
         chosen = [core] if core else own or alike
@@ -65,21 +72,23 @@ class Vendor:
             message = f"{op}: the file is for one core, and these differ: {', '.join(chosen)}\nChoose one with --core."
             raise fault("export-core", message, place)
         rows: dict[str | None, list[Row]] = {}
+        everything = (Row({}, (), None, place),)
         for name in chosen:
             if self.backends and not self.any_backend and _backend(name) not in self.backends:
                 known = ", ".join(self.prefix + backend.lower() for backend in self.backends)
                 raise fault("export-core", f"{op}: the format has no core like `{name}`\nIt has: {known}.", place)
             key = _backend(name) if self.backends else None
-            rows.setdefault(key, []).extend(listed.get(name, [Row({}, (), None, place)]))
-        if others := [name for name in listed if name not in chosen]:
-            report.append(
-                Diagnostic("note", "export-dropped", f"{op}: these cores are left out: {', '.join(others)}", place)
-            )
+            rows.setdefault(key, []).extend(listed.get(name, everything))
         if not chosen:
-            rows[self.backends[0] if self.backends else None] = [Row({}, (), None, place)]
-        if not chosen and self.backends:
-            message = f"{op}: it has no rows for `{self.prefix}…`, so the file gives its `types` to {self.backends[0]}"
-            report.append(Diagnostic("warning", "export-core", f"{message}\nChoose the core with --core.", place))
+            chosen = list(listed) if len(listed) == 1 else []
+            rows[self.backends[0] if self.backends else None] = list(listed[chosen[0]] if chosen else everything)
+            if self.backends:
+                what = f"the rows of {chosen[0]}" if chosen else "its `types`"
+                message = f"{op}: it has no rows for `{self.prefix}…`, so the file gives {what} to {self.backends[0]}"
+                report.append(Diagnostic("warning", "export-core", message, place))
+        if others := [name for name in listed if name not in chosen]:
+            message = f"{op}: these cores are left out: {', '.join(others)}"
+            report.append(Diagnostic("note", "export-dropped", message, place))
         return rows
 
 
@@ -114,6 +123,6 @@ def _ops(
             report.append(Diagnostic("warning", "export-dropped", message, place))
 
 
-snpe = Vendor("snpe/", tuple(snpe_udo.CORES), False, snpe_udo.write)
-qnn = Vendor("qnn/", ("CPU", "GPU", "HTP", "DSP", "LPAI"), True, qnn_xml_write.write)
-cann = Vendor("ascend/", (), True, cann_json.write)
+snpe = Vendor(snpe_udo.NAME, "snpe/", tuple(snpe_udo.CORES), False, snpe_udo.write)
+qnn = Vendor(qnn_xml.NAME, "qnn/", ("CPU", "GPU", "HTP", "DSP", "LPAI"), True, qnn_xml_write.write)
+cann = Vendor(cann_json.NAME, "ascend/", (), True, cann_json.write)

@@ -93,7 +93,7 @@ inputs:
 let:
   kind: float32 if cast_to == 'TO_FLOAT' else int64 if cast_to == 'TO_INT64' else string
 outputs:
-  y: kind[1, ? if map_form == 'DENSE' else max_map]
+  y: kind[1, fresh() if map_form == 'DENSE' else max_map]
 examples:
   - {inputs: {x: "map[int64, float32[]]"}, attributes: {map_form: SPARSE, max_map: 4}, outputs: {y: "float32[1, 4]"}}
 ---
@@ -103,8 +103,11 @@ doc: The values of a map as one row, in the order of a vocabulary.
 inputs:
   x: map[K, V]
 outputs:
-  y: V[1, len(string_vocabulary or int64_vocabulary)]
+  y: V[1, len(string_vocabulary if K == string else int64_vocabulary)]
 examples:
+  - inputs: {x: "map[int64, float32[]]"}
+    attributes: {int64_vocabulary: [1, 2], string_vocabulary: [a]}
+    outputs: {y: "float32[1, 2]"}
   - {inputs: {x: "map[string, float32[]]"}, attributes: {string_vocabulary: [a, b]}, outputs: {y: "float32[1, 2]"}}
 ---
 op: ZipMap

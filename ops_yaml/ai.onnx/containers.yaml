@@ -120,6 +120,7 @@ let:
   at: axis % rank
   size: len(items.value) if new_axis else sum(shape[at] for shape in items.value)
 require:
+  - new_axis in [0, 1]
   - check: -rank <= axis < rank
     message: axis {axis} is outside rank {rank}
 outputs:

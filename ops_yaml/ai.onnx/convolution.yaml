@@ -16,6 +16,8 @@ require:
     message: with {group} groups, a weight of {weight.shape} does not fit {C} input channels
   - check: all(n >= 1 for n in out)
     message: an input of {size} is too small for a kernel of {kernel}
+  - check: not pads or len(pads) == 2 * len(size)
+    message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y:
     type: T[N, M, *out]
@@ -31,6 +33,9 @@ examples:
     attributes: {dilations: [2]}
     outputs: {y: "float32[N, 1, L]"}
   - {inputs: {x: "float32[1, 3, 2]", weight: "float32[8, 3, 5]"}, error: too small}
+  - inputs: {x: "float32[1, 1, 1]", weight: "float32[1, 1, 1]"}
+    attributes: {pads: [1, 1, 2, 1]}
+    error: need 2 pads, not 4
 ---
 op: ConvInteger
 domain: ai.onnx
@@ -44,6 +49,8 @@ let:
   out: conv_size(size, kernel_shape or kernel, strides, dilations, pads, auto_pad)
 require:
   - conv_fits(C, size, weight.shape, group, out)
+  - check: not pads or len(pads) == 2 * len(size)
+    message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y: int32[N, M, *out]
 examples:
@@ -66,6 +73,8 @@ let:
   out: conv_size(size, kernel_shape or kernel, strides, dilations, pads, auto_pad)
 require:
   - conv_fits(C, size, weight.shape, group, out)
+  - check: not pads or len(pads) == 2 * len(size)
+    message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y: T3[N, M, *out]
 examples:
@@ -91,6 +100,9 @@ inputs:
   mask: T[N, _, *out]
 let:
   out: conv_size(size, kernel_shape or kernel, strides, dilations, pads, 'NOTSET')
+require:
+  - check: not pads or len(pads) == 2 * len(size)
+    message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y: T[N, M, *out]
 examples:
@@ -113,6 +125,8 @@ require:
     message: the input has {len(size)} spatial axes, and the weight has {len(kernel)}
   - check: all(n >= 1 for n in out)
     message: an input of {size} gives an output of {out}
+  - check: not pads or len(pads) == 2 * len(size)
+    message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y:
     type: T[N, per_group * group, *out]

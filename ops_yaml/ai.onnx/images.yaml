@@ -4,6 +4,7 @@ functions:
   # either way, so the formula for a symbol rests on there being none.
   rescaled(n, size, m): >-
     floor(cast(1.0 * size / m * n, float64) + 0.5) if known([n, size, m])
+    else unknown if known(m) and m == 0
     else size if n == m and known(n == m)
     else (2 * n * size + m) // (2 * m) if assume(2 * n * size % (2 * m) != m and n * size <= 2 ** 21)
     else unknown

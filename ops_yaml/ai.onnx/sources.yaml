@@ -11,6 +11,8 @@ let:
 require:
   - check: tensor or lists or items
     message: the node has no attribute that holds a value
+  - check: len([each for each in [value, sparse_value, value_int, value_float, value_string, *lists] if each is not None]) == 1
+    message: the node has more than one attribute that holds a value
 outputs:
   output:
     type: tensor if tensor else kind[len(items)] if lists else kind[]
@@ -19,6 +21,7 @@ examples:
   - {attributes: {value: {type: int32, value: [[1, 2]]}}, outputs: {output: {type: int32, value: [[1, 2]]}}}
   - {attributes: {value_floats: [0.5, 2.0]}, outputs: {output: {type: float32, value: [0.5, 2.0]}}}
   - {attributes: {value_int: 0}, outputs: {output: {type: int64, value: 0}}}
+  - {attributes: {value_int: 1, value_floats: [0.5]}, error: more than one}
 ---
 op: ConstantOfShape
 domain: ai.onnx
@@ -52,6 +55,9 @@ let:
 require:
   - check: step != 0
     message: delta is 0
+  - check: T not in [float16, bfloat16] or start.rank + limit.rank + delta.rank == 0
+    message: for {T}, ONNX Runtime gives a list only if the inputs are scalars
+    severity: warning
 outputs:
   output:
     type: T[count]

@@ -4,7 +4,7 @@ doc: Changes the case of strings, and removes stop words. At least one string is
 inputs:
   x: string[*rows, n]
 outputs:
-  y: string[*rows, ? if stopwords else max(n, 1)]
+  y: string[*rows, fresh() if stopwords else max(n, 1)]
 examples:
   - {inputs: {x: "string[N + 1]"}, attributes: {locale: C}, outputs: {y: "string[N + 1]"}}
   - {inputs: {x: "string[1, N]"}, attributes: {stopwords: [a], locale: C}, outputs: {y: "string[1, ?]"}}

@@ -73,7 +73,8 @@ inputs:
 outputs:
   y:
     type: to[*dims]
-    value: x.value
+    # Without `saturate`, ONNX Runtime writes no elements unless the target is a float8.
+    value: x.value if saturate in [None, 1] else None
 examples:
   - {inputs: {x: "float32[N, 3]"}, attributes: {to: 7}, outputs: {y: "int64[N, 3]"}}
   - {inputs: {x: {type: float32, value: [-1.5, 2.7]}}, attributes: {to: 6}, outputs: {y: {type: int32, value: [-1, 2]}}}
@@ -87,7 +88,7 @@ inputs:
 outputs:
   y:
     type: T2[*dims]
-    value: x.value
+    value: x.value if saturate in [None, 1] else None
 examples:
   - {inputs: {x: "float32[N, 3]", like: "int32[2]"}, outputs: {y: "int32[N, 3]"}}
 ---

@@ -22,7 +22,8 @@ from opsheet.registry.values import Container, Tensor, Value
 # Which numbers get names: none; each size its own; equal sizes one; or a random half of the sizes and elements.
 Naming = Literal["none", "each", "equal", "some"]
 NAMINGS: tuple[Naming, ...] = ("none", "each", "equal", "some")
-_UNNAMED_FAULTS = ("undeclared-attribute", "extra-input", "extra-output")
+# A sheet that gives one of these warnings does not speak for the kernel.
+_UNDESCRIBED = ("undeclared-attribute", "extra-input", "extra-output", "sheet-warning")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,7 @@ def apply(case: Case, inputs: list[Value | None], sizes: dict[str, int]) -> Pred
         applied = case.rule.apply(inputs, case.attributes, case.outputs, facts)
     except OpsheetError as error:
         return Prediction(inputs, sizes, [], facts, error.diagnostics[0].message.splitlines()[0])
-    refusal = next((item.message for item in applied.warnings if item.code in _UNNAMED_FAULTS), None)
+    refusal = next((item.message for item in applied.warnings if item.code in _UNDESCRIBED), None)
     return Prediction(inputs, sizes, [] if refusal else applied.outputs, facts, refusal)
 
 

@@ -18,10 +18,10 @@ from opsheet.engine.verify.entry import entry
 from opsheet.engine.verify.repair import accepted, is_small, repaired
 from opsheet.engine.verify.runtime import Run, Runtime
 from opsheet.registry.diagnostics import Diagnostic, Place, Severity
-from opsheet.registry.lookup import Registry, first_opset
+from opsheet.registry.lookup import Registry
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import DEFAULT_DOMAIN, Example, Sheet
-from opsheet.registry.signature import COVERED_OPSETS, history
+from opsheet.registry.signature import COVERED_OPSETS, first_opset, history
 from opsheet.registry.values import NOTHING_KNOWN
 
 _NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op|is under development")
@@ -158,12 +158,12 @@ class _Search:
 
     def failure(self, case: Case, run: Run) -> None:
         self.verdict.crashed += 1
-        builtin = self.sheet.builtin  # then the kernel is not the user's to mend
-        if self.verdict.crashed == 1 and not builtin:
+        foreign = self.sheet.builtin or not self.runtime.libraries  # then it is not the user's to mend
+        if self.verdict.crashed == 1 and not foreign:
             case = vary.shrunk(case, lambda other: self.run(other).status == run.status, _SHRINK_RUNS[run.status])
         step = "raise --timeout" if run.status == "hung" else "rule the case out with `require`"
         message = f"the kernel {run.status} ({run.reason}) on:\n{self.entry(case, run)}\nMend the kernel, or {step}."
-        self.report("warning" if builtin else "error", f"kernel-{run.status}", message)
+        self.report("warning" if foreign else "error", f"kernel-{run.status}", message)
 
     def search(self, cases: int, progress: Callable[[int], None]) -> None:
         verdict, seen = self.verdict, set()

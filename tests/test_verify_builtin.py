@@ -1,0 +1,56 @@
+"""Every built-in sheet that has a CPU kernel agrees with it. scripts/verify_builtin.py tries more cases."""
+
+import pytest
+from onnxruntime.capi._pybind_state import get_all_opkernel_def
+
+from opsheet.engine.verify.prove import verify
+from opsheet.engine.verify.runtime import Runtime
+from opsheet.registry import builtin
+from opsheet.registry.lookup import Registry
+from opsheet.registry.sheet import domain_name
+
+CASES = 5
+# These have a kernel that one node with dense inputs can't reach.
+OUT_OF_REACH = {
+    "com.microsoft:BeamSearch": "needs a decoder's graph",
+    "com.microsoft:GreedySearch": "needs a decoder's graph",
+    "com.microsoft:Sampling": "needs a decoder's graph",
+    "com.microsoft:WhisperBeamSearch": "needs a decoder's graph",
+    "com.microsoft:SparseAttention": "needs its inputs and outputs bound to one buffer",
+    "com.microsoft:SparseToDenseMatMul": "needs a sparse tensor",
+    "com.microsoft:MatMulFpQ4": "needs AVX-512",
+}
+KERNELS = {
+    f"{domain_name(kernel.domain)}:{kernel.op_name}"
+    for kernel in get_all_opkernel_def()
+    if kernel.provider == "CPUExecutionProvider" and kernel.op_name in builtin.words()
+}
+
+
+def sheets_of(name):
+    domain, op = name.split(":")
+    return [(sheet, op) for sheet in builtin.sheets_named(op) if sheet.domain == domain and op in sheet.ops]
+
+
+@pytest.fixture(scope="module")
+def runtime():
+    with Runtime(timeout=5) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def extensions():
+    with Runtime([pytest.importorskip("onnxruntime_extensions").get_library_path()], timeout=5) as started:
+        yield started
+
+
+@pytest.mark.parametrize("name", sorted({*filter(sheets_of, KERNELS), *builtin.checkers()} - OUT_OF_REACH.keys()))
+def test_the_sheet_agrees_with_its_kernel(name, request):
+    (checker,) = builtin.checkers().get(name, [""])
+    runtime = request.getfixturevalue("extensions" if checker.startswith("onnxruntime-extensions") else "runtime")
+    verdicts = [verify(sheet, op, Registry(), runtime, cases=CASES, refusals=False) for sheet, op in sheets_of(name)]
+    faults = "\n".join(str(item) for verdict in verdicts for item in verdict.diagnostics)
+    statuses = {verdict.status for verdict in verdicts}  # ONNX Runtime has no kernel for some old versions.
+    assert "passed" in statuses and "failed" not in statuses, faults
+    checked = any(verdict.shaped for verdict in verdicts)
+    assert checked == bool(checker), "run scripts/verify_builtin.py"

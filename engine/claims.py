@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 
 from onnx import GraphProto, TypeProto
 
@@ -24,16 +24,21 @@ def of(graph: GraphProto) -> dict[str, TypeProto]:
     return found
 
 
-def fill(value: Value, claim: TypeProto, named: Callable[[str], Dim]) -> Value:
+def fill(value: Value, claim: TypeProto, named: Callable[[str], Dim | None], lost: Set[Dim] = frozenset()) -> Value:
+    """`lost` holds the names of sizes that could not be inferred."""
     claimed = protos.from_type(claim, named)
     if value == NOTHING_KNOWN:
         return claimed
-    if isinstance(value, Tensor) and isinstance(claimed, Tensor):
-        return Tensor(value.dtype or claimed.dtype, claimed.shape if value.shape is None else value.shape, value.value)
-    return value
+    if not (isinstance(value, Tensor) and isinstance(claimed, Tensor)):
+        return value
+    shape = claimed.shape if value.shape is None else value.shape
+    if shape and claimed.shape and len(shape) == len(claimed.shape):
+        pairs = zip(shape, claimed.shape)
+        shape = tuple(a if a is None or b is None or lost.isdisjoint(dims.symbols(a)) else b for a, b in pairs)
+    return Tensor(value.dtype or claimed.dtype, shape, value.value)
 
 
-def conflicts(frame: Frame, named: Callable[[str], Dim], inputs: frozenset[Dim]) -> Iterator[Diagnostic]:
+def conflicts(frame: Frame, named: Callable[[str], Dim | None], inputs: frozenset[Dim]) -> Iterator[Diagnostic]:
     """`inputs` holds the symbols of the model's inputs. A claim's other names say nothing."""
     verdicts: dict[tuple[int, bytes], Value | None] = {}
     makers: dict[str, str] = {}

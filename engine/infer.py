@@ -45,11 +45,10 @@ def findings(diagnostics: Sequence[Diagnostic], strict: bool) -> list[Diagnostic
 def run(walker: Walker, sizes: InputSizes) -> Inference:
     proto = walker.model.proto
     opsets = opsets_of(proto.opset_import) or ({DEFAULT_DOMAIN: 1} if proto.ir_version in (1, 2) else {})
-    claimed = {dim.dim_param for info in proto.graph.output for dim in info.type.tensor_type.shape.dim}
-    facts = Facts(taken=sizes.names | {name for name in claimed if not name.startswith("size_")})
+    facts = Facts(taken=sizes.names)
     frame = walker.frame(proto.graph, facts, opsets)
     frame.values.update({name: walker.keep(value) for name, value in sizes.values.items()})
-    walker.dim_named = sizes.claimed
+    walker.dim_named = sizes.claimed  # a claim may bring in names of its own
     try:
         walker.run(frame)
     except RecursionError:

@@ -100,13 +100,16 @@ class InputSizes:
             raise fault("bad-argument", f"{subject} is set to `{text}`, which is no size\n{step}") from None
         return found
 
-    def claimed(self, text: str) -> Dim:
-        """What a name in a claim stands for: a size of an input, a formula over these, or a size of its own."""
+    def claimed(self, text: str) -> Dim | None:
+        """What a name in a claim stands for: a size of an input, a formula over these, or a size of its own.
+
+        Fresh names of an earlier run say nothing, and must not be mistaken for those of this one.
+        """
         if text not in self._resolved:
             try:
                 return parse_dim(text, self._resolved.__getitem__)
             except (KeyError, ValueError):
-                return dims.symbol(text)
+                return None if re.search(r"\b(size|unknown)_\d+\b", text) else dims.symbol(text)
         return self._resolved[text]
 
 

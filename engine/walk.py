@@ -13,17 +13,21 @@ from opsheet.engine import calls, claims, control, fallback, order, protos
 from opsheet.engine.frame import Frame, Values
 from opsheet.engine.model import Model
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
-from opsheet.registry.dims import Dim, symbol
+from opsheet.registry.dims import Dim, symbol, symbols
 from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
 from opsheet.registry.outputs import name_unknown_sizes
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
 from opsheet.registry.signature import LATEST
-from opsheet.registry.values import NOTHING_KNOWN, Tensor, Value
+from opsheet.registry.values import NOTHING_KNOWN, UNKNOWN, Container, Value
 
 MAX_FRAMES = 100_000  # runs of a subgraph or a function, beyond four for each node of the main graph
 _MAX_KEY = 4096  # bytes of attributes, in a node whose result is remembered
+
+# Marks on a value, which pass to what is computed from it.
+_DOUBTED = 1  # it rests on a claim in the file
+_BLIND = 2  # what it lacks was lost at an earlier node, and is not up to the data
 
 Step = Callable[["Walker", Frame, int, NodeProto, Sequence[Any]], Sequence[Value]]
 
@@ -40,24 +44,24 @@ class Walker:
         self.diagnostics: list[Diagnostic] = []
         self.functions = {(domain_name(f.domain), f.name, f.overload): f for f in model.proto.functions}
         self.overrides: dict[tuple[str, str], Step] = {}
-        self.dim_named: Callable[[str], Dim] = symbol  # what a name in a claim stands for
+        self.dim_named: Callable[[str], Dim | None] = symbol  # what a name in a claim stands for
         self._rules: dict[tuple[str, str, int], Rule | None] = {}
-        self._values: tuple[dict[Value, Value], dict[Value, Value]] = ({}, {})  # sure ones, and those from claims
-        self._doubted: set[int] = set()
-        self._doubts = 0
+        self._values: dict[tuple[Value, int], Value] = {}
+        self._marks: dict[int, int] = {}  # by the identity of a value
+        self._doubts = 0  # how often a claim has been used, which a node with subgraphs needs to know
+        self._gaps = 0  # the outputs so far that a claim could have filled
         self._frames_left = MAX_FRAMES + 4 * len(model.proto.graph.node)
 
-    def keep(self, value: Value, doubted: bool = False) -> Value:
-        """`doubted`: it rests on a claim in the file."""
-        kept = self._values[doubted].get(value)
+    def keep(self, value: Value, marks: int = 0) -> Value:
+        kept = self._values.get((value, marks))
         if kept is None:
-            kept = self._values[doubted][value] = replace(value) if doubted else value
-            if doubted:
-                self._doubted.add(id(kept))
+            kept = self._values[value, marks] = replace(value) if marks else value
+            if marks:
+                self._marks[id(kept)] = marks
         return kept
 
     def is_doubted(self, value: Value | None) -> bool:
-        return id(value) in self._doubted
+        return bool(self._marks.get(id(value), 0) & _DOUBTED)
 
     def frame(self, graph: GraphProto, facts: Facts, opsets: Mapping[str, int], outer: Frame | None = None) -> Frame:
         """With the graph's constants, and without its inputs."""
@@ -121,32 +125,44 @@ class Walker:
         self, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any], key: Any = None
     ) -> Sequence[Value]:
         """The outputs of one node. They are remembered under `key` if another such node would give the same."""
-        outer, cache, doubts = frame.facts, frame.cache, self._doubts
-        outer.origin = (frame.prefix + protos.label(node), node.op_type)
-        if self._doubted and any(map(self.is_doubted, inputs)):
+        facts, cache, doubts, marks = frame.facts, frame.cache, self._doubts, 0
+        for value in inputs if self._marks else ():
+            marks |= self._marks.get(id(value), 0)
+        facts.origin = (frame.prefix + protos.label(node), node.op_type)
+        facts.blind = bool(marks & _BLIND)
+        if marks & _DOUBTED:  # a claim may be stale, so what follows from it binds nothing
             self._doubts += 1
-            frame.facts, frame.cache = outer.branch(), {}  # a claim may be stale, so what follows from it binds nothing
-        fresh, first = len(outer.fresh_names), len(self.diagnostics)
+            frame.facts, frame.cache = facts.branch(), {}
+        fresh, gaps, first = len(facts.fresh_names), self._gaps, len(self.diagnostics)
         try:
             outputs, repeatable = self._outputs(frame, index, node, inputs)
         finally:
-            on_claim, frame.facts, frame.cache = frame.facts is not outer, outer, cache
-        if on_claim:
+            frame.facts, frame.cache = facts, cache
+        if marks & _DOUBTED:
             self.soften(first, "This rests on a shape that the file claims, which may be stale.")
-        outputs = [*outputs, *[NOTHING_KNOWN] * (len(node.output) - len(outputs))]
-        kept = [self.keep(name_unknown_sizes(value, outer), self._doubts > doubts) for value in outputs]
-        if frame.claims and any(isinstance(v, Tensor) and (v.shape is None or not v.dtype) for v in kept):
-            return [self._with_claim(frame, name, value) for name, value in zip(node.output, kept)]
-        if key and repeatable and len(outer.fresh_names) == fresh:
+        facts.blind = bool(marks & _BLIND)
+        marks |= _DOUBTED * (self._doubts > doubts)
+        padded = [*outputs, *[NOTHING_KNOWN] * (len(node.output) - len(outputs))]
+        kept = [self._finish(frame, name, value, marks) for name, value in zip(node.output, padded)]
+        if key and repeatable and len(facts.fresh_names) == fresh and self._gaps == gaps:
             frame.cache[key] = kept
         return kept
 
-    def _with_claim(self, frame: Frame, name: str, value: Value) -> Value:
-        filled = claims.fill(value, frame.claims[name], self.dim_named) if name in frame.claims else value
-        if filled == value:
-            return value
-        self._doubts += 1
-        return self.keep(name_unknown_sizes(filled, frame.facts), True)
+    def _finish(self, frame: Frame, name: str, value: Value, marks: int) -> Value:
+        """Names the sizes that are not known, after filling from a claim those that were lost."""
+        facts = frame.facts
+        value = name_unknown_sizes(value, facts)
+        if not name or not _has_gaps(value, facts, marks & _BLIND):
+            return self.keep(value, marks & _DOUBTED)
+        self._gaps += 1
+        if (
+            name in frame.claims
+            and (filled := claims.fill(value, frame.claims[name], self.dim_named, facts.lost_names)) != value
+        ):
+            self._doubts += 1
+            facts.blind, marks = True, marks | _DOUBTED
+            value = name_unknown_sizes(filled, facts)
+        return self.keep(value, marks & _DOUBTED | _BLIND * _has_gaps(value, facts, marks & _BLIND))
 
     def soften(self, first: int, reason: str) -> None:
         """Makes warnings of the errors since `first` that only a run of their node would meet."""
@@ -192,6 +208,18 @@ class Walker:
                 raise
             self.report_all(frame, error.diagnostics, node)
             return (), False
+
+
+def _has_gaps(value: Value, facts: Facts, blind: int) -> bool:
+    if isinstance(value, Container):
+        return bool(blind)
+    if value.shape is None or value.dtype is None:
+        return True
+    if facts.lost_names and any(not facts.lost_names.isdisjoint(symbols(size)) for size in value.shape):
+        return True
+    return bool(
+        blind and value.dtype == "int64" and len(value.shape) <= 1 and (not value.value or UNKNOWN in value.value)
+    )
 
 
 _KERNEL_DOMAINS = (DEFAULT_DOMAIN, "ai.onnx.ml", "com.microsoft")  # in which a runtime's kernel beats a function

@@ -69,6 +69,7 @@ def why(result: Inference, tensor: str) -> list[Step]:
     makers = dict(_makers(result.frame))
     if tensor not in makers:
         raise fault("bad-argument", f"the model has no tensor `{tensor}`{suggest(tensor, list(makers)[:50_000])}")
+    lost = result.frame.facts.lost_names
     steps, seen, queue = [], set(), deque([tensor])
     while queue:
         name, passed = queue.popleft(), 0
@@ -90,6 +91,7 @@ def why(result: Inference, tensor: str) -> list[Step]:
                 queue += [each for each, other in given if is_unknown(other)][:1]
             else:
                 wanted = _symbols(value)
+                queue += [each for each, other in given if is_unknown(other)][:1] if wanted & lost else []
                 queue += same[:1] or [
                     each for each, other in given if _symbols(other) & wanted or (not wanted and makers[each][1])
                 ]

@@ -15,14 +15,17 @@ _RELATIONS = 24  # the known relations that one step tries
 
 
 class Bounds:
-    def __init__(self, known: dict[Expr, Range] | None = None) -> None:
-        self.known = dict(known or {})  # by the core that `dims.split` gives
+    def __init__(self, parent: Bounds | None = None) -> None:
+        self.known: dict[Expr, Range] = dict(parent.known) if parent else {}  # by the core that `dims.split` gives
+        self._relations: tuple[Expr, ...] = parent._relations if parent else ()  # the latest cores of several terms
         self._ranges: dict[Expr, Range] = {}
         self._proofs: dict[Expr, bool] = {}
         self._steps = 0
 
     def narrow(self, core: Expr, low: int | None, high: int | None) -> None:
         old = self.range(core)
+        if core not in self.known and len(dims.terms(core)) > 1:
+            self._relations = (*self._relations[1 - _RELATIONS :], core)
         self.known[core] = (old[0] if low is None else max(old[0], low), old[1] if high is None else min(old[1], high))
         self._ranges.clear()
         self._proofs.clear()
@@ -122,8 +125,7 @@ class Bounds:
     def _by_relation(self, dim: Expr) -> bool:
         """`dim` is a known relation between several sizes, plus something that is not negative."""
         mine = dims.terms(dim)
-        related = [core for core in self.known if len(dims.terms(core)) > 1]
-        for core in related[-_RELATIONS:]:
+        for core in self._relations:
             signs = {math.copysign(1, c * mine[m]) for m, c in dims.terms(core).items() if m in mine}
             if len(signs) == 1:
                 sign = int(signs.pop())

@@ -277,6 +277,11 @@ _ON_INTS: dict[str, Callable[[int, int], int]] = {"+": int.__add__, "*": int.__m
 }
 
 
+def substitute(dim: Dim, leaf: Callable[[Expr], Dim]) -> Dim:
+    extremes = {"min": lambda a, b: extreme(Least, (a, b)), "max": lambda a, b: extreme(Greatest, (a, b))}
+    return fold(dim, leaf, {"+": add, "*": multiply, "//": floor_divide, "%": modulo, **extremes})
+
+
 def evaluate(dim: Dim, sizes: Mapping[str, int]) -> int:
     """Raises KeyError for a name that `sizes` lacks."""
     return fold(dim, lambda leaf: sizes[leaf.name], _ON_INTS)
@@ -305,7 +310,7 @@ def expression_text(dim: Dim) -> str:
         return _division_text(add(arguments(core)[0], c * d), d, sign="//")
     expanded, factors = join_terms(written_terms(dim)), _factors(dim)
     if len(factors) > 1 and len(terms(dim)) > 1:
-        return min(expanded, "*".join(_factor_text(factor) for factor in factors), key=len)
+        return min("*".join(_factor_text(factor) for factor in factors), expanded, key=len)
     return expanded
 
 

@@ -11,6 +11,8 @@ from opsheet.registry.conditions import AllOf, Open, Truth, Within
 from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.logic import Logic
 
+_NEIGHBOURS = 24  # the facts on one name that a fact is compared with
+
 
 @dataclass(frozen=True, slots=True)
 class Fact:
@@ -31,8 +33,11 @@ class Facts(Logic):
         self.origin: tuple[str | None, str | None] = parent.origin if parent else (None, None)  # node and op
         self.constraints: list[Fact] = []
         self.assumptions: list[Fact] = parent.assumptions if parent else []
-        numbered = (f"size_{number}" for number in itertools.count())
-        self._names: Iterator[str] = parent._names if parent else (name for name in numbered if name not in taken)
+        self.blind: bool = parent.blind if parent else False  # a fresh name is for a size that was lost earlier
+        self.lost_names: set[Expr] = parent.lost_names if parent else set()
+        self._names: dict[bool, Iterator[str]] = (
+            parent._names if parent else {False: _numbered("size", taken), True: _numbered("unknown", taken)}
+        )
 
     def branch(self, condition: Truth = True) -> Facts:
         """For code that may not run. Its constraints stay its own; its assumptions and fresh names are shared."""
@@ -58,8 +63,10 @@ class Facts(Logic):
             self.learn(condition)
 
     def fresh(self, most: Dim | None = None) -> Expr:
-        name = dims.symbol(next(self._names))
+        name = dims.symbol(next(self._names[self.blind]))
         self.fresh_names.add(name)
+        if self.blind:
+            self.lost_names.add(name)
         if most is not None:
             self.learn(self.at_most(name, min(self.bounds.range(most)[1], dims.MAX_SIZE)))
             self.learn(self.at_most(name, most))
@@ -68,32 +75,35 @@ class Facts(Logic):
     def report(self) -> tuple[list[Fact], list[Fact]]:
         """The constraints and the assumptions, each stated once, and none that the others imply."""
         assumptions = self._essential(self.assumptions, [])
-        return self._essential(self.constraints, assumptions), assumptions
+        constraints = [
+            fact for fact in self.constraints if self.lost_names.isdisjoint(conditions.symbols(fact.condition))
+        ]
+        return self._essential(constraints, assumptions), assumptions
 
     def _essential(self, facts: list[Fact], background: list[Fact]) -> list[Fact]:
-        kept = dict(enumerate(facts))
-        about: dict[Expr, list[Fact | int]] = {}
-        for key, fact in [*((fact, fact) for fact in background), *kept.items()]:
-            for name in conditions.symbols(fact.condition):
-                about.setdefault(name, []).append(key)
-        for index in sorted(kept, key=lambda index: (-len(str(facts[index])), -index)):
-            fact = kept.pop(index)
-            others = Logic()
+        """Tries to drop each fact, the longest and latest first, by those that share a name with it."""
+        kept = dict(enumerate([*facts, *background]))
+        by_length = sorted(kept, key=lambda index: (len(str(kept[index])), index))
+        about: dict[Expr, dict[int, None]] = {}
+        for index in by_length:
+            for name in conditions.symbols(kept[index].condition):
+                about.setdefault(name, {})[index] = None
+        for index in (index for index in reversed(by_length) if index < len(facts)):
+            fact, others = kept.pop(index), Logic()
             others.fresh_names = self.fresh_names
-            keys = dict.fromkeys(
-                key for name in sorted(conditions.symbols(fact.condition), key=str) for key in about[name]
+            names = sorted(conditions.symbols(fact.condition), key=dims.text)
+            near = (
+                key for name in names for key in itertools.islice((k for k in about[name] if k in kept), _NEIGHBOURS)
             )
-            neighbours = [
-                kept[key] if isinstance(key, int) else key for key in keys if key in kept or key in background
-            ]
-            for other in sorted(neighbours, key=lambda other: len(str(other)))[:_NEIGHBOURS]:
+            for other in [kept[key] for key in dict.fromkeys(near)]:
                 others.learn(other.condition)
             restated = others.restate(fact.condition)
             if restated is not True:
                 shorter = isinstance(restated, Open) and len(str(restated)) < len(str(fact))
                 both_ends = isinstance(restated, Within) and restated.low == restated.high
                 kept[index] = replace(fact, condition=restated) if shorter or both_ends else fact  # type: ignore[arg-type]
-        return [kept[index] for index in sorted(kept)]
+        return [kept[index] for index in sorted(kept) if index < len(facts)]
 
 
-_NEIGHBOURS = 32  # the facts that one fact is compared with
+def _numbered(stem: str, taken: Container[str]) -> Iterator[str]:
+    return (name for number in itertools.count() if (name := f"{stem}_{number}") not in taken)

@@ -19,7 +19,7 @@ class Logic:
     """Every answer is True, False, an open condition, or UNKNOWN."""
 
     def __init__(self, parent: Logic | None = None) -> None:
-        self.bounds: Bounds = Bounds(parent.bounds.known if parent else None)
+        self.bounds: Bounds = Bounds(parent and parent.bounds)
         self.fresh_names: set[Expr] = parent.fresh_names if parent else set()
         self._held: set[Open] = set(parent._held) if parent else set()
         self._solved: dict[Expr, Dim] = dict(parent._solved) if parent else {}
@@ -240,6 +240,8 @@ class Logic:
             for kind, pick in ((Least, self.minimum), (Greatest, self.maximum)):
                 if len(cases := _cases(kind, a)) > 1 and any(isinstance(case, int) for case in cases):
                     return reduce(pick, [self.floor_divide(case, b) for case in cases])
+        if isinstance(b, int) and b > 0 and self.surely_at_most(a, b - 1) and self.surely_at_most(0, a):
+            return 0
         quotient = dims.floor_divide(a, b)
         low, high = self.bounds.range(quotient)
         return low if low == high else quotient

@@ -7,10 +7,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from opsheet import render
+from opsheet.commands.targets import write_named
 from opsheet.registry import lookup
 from opsheet.registry.catalog import read_paths
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, fault, has_errors
-from opsheet.registry.files import write_text
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors
+from opsheet.registry.formats import markdown
 
 # For each format, its file's suffix, and a function in registry/formats that gives the text:
 #     (catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str
@@ -23,22 +24,21 @@ FORMATS = {
 
 
 def run(args: Namespace) -> int:
-    if args.to not in FORMATS:
-        raise fault("export-unsupported", f"there is no format `{args.to}`\nChoose from: {', '.join(FORMATS)}.")
-    suffix, function = FORMATS[args.to]
     catalog = read_paths(args.paths)
     if has_errors(catalog.diagnostics):
         raise OpsheetError(*catalog.diagnostics)
-    target = Path(args.output)
-    if target.is_dir():
-        target /= Path(args.paths[0]).resolve().stem + suffix
-    if target.exists() and any(map(target.samefile, catalog.files)):
-        raise fault("file-exists", "this is a file to export\nChoose another name.", Place(str(target)))
-    report: list[Diagnostic] = []
-    registry = lookup.load(args.ops).under(catalog)
-    text = pkgutil.resolve_name(f"opsheet.registry.formats.{function}")(catalog, registry, args.core, report)
-    write_text(target, text, overwrite=args.force)
+    registry, target, report = lookup.load(args.ops).under(catalog), Path(args.output), list[Diagnostic]()
+    if args.to == "markdown":  # the one format with a file for each op
+        files = write_named(
+            markdown.pages(catalog, registry, args.core), target, (".md",), "\n", args.force, catalog.files
+        )
+    else:
+        suffix, function = FORMATS[args.to]
+        if target.is_dir():
+            target /= Path(args.paths[0]).resolve().stem + suffix
+        text = pkgutil.resolve_name(f"opsheet.registry.formats.{function}")(catalog, registry, args.core, report)
+        files = write_named([("", text)], target, (target.suffix.lower(),), "", args.force, catalog.files)
     if args.format == "text":
-        print(render.safe(f"Wrote {target}"))
-    render.report(report, args.format, {"files": [str(target)]})
+        print(*(render.safe(f"Wrote {path}") for path in files), sep="\n")
+    render.report(report, args.format, {"files": list(map(str, files))})
     return 0

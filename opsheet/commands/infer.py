@@ -67,11 +67,11 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     graph, values = result.walker.model.proto.graph, result.frame.values
     given = {tensor.name for tensor in graph.initializer} | result.sizes.values.keys()
     kinds: dict[int, str] = {}
-    tally = dict.fromkeys(["exact", "with a size that data decides", "unknown"], 0)
+    tally = dict.fromkeys(["exact", "with a size that data decides", "from shapes in the file", "unknown"], 0)
     for name, value in values.items():
         if name not in given:
             if id(value) not in kinds:
-                kinds[id(value)] = list(tally)[_kind(result, result.final(value))]
+                kinds[id(value)] = list(tally)[_kind(result, value)]
             tally[kinds[id(value)]] += 1
     parts = ", ".join(f"{number:,} {kind}" for kind, number in tally.items() if number)
     tensors = render.count(sum(tally.values()), "tensor") + (f": {parts}" if parts else "")
@@ -100,10 +100,17 @@ def _print_summary(result: Inference, args: Namespace) -> None:
 
 
 def _kind(result: Inference, value: Any) -> int:
+    """An index into the tally of the summary."""
     if why.is_unknown(value) or not value.dtype:
+        return 3
+    final = result.final(value)
+    sizes = (final if isinstance(final, Tensor) else final.item).shape
+    names = {name for size in sizes or () if size is not None for name in dims.symbols(size)}
+    if names & result.frame.facts.lost_names:
+        return 3
+    if result.walker.is_doubted(value):
         return 2
-    sizes = (value if isinstance(value, Tensor) else value.item).shape
-    return int(sizes is None or any(n is None or not dims.symbols(n) <= result.sizes.symbols for n in sizes))
+    return int(sizes is None or None in sizes or not names <= result.sizes.symbols)
 
 
 def _type_cells(result: Inference, name: str) -> list[str]:

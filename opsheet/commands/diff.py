@@ -1,0 +1,27 @@
+"""`opsheet diff`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from opsheet import render
+from opsheet.registry.catalog import read_paths
+from opsheet.registry.diagnostics import OpsheetError, has_errors
+from opsheet.registry.diff import diff
+
+
+def run(args: Namespace) -> int:
+    old, new = read_paths([args.old]), read_paths([args.new])
+    if has_errors(faults := [*old.diagnostics, *new.diagnostics]):
+        raise OpsheetError(*faults)
+    changes = diff(old, new)
+    breaks = [change for change in changes if change.breaks]
+    additions = [change for change in changes if not change.breaks]
+    if args.format == "text":
+        counts = f"{render.count(len(breaks), 'breaking change')}, {render.count(len(additions), 'addition')}"
+        print(counts if changes else "No change")
+        render.table(([change.subject, change.message] for change in breaks), "Breaks existing models")
+        render.table(([change.subject, change.message] for change in additions), "Only adds")
+    render.report([], args.format, {"changes": list(map(asdict, changes))})
+    return int(bool(breaks))

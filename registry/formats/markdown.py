@@ -1,0 +1,105 @@
+"""A reference page for each op."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from opsheet.registry import dtypes
+from opsheet.registry.catalog import Catalog
+from opsheet.registry.describe import attribute_text, cell_notes, describe, row_notes
+from opsheet.registry.diagnostics import fault
+from opsheet.registry.lookup import Registry
+from opsheet.registry.rule import Rule
+from opsheet.registry.sheet import Row, Sheet
+
+
+def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[tuple[str, str]]:
+    """The name and the text of each page."""
+    if not catalog.sheets:
+        raise fault("no-sheets", "no sheet was found\nSheets are files that end in .yaml, .yml or .json.")
+    found = []
+    for sheet in catalog.sheets:
+        for op in sheet.ops:
+            page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
+            found.append((f"{sheet.domain}.{op}", "\n\n".join(_sections(page, sheet, core)) + "\n"))
+    return found
+
+
+def _text(text: str) -> str:
+    """The user's words, which must not become markup."""
+    escaped = re.sub(r"[\\`*_\[\]|~#!$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)", r"\\\g<0>", " ".join(text.split()))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _code(text: str, in_table: bool = True) -> str:
+    """A code span; or escaped text, where it holds what a careless renderer would take for HTML."""
+    text = " ".join(text.split())
+    if re.search(r"`|<[A-Za-z/!?]|\\\|", text):
+        return _text(text)
+    return "`" + (text.replace("|", "\\|") if in_table else text) + "`" if text else ""
+
+
+def _prose(text: str) -> str:
+    """Docs name things in backticks, so those spans stay code."""
+    parts = re.split(r"`([\w .,:/()+*-]+)`", " ".join(text.split()))
+    spaced = (" " * part.startswith(" ") + _text(part) + " " * (part.endswith(" ") and part != " ") for part in parts)
+    return "".join(f"`{part}`" if index % 2 else plain for index, (part, plain) in enumerate(zip(parts, spaced)))
+
+
+def _table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """Without its empty columns, and nothing if it has no row."""
+    listed = list(rows)
+    kept = [index for index in range(len(heads)) if any(row[index] for row in listed)]
+    if listed:
+        yield f"## {title}"
+        yield "\n".join(f"| {' | '.join(row[i] for i in kept)} |" for row in (heads, ["---"] * len(heads), *listed))
+
+
+def _sections(page: dict[str, Any], sheet: Sheet, core: str | None) -> Iterator[str]:
+    yield f"# {_text(page['op'])}"
+    aliases = f" Also named {', '.join(_code(alias, False) for alias in page['aliases'])}." if page["aliases"] else ""
+    yield f"Domain {_code(page['domain'], False)}, since version {page['since']}.{aliases}"
+    yield from map(_prose, filter(None, page["doc"].split("\n\n")))
+    names = [", ".join(each["name"] for each in page[key]) for key in ("inputs", "outputs")]
+    yield _code(f"{page['op']}({names[0]}) → {names[1]}", False)
+
+    def tensors(key: str) -> Iterator[list[str]]:
+        for each in page[key]:
+            formulas = [_code(each[part] or "") for part in ("name", "type", "rank", "value")]
+            yield [
+                *formulas,
+                "" if sheet.types else ", ".join(each["dtypes"]),
+                ", ".join(each["flags"]),
+                _prose(each["doc"]),
+            ]
+
+    heads = ["name", "type", "rank", "value", "dtypes", "notes", "meaning"]
+    yield from _table("Types", ["variable", "dtypes"], ([_code(k), ", ".join(v)] for k, v in page["types"].items()))
+    yield from _table("Inputs", heads, tensors("inputs"))
+    attributes = ([_code(a["name"]), a["type"], _text(attribute_text(a)), _prose(a["doc"])] for a in page["attributes"])
+    yield from _table("Attributes", ["name", "type", "value", "meaning"], attributes)
+    yield from _table("Outputs", heads, tensors("outputs"))
+    yield from _table("Formulas", ["name", "formula"], ([_code(k), _code(v)] for k, v in page["let"].items()))
+    yield from _table("Conditions", ["every node must meet"], ([_code(text)] for text in page["require"]))
+    yield from _cores({name: rows for name, rows in sheet.cores.items() if core in (None, name)})
+    yield from _table("Body", ["name", "computed as"], ([_code(k), _code(v)] for k, v in page["body"].items()))
+
+
+def _cores(cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
+    """A line for each tensor of each row, and a column for each dtype."""
+    used = {dtype for rows in cores.values() for row in rows for cell in row.cells.values() for dtype in cell.dtypes}
+    columns = [dtype for dtype in (*dtypes.FAMILIES["floating"], *dtypes.FAMILIES["integer"]) if dtype in used]
+    columns += sorted(used - set(columns))
+    lines = []
+    for core, rows in cores.items():
+        for number, row in enumerate(rows, 1):
+            label = _code(core) + (f", row {number}" if len(rows) > 1 else "")
+            conditions = list(map(_code, row_notes(row)))
+            for key, cell in row.cells.items():
+                marks = ["✓" if dtype in cell.dtypes or not cell.dtypes else "" for dtype in columns]
+                lines.append([label, _code(key), *marks, ", ".join([*map(_text, cell_notes(cell)), *conditions])])
+            if not row.cells:
+                lines.append([label, "all", *["✓"] * len(columns), ", ".join(conditions)])
+    yield from _table("Cores", ["core", "for", *columns, "notes"], lines)

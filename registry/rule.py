@@ -55,6 +55,10 @@ class Rule:
                 elif not scope.require(truth(condition.check(scope), facts)):
                     raise fault("unmet-condition", explain(condition, scope), condition.check.place)
             values = self._outputs(scope, outputs, warnings)
+            if self.sheet.body and any(isinstance(value, Tensor) and value.shape is None for value in values):
+                from opsheet.registry import body  # it applies the rules of standard ops
+
+                values = body.with_shapes(self, scope, outputs, values)
         except OpsheetError as error:
             raise error.at(self.sheet.place) from None
         except (dims.TooLargeError, RecursionError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from opsheet import render
+from opsheet.engine.evaluate import check_body
 from opsheet.registry.catalog import read_paths
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, has_errors
 from opsheet.registry.examples import check_examples
@@ -22,7 +23,7 @@ def run(args: Namespace) -> int:
         raise OpsheetError(Diagnostic("error", "no-sheets", message, Place(args.paths[0])))
     registry = load(args.ops).under(catalog)
     for sheet in catalog.sheets:
-        found += check_examples(sheet, registry)
+        found += check_examples(sheet, registry) or check_body(sheet, registry)
     found += lint(catalog, registry)
     order = {file: index for index, file in enumerate(catalog.files)}
     found.sort(key=lambda item: (order.get(item.place.file, -1), item.place.line) if item.place else (-1, 0))

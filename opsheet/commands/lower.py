@@ -1,0 +1,30 @@
+"""`opsheet lower`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from opsheet import render
+from opsheet.engine import lower
+from opsheet.registry import lookup
+from opsheet.registry.diagnostics import Diagnostic, has_errors
+
+
+def run(args: Namespace) -> int:
+    result = lower.run(args.model, lookup.load(args.ops))
+    diagnostics = list(result.diagnostics)
+    failed = has_errors(diagnostics) or (args.strict and bool(result.kept))
+    if failed:
+        diagnostics.append(Diagnostic("note", "not-written", f"{args.output} was not written, because of the findings"))
+    else:
+        with render.writing(args.output) as progress:
+            diagnostics += result.model.write(result.proto, args.output, progress)
+    if args.format == "text":
+        total = result.lowered.total() + result.kept.total()
+        print(f"{render.safe(args.model)}: {result.lowered.total():,} of {render.count(total, 'custom node')} lowered")
+        for title, counts in (("Replaced by their bodies", result.lowered), ("Still custom", result.kept)):
+            render.table([[op, render.count(count, "node")] for op, count in sorted(counts.items())], title)
+        if not failed:
+            print(f"\nWrote {render.safe(args.output)}")
+    render.report(diagnostics, args.format, {"lowered": result.lowered, "kept": result.kept})
+    return int(failed)

@@ -1,0 +1,155 @@
+# TensorRT's parser finds a plugin by its name, whatever the domain. Before version 10 it casts int64 down to int32.
+op: EfficientNMS_TRT
+domain: TRT
+aliases: ["*:EfficientNMS_TRT"]
+doc: Non-maximum suppression that pads the detections of each image to a fixed number.
+types:
+  T: [float32, float16]
+inputs:
+  boxes: T[batch, n, 4] | T[batch, n, box_classes, 4]
+  scores: T[batch, n, classes] | T[batch, n, classes, 1]
+  anchors: T[anchor_sets, n, 4] | None
+attributes:
+  score_threshold: float
+  iou_threshold: float
+  max_output_boxes: int
+  background_class: {type: int, optional: true}
+  score_activation: {type: int, optional: true}
+  box_coding: {type: int, optional: true, choices: [0, 1], doc: "0 for corners, 1 for centre and size."}
+  class_agnostic: {type: int, optional: true}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+require:
+  - check: box_classes is None or box_classes in [1, classes]
+    message: boxes has {box_classes} classes, and scores has {classes}
+  - check: anchors is None or anchor_sets in [1, batch]
+    message: there are {anchor_sets} sets of anchors for {batch} images
+outputs:
+  num_detections: int32[batch, 1]
+  detection_boxes: T[batch, max_output_boxes, 4]
+  detection_scores: T[batch, max_output_boxes]
+  detection_classes: int32[batch, max_output_boxes]
+cores:
+  tensorrt: {T: [float32, float16]}
+examples:
+  - inputs: {boxes: "float16[B, n, 4]", scores: "float16[B, n, 80]"}
+    attributes: &nms {score_threshold: 0.25, iou_threshold: 0.45, max_output_boxes: 100}
+    outputs:
+      num_detections: int32[B, 1]
+      detection_boxes: float16[B, 100, 4]
+      detection_scores: float16[B, 100]
+      detection_classes: int32[B, 100]
+  - inputs: {boxes: "float32[2, 50, 3, 4]", scores: "float32[2, 50, 80]"}
+    attributes: *nms
+    error: boxes has 3 classes, and scores has 80
+---
+op: BatchedNMSDynamic_TRT
+domain: TRT
+aliases: ["*:BatchedNMSDynamic_TRT"]
+doc: The older non-maximum suppression, which TensorRT 11 no longer has. Its classes are floats.
+types:
+  T: [float32, float16]
+  S: [float32, float16]
+inputs:
+  boxes: T[batch, n, box_classes, 4]
+  scores: S[batch, n, classes] | S[batch, n, classes, 1]
+attributes:
+  shareLocation: {type: int, optional: true}
+  backgroundLabelId: {type: int, optional: true}
+  numClasses: {type: int, optional: true}
+  topK: int
+  keepTopK: int
+  scoreThreshold: {type: float, optional: true}
+  iouThreshold: {type: float, optional: true}
+  isNormalized: {type: int, default: 1}
+  clipBoxes: {type: int, default: 1}
+  scoreBits: {type: int, default: 16}
+  caffeSemantics: {type: int, default: 1}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+require:
+  - check: box_classes in [1, classes]
+    message: boxes has {box_classes} classes, and scores has {classes}
+  - check: keepTopK <= topK <= 4096
+    message: keepTopK is {keepTopK} and topK is {topK}, but the plugin asks for keepTopK <= topK <= 4096
+    severity: warning
+outputs:
+  # The plugin's README says [batch], and its code gives this.
+  num_detections: int32[batch, 1]
+  nmsed_boxes: T[batch, keepTopK, 4]
+  nmsed_scores: T[batch, keepTopK]
+  nmsed_classes: T[batch, keepTopK]
+cores:
+  tensorrt: {T: [float32, float16]}
+examples:
+  - inputs: {boxes: "float32[B, n, 1, 4]", scores: "float32[B, n, 80]"}
+    attributes: {shareLocation: 1, numClasses: 80, topK: 1000, keepTopK: 200}
+    outputs:
+      num_detections: int32[B, 1]
+      nmsed_boxes: float32[B, 200, 4]
+      nmsed_scores: float32[B, 200]
+      nmsed_classes: float32[B, 200]
+  - inputs: {boxes: "float32[2, 50, 3, 4]", scores: "float32[2, 50, 80]"}
+    attributes: {topK: 1000, keepTopK: 200}
+    error: boxes has 3 classes, and scores has 80
+---
+op: MultiscaleDeformableAttnPlugin_TRT
+domain: TRT
+aliases: ["*:MultiscaleDeformableAttnPlugin_TRT"]
+doc: Attention in which each query samples a few points on each level of a feature pyramid.
+types:
+  T: [float32, float16]
+  I: [int32, int64]
+  J: [int32, int64]
+inputs:
+  value: T[batch, keys, heads, head_size]
+  spatial_shapes: I[levels, 2]
+  level_start_index: J[levels]
+  sampling_locations: T[batch, queries, heads, levels, points, 2]
+  attention_weights: T[batch, queries, heads, levels, points] | T[batch, queries, heads, levels * points]
+attributes:
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+outputs:
+  output: T[batch, queries, heads, head_size]
+cores:
+  tensorrt: {T: [float32, float16]}
+examples:
+  - inputs:
+      value: float32[B, S, 8, 32]
+      spatial_shapes: int32[4, 2]
+      level_start_index: int32[4]
+      sampling_locations: float32[B, Q, 8, 4, 4, 2]
+      attention_weights: float32[B, Q, 8, 4, 4]
+    outputs: {output: "float32[B, Q, 8, 32]"}
+---
+op: PillarScatterPlugin
+domain: TRT
+aliases: ["*:PillarScatterPlugin"]
+doc: Scatters the features of a point cloud's pillars onto a dense map, as seen from above.
+types:
+  T: [float32, float16]
+  I: [int32, int64]
+  J: [int32, int64]
+inputs:
+  voxels: T[batch, pillars, channels]
+  voxel_coords: I[batch, pillars, 4]
+  num_pillar: J[batch]
+attributes:
+  dense_shape: {type: ints, doc: The map's height and width.}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+require:
+  - check: len(dense_shape) >= 2
+    message: dense_shape is {dense_shape}, and must give a height and a width
+outputs:
+  dense_feature_map: T[batch, channels, *dense_shape[:2]]
+cores:
+  tensorrt: {T: [float32, float16]}
+examples:
+  - inputs: {voxels: "float32[B, P, 64]", voxel_coords: "int32[B, P, 4]", num_pillar: "int32[B]"}
+    attributes: {dense_shape: [496, 432]}
+    outputs: {dense_feature_map: "float32[B, 64, 496, 432]"}
+  - inputs: {voxels: "float32[1, 9, 64]", voxel_coords: "int32[1, 9, 4]", num_pillar: "int32[1]"}
+    attributes: {dense_shape: [496]}
+    error: must give a height and a width

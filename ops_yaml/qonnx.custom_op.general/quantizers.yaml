@@ -1,0 +1,173 @@
+# QONNX keeps quantised values in floats, whatever their bit width. Brevitas and FINN have used domains of their own.
+op: Quant
+domain: qonnx.custom_op.general
+aliases: [IntQuant, "onnx.brevitas:Quant", "onnx.brevitas:IntQuant", "finn.custom_op.general:Quant"]
+doc: Rounds to the nearest of the values that an integer of `bits` bits stands for. One signed bit is -1 or 1.
+types:
+  T: [floating, integer]
+  S: [floating, integer]
+  Z: [floating, integer]
+  B: [floating, integer]
+inputs:
+  x: T
+  scale: S
+  zero_point: Z
+  bits: B
+attributes:
+  signed: int
+  narrow: {type: int, doc: "Gives up one value: the lowest if signed, else the highest."}
+  rounding_mode: {type: string, default: ROUND}
+let:
+  dims: broadcast(x.shape, scale.shape, zero_point.shape)
+require:
+  - check: prod(bits.shape) == 1
+    message: bits has the shape {bits.shape}, and must be one number
+outputs:
+  y: float32[*dims] if signed and bits.value[0] == 1 else float32[*broadcast(dims, bits.shape)]
+body:
+  step, zero, width: "[Cast(each, to=float32) for each in [scale, zero_point, bits]]"
+  level: Cast(x, to=float32) / step + zero
+  count: Pow(2, width - 1 if signed else width)
+  low: (1 - count if narrow else -count) if signed else 0
+  high: count - (2 if narrow and not signed else 1)
+  q: Min(Max(level, low), high)
+  rounded: >-
+    Round(q) if rounding_mode in ['ROUND', 'round', 'HALF_EVEN', 'half_even']
+    else Ceil(q) if rounding_mode in ['CEIL', 'ceil']
+    else Floor(q) if rounding_mode in ['FLOOR', 'floor']
+    else Sign(q) * Ceil(Abs(q)) if rounding_mode in ['UP', 'up']
+    else Sign(q) * Floor(Abs(q)) if rounding_mode in ['DOWN', 'down']
+    else Sign(q) * Floor(Abs(q) + 0.5) if rounding_mode in ['HALF_UP', 'half_up']
+    else Sign(q) * Ceil(Abs(q) - 0.5) if rounding_mode in ['HALF_DOWN', 'half_down']
+    else None
+  whole: Where(width == 1, Where(level >= 0, 1.0, -1.0), rounded) if signed else rounded
+  y: (whole - zero) * step
+examples:
+  - inputs: {x: "float32[N, 8, H, W]", scale: "float32[1, 8, 1, 1]", zero_point: "float32[]", bits: "float32[]"}
+    attributes: {signed: 1, narrow: 0}
+    outputs: {y: "float32[N, 8, H, W]"}
+  - inputs: &three_bits
+      x: {type: float32, value: [-3, -0.75, 0.25, 0.6, 3]}
+      scale: {type: float32, value: 0.5}
+      zero_point: {type: float32, value: 0}
+      bits: {type: float32, value: 3}
+    attributes: {signed: 1, narrow: 1}
+    outputs: {y: {type: float32, value: [-1.5, -1, 0, 0.5, 1.5]}}
+  - inputs: {<<: *three_bits, zero_point: {type: float32, value: 2}}
+    attributes: {signed: 0, narrow: 0, rounding_mode: HALF_UP}
+    outputs: {y: {type: float32, value: [-1, -0.5, 0.5, 0.5, 2.5]}}
+  - inputs: {<<: *three_bits, bits: {type: float32, value: 1}}
+    attributes: {signed: 1, narrow: 0}
+    outputs: {y: {type: float32, value: [-0.5, -0.5, 0.5, 0.5, 0.5]}}
+  - inputs: {<<: *three_bits, bits: "float32[5]"}
+    attributes: {signed: 1, narrow: 0}
+    error: must be one number
+---
+op: BipolarQuant
+domain: qonnx.custom_op.general
+aliases: ["onnx.brevitas:BipolarQuant", "finn.custom_op.general:BipolarQuant"]
+doc: Gives `scale` where x is 0 or more, and `-scale` elsewhere.
+types:
+  T: floating
+inputs:
+  x: T
+  scale: T
+outputs:
+  y: T[*broadcast(x.shape, scale.shape)]
+body:
+  y: Where(x >= 0, scale, -scale)
+examples:
+  - inputs: {x: "float32[N, 8]", scale: "float32[1]"}
+    outputs: {y: "float32[N, 8]"}
+  - inputs: {x: {type: float32, value: [-2, 0, 3]}, scale: {type: float32, value: 0.5}}
+    outputs: {y: {type: float32, value: [-0.5, 0.5, 0.5]}}
+---
+op: Trunc
+domain: qonnx.custom_op.general
+aliases: ["onnx.brevitas:Trunc", "finn.custom_op.general:Trunc"]
+doc: Drops the low bits of quantised values.
+types:
+  T: floating
+inputs:
+  x: T
+  scale: T
+  zero_point: T
+  input_bits: T
+  output_bits: T
+attributes:
+  rounding_mode: string
+outputs:
+  y: T[*broadcast(x.shape, scale.shape, zero_point.shape, input_bits.shape, output_bits.shape)]
+examples:
+  - inputs:
+      x: float32[N, 8, H, W]
+      scale: float32[1, 8, 1, 1]
+      zero_point: float32[]
+      input_bits: float32[]
+      output_bits: float32[]
+    attributes: {rounding_mode: FLOOR}
+    outputs: {y: "float32[N, 8, H, W]"}
+---
+op: Trunc
+domain: qonnx.custom_op.general
+since: 2
+aliases: ["onnx.brevitas:Trunc", "finn.custom_op.general:Trunc"]
+doc: Moves quantised values to a coarser scale, and clips them to `output_bits` bits.
+types:
+  T: floating
+inputs:
+  x: T
+  scale: T
+  zero_point: T
+  input_bits: {type: T, doc: Not used.}
+  output_scale: T
+  output_bits: T
+attributes:
+  rounding_mode: string
+  narrow: {type: int, default: 0, choices: [0, 1]}
+  signed: {type: int, default: 1, choices: [0, 1]}
+outputs:
+  y: T[*broadcast(x.shape, scale.shape, zero_point.shape, output_scale.shape, output_bits.shape)]
+examples:
+  - inputs:
+      x: float32[N, 8, H, W]
+      scale: float32[1, 8, 1, 1]
+      zero_point: float32[]
+      input_bits: float32[]
+      output_scale: float32[1, 8, 1, 1]
+      output_bits: float32[]
+    attributes: {rounding_mode: FLOOR}
+    outputs: {y: "float32[N, 8, H, W]"}
+---
+op: MultiThreshold
+domain: qonnx.custom_op.general
+aliases: ["onnx.brevitas:MultiThreshold", "finn.custom_op.general:MultiThreshold"]
+doc: Counts the thresholds of its channel that each element reaches, then scales and shifts the count.
+types:
+  T: floating
+  U: [floating, integer]
+inputs:
+  x: T[*dims]
+  thresholds: U[rows, _]
+attributes:
+  out_dtype: {type: string, optional: true, doc: "A QONNX type such as UINT4. The tensor keeps its dtype."}
+  out_scale: {type: float, default: 1.0}
+  out_bias: {type: float, default: 0.0}
+  data_layout: {type: string, default: "", doc: "Where absent, ranks 2, 3 and 4 mean NC, NWC and NCHW."}
+let:
+  axis: >-
+    1 if data_layout in ['NC', 'NCW', 'NCHW', 'NCDHW'] else 2 if data_layout == 'NWC' else 3 if data_layout == 'NHWC'
+    else unknown if data_layout != '' else 2 if len(dims) == 3 else 1
+require:
+  - check: rows == 1 or rows == dims[axis]
+    message: thresholds has {rows} rows, and x has {dims[axis]} channels
+outputs:
+  y: T[*dims]
+examples:
+  - inputs: {x: "float32[N, H, W, 8]", thresholds: "float32[8, 15]"}
+    attributes: {out_dtype: UINT4, data_layout: NHWC}
+    outputs: {y: "float32[N, H, W, 8]"}
+  - inputs: {x: "float32[N, W, 8]", thresholds: "float32[8, 15]"}
+    outputs: {y: "float32[N, W, 8]"}
+  - inputs: {x: "float32[1, 4, 4, 8]", thresholds: "float32[8, 15]"}
+    error: thresholds has 8 rows, and x has 4 channels

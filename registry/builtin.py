@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from opsheet.registry.catalog import BUILTIN, VERIFIED, add_functions
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError
 from opsheet.registry.formula import Function
 from opsheet.registry.reader import Reader
-from opsheet.registry.sheet import CoreTable, Sheet
+from opsheet.registry.sheet import CoreTable, Example, Sheet
 
 _NAMES = re.compile(r"^(?:op|aliases):(.*(?:\n[ \]].*)*)", re.MULTILINE)
 
@@ -28,15 +29,33 @@ class _Document:
     def parse(self, report: list[Diagnostic]) -> list[Any]:
         return list(document.parse(self.text, str(self.path), report, self.offset))
 
+    def read(self) -> Sheet:
+        reader = Reader([], builtin=True)
+        reader.functions = _functions(self.shared)
+        sheets = [reader.sheet(fields) for fields in self.parse(reader.report)]
+        if reader.report:
+            raise OpsheetError(*reader.report)
+        return sheets[0]
+
     @cached_property
     def sheet(self) -> Sheet:
-        report: list[Diagnostic] = []
-        reader = Reader(report, builtin=True)
-        reader.functions = _functions(self.shared)
-        sheets = [reader.sheet(fields) for fields in self.parse(report)]
-        if report:
-            raise OpsheetError(*report)
-        return sheets[0]
+        """The examples are most of the text, and inference does not need them."""
+        head = replace(self, text=re.sub(r"^examples:.*(\n[ #].*|\n$)*\Z", "", self.text, flags=re.MULTILINE))
+        return replace(head.read(), examples=_Examples(self))
+
+    def may_be_in(self, domain: str) -> bool:
+        return "\naliases:" in self.text or f"\ndomain: {domain}\n" in self.text or '\ndomain: ""\n' in self.text
+
+
+class _Examples(Sequence[Example]):
+    def __init__(self, source: _Document) -> None:
+        self._read = cache(lambda: source.read().examples)
+
+    def __len__(self) -> int:
+        return len(self._read())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._read()[index]
 
 
 @cache
@@ -72,9 +91,9 @@ def words() -> list[str]:
     return list(_index())
 
 
-def sheets_named(op: str) -> list[Sheet]:
-    """Those of any domain that have this name or alias."""
-    found = (each.sheet for each in _index().get(op, ()))
+def sheets_named(op: str, domain: str | None = None) -> list[Sheet]:
+    """Those that have this name or alias. A `domain` spares reading most of those of other domains."""
+    found = (each.sheet for each in _index().get(op, ()) if domain is None or each.may_be_in(domain))
     return [sheet for sheet in found if op in sheet.ops or any(name == op for _, name in sheet.aliases)]
 
 

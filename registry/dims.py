@@ -12,7 +12,7 @@ import keyword
 import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from typing import Any, TypeAlias
 
 import sympy
@@ -26,6 +26,7 @@ Terms: TypeAlias = Mapping[Monomial, int]
 MAX_SIZE = 2**31 - 1
 MAX_TEXT = 600  # a longer size gets a fresh name
 _MAX_TERMS = 256
+_SYMPY_ORDER = cmp_to_key(sympy.Basic.compare)
 _cached = lru_cache(maxsize=16384)
 
 
@@ -35,6 +36,7 @@ class TooLargeError(ArithmeticError):
 
 class _Atom(sympy.Function):
     is_integer = True
+    is_commutative = True
     on_ints: Callable[..., int]
 
     @classmethod
@@ -108,12 +110,19 @@ def build(parts: Terms) -> Dim:
 
 @_cached
 def _build(parts: frozenset[tuple[Monomial, int]]) -> Expr:
-    return sympy.Add(*(_term(monomial, coefficient) for monomial, coefficient in parts))
+    return _in_order(sympy.Add, [_term(*part) for part in parts if part[0]], dict(parts).get((), 0), 0)
 
 
 @_cached
 def _term(monomial: Monomial, coefficient: int) -> Expr:
-    return sympy.Mul(coefficient, *monomial)
+    powers = [atom if (n := monomial.count(atom)) == 1 else atom**n for atom in set(monomial)]
+    return _in_order(sympy.Mul, powers, coefficient, 1)
+
+
+def _in_order(kind: Any, parts: list[Expr], number: int, neutral: int) -> Expr:
+    """What `kind(number, *parts)` gives. The parts are collected already, and sympy's own pass is most of the time."""
+    parts = [*([sympy.Integer(number)] if number != neutral else []), *sorted(parts, key=_SYMPY_ORDER)]
+    return parts[0] if len(parts) == 1 else kind(*parts, evaluate=False)
 
 
 @_cached

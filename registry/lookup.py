@@ -58,7 +58,7 @@ class Registry:
         """The rule for a node of a model that imports this version of its domain."""
         domain = domain_name(domain)
         for named in (*self._named, None):
-            sheets = builtin.sheets_named(op) if named is None else named.get(op, ())
+            sheets = builtin.sheets_named(op, domain) if named is None else named.get(op, ())
             options = []
             for sheet in sheets:
                 own = sheet.domain == domain and op in sheet.ops

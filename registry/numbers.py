@@ -53,8 +53,11 @@ class Real:
     over: Dim | None = None
 
 
+_NUMBERS = (int, Expr, Ratio, Real, np.floating)
+
+
 def is_number(value: Any) -> bool:
-    return isinstance(value, int | Expr | Ratio | Real | np.floating)
+    return isinstance(value, _NUMBERS)
 
 
 def compute(sign: str, a: Any, b: Any, facts: Facts) -> Any:
@@ -73,7 +76,8 @@ def _on_dims(sign: str, a: Dim, b: Dim, facts: Facts) -> Any:
     if sign in ("+", "-"):
         return dims.shortened(dims.add(a, b, 1 if sign == "+" else -1))
     if sign == "*":
-        return dims.multiply(a, b)
+        is_small = type(a) is int and type(b) is int and a.bit_length() + b.bit_length() < _MAX_BITS
+        return a * b if is_small else dims.multiply(a, b)
     if sign == "**":
         return _power(a, b)
     if b == 0:

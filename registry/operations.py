@@ -14,6 +14,8 @@ from opsheet.registry.numbers import Ratio, Real, is_number
 from opsheet.registry.scope import NodeInfo, Scope
 from opsheet.registry.values import UNKNOWN, Container, Tensor, Value, tracked_size
 
+_ON_INTS = {"==": int.__eq__, "!=": int.__ne__, "<": int.__lt__, "<=": int.__le__, ">": int.__gt__, ">=": int.__ge__}
+
 
 def show(value: Any) -> str:
     """A formula's value or a type, for a message."""
@@ -36,7 +38,7 @@ def show(value: Any) -> str:
 
 
 def truth(value: Any, facts: Facts) -> Truth:
-    if value is UNKNOWN or isinstance(value, bool | Open):
+    if value is True or value is False or value is UNKNOWN or isinstance(value, Open):
         return value
     if isinstance(value, Expr | Ratio | Real):
         return facts.negate(numbers.equal(value, 0, facts))
@@ -44,6 +46,8 @@ def truth(value: Any, facts: Facts) -> Truth:
 
 
 def arithmetic(sign: str, a: Any, b: Any, scope: Scope) -> Any:
+    if type(a) is int and type(b) is int and sign in "+-":
+        return a + b if sign == "+" else a - b
     if is_number(a) and is_number(b):
         return numbers.compute(sign, a, b, scope.facts)
     if a is UNKNOWN or b is UNKNOWN or isinstance(a, Open) or isinstance(b, Open):
@@ -77,6 +81,8 @@ def equal(a: Any, b: Any, scope: Scope) -> Truth:
 
 def compare(sign: str, a: Any, b: Any, scope: Scope) -> Truth:
     facts = scope.facts
+    if type(a) is int and type(b) is int and sign in _ON_INTS:
+        return _ON_INTS[sign](a, b)
     if sign in ("==", "is"):
         return equal(a, b, scope)
     if sign in ("!=", "is not"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -123,7 +123,7 @@ class Sheet:
     cores: Mapping[str, tuple[Row, ...]]
     body: tuple[Assignment, ...]
     opset: int
-    examples: tuple[Example, ...]
+    examples: Sequence[Example]
     vendor: Mapping[str, Any]
     functions: Mapping[str, Function]
     names: Mapping[str, str]  # every name that a formula can use, and its kind (see kinds.py)

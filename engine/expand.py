@@ -69,6 +69,11 @@ def expand(
     return writer.nodes, outputs
 
 
+def without_sizes(value: Value) -> Value:
+    """Only the dtype and the rank, so that what is built holds for any sizes."""
+    return Tensor(value.dtype, value.shape and (None,) * len(value.shape)) if isinstance(value, Tensor) else value
+
+
 def _readable(value: Value, symbols: dict[Any, Expr]) -> Value:
     """A copy in which each size that is not fixed is one symbol, which `Shape` can read."""
     if not isinstance(value, Tensor):

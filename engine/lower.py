@@ -12,7 +12,7 @@ import onnx
 from onnx import FunctionProto, GraphProto, NodeProto
 
 from opsheet.engine import calls, protos
-from opsheet.engine.expand import Names, expand
+from opsheet.engine.expand import Names, expand, without_sizes
 from opsheet.engine.frame import Frame, Values
 from opsheet.engine.infer import infer
 from opsheet.engine.model import Model
@@ -64,14 +64,18 @@ def _all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
             yield from _all_nodes(graph.node)
 
 
+def _top_nodes(proto: onnx.ModelProto) -> list[NodeProto]:
+    return [*proto.graph.node, *(node for function in proto.functions for node in function.node)]
+
+
 def _names(proto: onnx.ModelProto) -> set[str]:
     names, graphs = {name for function in proto.functions for name in function.input}, [proto.graph]
-    for owner in (proto.graph, *proto.functions):
-        for node in _all_nodes(owner.node):
-            names.update(node.input, node.output, [node.name])
-            graphs += [graph for _, graph in protos.subgraphs(node)]
+    for node in _all_nodes(_top_nodes(proto)):
+        names.update(node.input, node.output, [node.name])
+        graphs += [graph for _, graph in protos.subgraphs(node)]
     for graph in graphs:
-        names.update(each.name for each in (*graph.input, *graph.initializer, *graph.value_info))
+        names.update(each.name for each in (*graph.input, *graph.value_info))
+        names.update(each.name for each in graph.initializer)
         names.update(each.values.name for each in graph.sparse_initializer)
     return names
 
@@ -101,7 +105,7 @@ class _Lowering:
             proto.functions.extend(self._copies[key].values() if key in self._copies else [function])
         for function in proto.functions:
             self._update_imports(function, function.node)
-        self._update_imports(proto, [node for owner in (proto.graph, *proto.functions) for node in owner.node])
+        self._update_imports(proto, _top_nodes(proto))
 
     def without_body(self) -> Iterator[Diagnostic]:
         for title, (node, rule) in self._first.items():
@@ -165,12 +169,7 @@ class _Lowering:
         """What to take the node's inputs for, the safest first."""
         inputs = _inputs(node, frame)
         if any(map(self.walker.is_doubted, inputs)):  # Sizes that the file claims may be stale.
-            yield [
-                Tensor(v.dtype, v.shape and (None,) * len(v.shape))
-                if isinstance(v, Tensor) and self.walker.is_doubted(v)
-                else v
-                for v in inputs
-            ]
+            yield [without_sizes(value) if value and self.walker.is_doubted(value) else value for value in inputs]
         yield inputs
         if frame is not self.found.frame:  # A branch that is not taken may have shapes that don't fit.
             yield [Tensor(value.dtype) if isinstance(value, Tensor) else value for value in inputs]
@@ -188,8 +187,8 @@ class _Lowering:
         """For a subgraph that inference had no need or no way to enter."""
         frame = self.walker.frame(graph, outer.facts.branch(), outer.opsets, outer)
         for info in graph.input:
-            value = name_unknown_sizes(protos.from_type(info.type, lambda name: None), frame.facts)
-            frame.values[info.name] = self.walker.keep(value, doubted=True)
+            value = without_sizes(protos.from_type(info.type, lambda name: None))
+            frame.values[info.name] = self.walker.keep(name_unknown_sizes(value, frame.facts))
         self.walker.run(frame)
         return frame
 

@@ -1,1 +1,102 @@
-"""Registration of sheets in other tools."""
+"""Makes sheets known to other tools. Each host has a module here, which is imported when it is asked for."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any, Self
+
+from opsheet.engine.hosts.common import Host, Op, ops_of
+from opsheet.registry.diagnostics import fault, suggest
+from opsheet.registry.lookup import Registry
+
+
+@dataclass(frozen=True, slots=True)
+class _Need:
+    """The package of a host, and the oldest version that has the interface we use."""
+
+    module: str
+    package: str
+    oldest: tuple[int, ...]
+
+
+_HOSTS = {
+    "onnx": _Need("onnx", "onnx", (1, 24)),
+    "openvino": _Need("openvino", "openvino", (2026, 5)),
+    "tvm": _Need("tvm", "apache-tvm", (0, 27)),
+    "torch": _Need("torch", "torch", (2, 13)),
+    "onnx-shape-inference": _Need("onnx_shape_inference", "onnx-shape-inference", (0, 4)),
+}
+_LOCK = threading.RLock()
+
+
+class Registration:
+    """`registered` and `skipped` name ops as `domain:Op`. As a context manager, it is undone at the end."""
+
+    def __init__(self, host: Host) -> None:
+        self.registered: list[str] = []
+        self.skipped: dict[str, str] = {}  # with the reason
+        self._host = host
+        self._ops: list[Op] = []
+
+    def _add(self, op: Op) -> None:
+        if reason := self._host.refusal(op):
+            self.skipped[str(op)] = reason
+            return
+        self._host.push(op)
+        self._ops.append(op)
+        self.registered.append(str(op))
+
+    def undo(self) -> None:
+        """Takes the ops out again, and puts back those of an earlier registration that they replaced."""
+        with _LOCK:
+            while self._ops:
+                self._host.remove(self._ops.pop())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.undo()
+
+    def __repr__(self) -> str:
+        return f"Registration(registered={self.registered}, skipped={list(self.skipped)})"
+
+
+def register(registry: Registry, host: str, domains: Sequence[str] = (), core: Any = None) -> Registration:
+    if not isinstance(host, str) or host not in _HOSTS:
+        is_runtime = str(host).lower() in ("onnxruntime", "ort")
+        step = "\nONNX Runtime takes no ops from Python. Give it opsheet.lower(model, registry)." * is_runtime
+        raise fault("bad-argument", f"there is no host `{host}`{step or suggest(str(host), _HOSTS)}")
+    if core is not None and host != "openvino":
+        raise fault("bad-argument", f"`core` is an openvino.Core, and the host `{host}` takes none")
+    ops = ops_of(registry, [domains] if isinstance(domains, str) else domains)
+    _check_installed(host, _HOSTS[host])
+    module = importlib.import_module(f"{__name__}.in_{_HOSTS[host].module}")
+    with _LOCK:
+        handle = Registration(module.host(core) if host == "openvino" else module.HOST)
+        try:
+            for op in ops:
+                handle._add(op)
+        except BaseException:  # Nothing is left half registered.
+            handle.undo()
+            raise
+    return handle
+
+
+def _check_installed(host: str, need: _Need) -> None:
+    target = "onnx" if host == "onnx" else f"'opsheet[{host}]'"
+    try:
+        module = importlib.import_module(need.module)
+    except (ImportError, OSError) as error:
+        message = f"the host `{host}` can't be imported: {error}\nRun: pip install {target}"
+        raise fault("missing-host", message) from error
+    version = str(getattr(module, "__version__", None) or metadata.version(need.package))
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < need.oldest:
+        oldest = ".".join(map(str, need.oldest))
+        message = f"{need.package} {version} is too old: {oldest} or later is needed\nRun: pip install -U {target}"
+        raise fault("missing-host", message)

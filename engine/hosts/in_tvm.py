@@ -1,0 +1,263 @@
+"""TVM: a hook in Relax's ONNX importer, which converts a node's body, or else calls back into Python."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import tvm
+from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper
+from tvm import relax, te, tirx
+from tvm.relax.frontend.onnx import onnx_frontend
+
+from opsheet.engine import evaluate, protos
+from opsheet.engine.expand import Names
+from opsheet.engine.hosts.common import Host, Op, Sizes, naming, outputs_of
+from opsheet.engine.infer import infer
+from opsheet.engine.walk import opsets_of
+from opsheet.registry import dims, dtypes
+from opsheet.registry.diagnostics import fault
+from opsheet.registry.dims import Dim
+from opsheet.registry.facts import Facts
+from opsheet.registry.lookup import Registry
+from opsheet.registry.rule import Rule
+from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
+from opsheet.registry.signature import LATEST, history
+from opsheet.registry.values import Tensor, Value, tracked_size
+
+_Importer = onnx_frontend.ONNXGraphImporter
+_OWN_DOMAINS = (DEFAULT_DOMAIN, "com.microsoft")  # that its converters were written for; it matches only names
+_OPERATIONS = {"+": operator.add, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
+_OPERATIONS |= {"min": tirx.min, "max": tirx.max}
+_RUN = "opsheet.run"
+
+
+class _Tvm(Host):
+    stock: Any = None
+
+    def has(self, op: Op) -> bool:
+        return op.domain in _OWN_DOMAINS and op.name in onnx_frontend._get_convert_map()
+
+    def install(self, op: Op) -> None:
+        if self.stock is None:
+            self.stock, _Importer.from_onnx = _Importer.from_onnx, _from_onnx
+            tvm.register_global_func(_RUN, _run, override=True)
+
+    def uninstall(self, op: Op) -> None:
+        if not self.layers and _Importer.from_onnx is _from_onnx:
+            self.stock, _Importer.from_onnx = None, self.stock
+
+    def find(self, domain: str, name: str) -> Op | None:
+        if (op := self.current(domain, name)) or history(domain_name(domain), name):
+            return op
+        return next((ops[-1] for ops in self.layers.values() if ops[-1].name == name and ops[-1].in_any_domain), None)
+
+
+HOST = _Tvm()
+
+
+def _from_onnx(importer: Any, graph: GraphProto, opset: int) -> Any:
+    """The importer ignores domains and can't read an empty list, so it gets a stand-in for each of our nodes."""
+    ours: dict[str, tuple[Op, NodeProto]] = {}
+    nodes = _with_stand_ins(graph.node, ours)
+    if not ours:
+        return HOST.stock(importer, graph, opset)
+    # It is given only the graph. The versions of the domains are in the model, which its caller has.
+    model = getattr(getattr(inspect.currentframe(), "f_back", None), "f_locals", {}).get("model")
+    imports = opsets_of(model.opset_import) if isinstance(model, ModelProto) else {}
+    convert, check = importer._convert_operator, importer._check_for_unsupported_ops
+
+    def convert_any(name: str, inputs: Sequence[Any], attributes: Any, opset: int) -> Any:
+        if name not in ours:
+            return convert(name, inputs, attributes, opset)
+        op, node = ours[name]
+        with naming(op, protos.label(node)):
+            version = imports.get(domain_name(node.domain), LATEST)
+            outputs = _Call(importer, op, version, node, list(inputs)).outputs()
+        return outputs[0] if len(outputs) == 1 else importer.bb.normalize(relax.Tuple(outputs))
+
+    importer._convert_operator = convert_any
+    importer._check_for_unsupported_ops = lambda _: check(
+        SimpleNamespace(node=[n for n in nodes if n.op_type not in ours])
+    )
+    view = SimpleNamespace(node=nodes, input=_plain_inputs(graph), output=graph.output, initializer=graph.initializer)
+    return HOST.stock(importer, view, opset)
+
+
+def _with_stand_ins(nodes: Iterable[NodeProto], ours: dict[str, tuple[Op, NodeProto]]) -> list[NodeProto]:
+    found = []
+    for node in nodes:
+        if op := HOST.find(node.domain, node.op_type):
+            ours[name := f"{op} ({len(ours)})"] = op, node
+            node = helper.make_node(name, node.input, node.output, node.name)
+        elif any(protos.subgraphs(node)):
+            node = NodeProto.FromString(node.SerializeToString())
+            for _, graph in protos.subgraphs(node):
+                inner = [NodeProto.FromString(each.SerializeToString()) for each in graph.node]
+                del graph.node[:]
+                graph.node.extend(_with_stand_ins(inner, ours))
+        found.append(node)
+    return found
+
+
+def _plain_inputs(graph: GraphProto) -> list[ValueInfoProto]:
+    """TVM misreads a dim's name as a formula, and makes one variable of all dims that have none."""
+    inputs = [ValueInfoProto.FromString(info.SerializeToString()) for info in graph.input]
+    sizes = [dim for info in inputs for dim in info.type.tensor_type.shape.dim if dim.dim_value <= 0]
+    names, renamed = Names({dim.dim_param for dim in sizes}), dict[str, str]()
+    for dim in sizes:
+        if dim.dim_param.strip() in ("", "?", "*", "None", "-1"):
+            dim.dim_param = "0" if dim.HasField("dim_value") and not dim.dim_value else names.new("size")
+        elif not dim.dim_param.isidentifier():
+            if dim.dim_param not in renamed:
+                renamed[dim.dim_param] = names.new(re.sub(r"\W+|^(?=\d)", "_", dim.dim_param))
+            dim.dim_param = renamed[dim.dim_param]
+    return inputs
+
+
+class _Call:
+    """The conversion of one node."""
+
+    def __init__(self, importer: Any, op: Op, version: int, original: NodeProto, given: list[Any]) -> None:
+        self.importer, self.builder, self.sizes = importer, importer.bb, Sizes()
+        self.op, self.version, self.rule = op, version, op.rule(version)
+        self.given = [None if each is None else self._tensor(each) for each in given]
+        self.inputs = [None if each is None else self._value(each) for each in self.given]
+        self.node = evaluate.make_node(self.rule, self.inputs, {}, original.output)
+        self.node.attribute.extend(original.attribute)
+
+    def outputs(self) -> list[Any]:
+        declared = outputs_of(self.rule, self.node, self.inputs, Facts())
+        wanted = [value for name, value in zip(self.node.output, declared) if name]
+        results = iter(map(self._typed, self._converted() or self._packed(wanted), wanted))
+        return [next(results) if name else relax.const(0) for name in self.node.output]
+
+    def _tensor(self, value: Any) -> Any:
+        """The importer keeps sizes as shapes and scalars of TIR for as long as it can."""
+        if tvm.ir.is_prim_expr(value):
+            return self.builder.emit_te(lambda scalar: te.compute((), lambda: scalar), value)
+        if isinstance(value.ty, relax.ShapeType):
+            return self.builder.normalize(relax.op.shape_to_tensor(value))
+        return value
+
+    def _value(self, tensor: Any) -> Value:
+        kind = tensor.ty
+        if not isinstance(kind, relax.TensorType):
+            raise fault("type-mismatch", "in TVM, an op of a sheet takes only tensors")
+        dtype = dtypes.canonical(str(kind.dtype))
+        if not isinstance(kind.shape, relax.ShapeExpr):
+            return Tensor(dtype, None if kind.ndim < 0 else (None,) * kind.ndim)
+        shape = tuple(
+            int(n) if isinstance(n, tirx.IntImm) else self.sizes.symbol(n, hash(n)) for n in kind.shape.values
+        )
+        if isinstance(tensor, tvm.ir.GenericConst) and tracked_size(dtype, shape):
+            return evaluate.type_of(tensor.value.numpy()) or Tensor()
+        return Tensor(dtype, shape)
+
+    def _size(self, size: Dim) -> Any:
+        return self.sizes.fold(size, _OPERATIONS, lambda symbol: tirx.Var(str(symbol), "int64"))
+
+    def _typed(self, result: Any, value: Value) -> Any:
+        """With the sheet's type, where TVM has not found the shape."""
+        result = self.builder.normalize(self._tensor(result))
+        if isinstance(getattr(result.ty, "shape", None), relax.ShapeExpr) or not isinstance(value, Tensor):
+            return result
+        if value.shape is None:
+            return self.builder.match_cast(result, relax.TensorType(dtype=value.dtype))
+        # TVM binds only a lone variable to a size that the data decides.
+        lone = [
+            n if self.sizes.knows(n) or isinstance(n, dims.Symbol) else dims.symbol(f"size({n})") for n in value.shape
+        ]
+        return self.builder.match_cast(result, relax.TensorType(list(map(self._size, lone)), value.dtype))
+
+    def _packed(self, wanted: Sequence[Value]) -> list[Any]:
+        """Calls back into Python when the model runs."""
+        call = f"{self.version} {self.node.SerializeToString().hex()} {self.op.domain} {self.op.name}"
+        arguments = [tvm.ir.StringImm(call), *(each for each in self.given if each is not None)]
+        kind = relax.TupleType([relax.TensorType(dtype=value.dtype) for value in wanted])
+        results = self.builder.emit(relax.call_pure_packed(_RUN, *arguments, ty_args=kind))
+        return [self.builder.emit(relax.TupleGetItem(results, index)) for index in range(len(wanted))]
+
+    def _converted(self) -> list[Any] | None:
+        if not self.rule.sheet.body:
+            return None
+        model = evaluate.body_model(self.rule, self.node, self.inputs)
+        try:
+            return _Body(self, model).outputs()
+        except Exception as error:  # The stock converters raise errors of any class.
+            cause = str(error).strip().split("\n")[0]
+            warnings.warn(f"TVM can't convert the body of {self.op}, so it will run in Python: {cause}", stacklevel=2)
+            return None
+
+
+class _Body:
+    """Chains the stock converters. Sizes go to them as TIR expressions, which they could not all have computed."""
+
+    def __init__(self, call: _Call, model: ModelProto) -> None:
+        self.call, self.graph = call, model.graph
+        self.makers = {name: node for node in model.graph.node for name in node.output}
+        self.types: Mapping[str, Any] = infer(model, Registry())
+        self.values = {name: tensor for name, tensor in zip(call.node.input, call.given) if name}
+
+    def outputs(self) -> list[Any]:
+        return [self.value(info.name) for info in self.graph.output]
+
+    def value(self, name: str) -> Any:
+        if name and name not in self.values:
+            known, sizes = self.types[name], self.call.sizes
+            elements = getattr(known, "value", None) or ()
+            whole = all(isinstance(n, int | dims.Expr) and sizes.knows(n) for n in elements)
+            if known.dtype == "int64" and whole and len(known.shape or ()) <= 1 and any(map(dims.symbols, elements)):
+                found = list(map(self.call._size, elements))
+                self.values[name] = relax.ShapeExpr(found) if known.shape else found[0]
+            else:
+                self._convert(self.makers[name])
+        return self.values.get(name)
+
+    def _convert(self, node: NodeProto) -> None:
+        importer, builder = self.call.importer, self.call.builder
+        inputs = list(map(self.value, node.input))
+
+        def attempt(change: Callable[[Any], Any]) -> Any:
+            given = onnx_frontend.onnx_input(None if each is None else change(each) for each in inputs)
+            attributes = importer._parse_attr(node.attribute)
+            attributes["tvm_custom"] = {"name": node.name, "num_outputs": len(node.output)}
+            opset = self.call.rule.sheet.opset
+            return _Importer._convert_operator(importer, node.op_type, given, attributes, opset)
+
+        # Some converters take sizes only as they are, and others only as tensors.
+        result = None
+        for change in (partial(_if_scalar, self.call._tensor), lambda value: value):
+            with suppress(Exception):
+                result = attempt(change) if result is None else result
+        result = attempt(self.call._tensor) if result is None else result
+        if isinstance(result.ty, relax.TupleType):
+            items = (builder.emit(relax.TupleGetItem(result, index)) for index in range(len(node.output)))
+            self.values.update(zip(node.output, items))
+        else:
+            self.values[node.output[0]] = result
+
+
+def _if_scalar(change: Callable[[Any], Any], value: Any) -> Any:
+    return change(value) if tvm.ir.is_prim_expr(value) else value
+
+
+def _run(call: str, *tensors: Any) -> tuple[Any, ...]:
+    version, data, domain, name = str(call).split(" ", 3)
+    if (op := HOST.current(domain, name)) is None:
+        raise fault("unknown-op", f"{domain}:{name} is not registered\nCall opsheet.register before the model runs.")
+    rule: Rule = op.rule(int(version))
+    node, given = NodeProto.FromString(bytes.fromhex(data)), iter(tensors)
+    with naming(op):
+        results = evaluate.run_body(rule, node, [next(given).numpy() if each else None for each in node.input])
+    return tuple(
+        tvm.runtime.tensor(np.array(each, order="C"), tensors[0].device) for each in results if each is not None
+    )

@@ -1,0 +1,199 @@
+"""The same models, from the same sheets, in each host that runs them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bodies import floats, model, run, same
+
+import opsheet
+
+REGISTRY = opsheet.load(Path(__file__).with_name("ops.yaml"))
+
+
+def in_onnxruntime(proto):
+    lowered = opsheet.lower(proto, REGISTRY)
+    return lambda *arrays: run(lowered, **dict(zip((info.name for info in proto.graph.input), arrays)))
+
+
+def in_evaluator(proto):
+    from onnx.reference import ReferenceEvaluator
+
+    evaluator = ReferenceEvaluator(proto)
+    return lambda *arrays: evaluator.run(None, dict(zip(evaluator.input_names, arrays)))
+
+
+def in_openvino(proto, registered=True):
+    import openvino
+
+    core = openvino.Core()
+    if registered:
+        opsheet.register(REGISTRY, "openvino", core=core, domains=["npu"])
+    read = core.read_model(proto.SerializeToString())
+    compiled = core.compile_model(read, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    return lambda *arrays: list(compiled(list(arrays)).to_tuple())
+
+
+def in_tvm(proto):
+    import tvm
+    from tvm.relax.frontend.onnx import from_onnx
+
+    main = tvm.relax.VirtualMachine(tvm.compile(from_onnx(proto), target="llvm"), tvm.cpu())["main"]
+
+    def call(*arrays):
+        results = main(*map(tvm.runtime.tensor, arrays))
+        return [each.numpy() for each in (results if len(proto.graph.output) > 1 else [results])]
+
+    return call
+
+
+def in_torch(proto):
+    """Calls `torch.ops` for each node."""
+    import onnx
+    import torch
+
+    def call(*arrays):
+        values = {info.name: torch.from_numpy(array) for info, array in zip(proto.graph.input, arrays)}
+        for node in proto.graph.node:
+            op = getattr(getattr(torch.ops, node.domain.replace(".", "_")), node.op_type)
+            keywords = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+            results = op(*map(values.get, node.input), **keywords)
+            values.update(zip(node.output, results if isinstance(results, tuple) else [results]))
+        return [values[info.name].numpy() for info in proto.graph.output]
+
+    return call
+
+
+def hosted(*names):
+    return [pytest.param(name, marks=[pytest.mark.host] * (name in ("openvino", "tvm", "torch"))) for name in names]
+
+
+RUNNERS = {
+    "onnxruntime": in_onnxruntime,
+    "onnx": in_evaluator,
+    "openvino": in_openvino,
+    "tvm": in_tvm,
+    "torch": in_torch,
+}
+READERS = hosted("onnxruntime", "onnx", "openvino", "tvm")  # of ONNX models
+pytestmark = pytest.mark.filterwarnings("error:TVM can't convert")
+
+
+@pytest.fixture(params=hosted(*RUNNERS))
+def load(request):
+    if request.param in ("onnxruntime", "openvino"):
+        yield RUNNERS[request.param]
+    else:
+        with opsheet.register(REGISTRY, request.param, domains=["npu"]):
+            yield RUNNERS[request.param]
+
+
+def custom(text, version=1):
+    proto = model(text, domains=["my.domain", "npu"])
+    proto.opset_import[1].version = version
+    return proto
+
+
+SQUARE, CUBE = [[0, 1], [2, 3]], [[[0, 1], [2, 3]], [[4, 5], [6, 7]]]
+GATHERS = [
+    ("float[A, B] x, int64[N, 2] at) => (float[N] y", SQUARE, [[0, 0], [1, 1]], [0, 3]),
+    ("float[A, B] x, int32[N, 1] at) => (float[N, B] y", SQUARE, [[1], [0]], [[2, 3], [0, 1]]),
+    ("float[A, B, C] x, int64[N, 2] at) => (float[N, C] y", CUBE, [[0, 1], [1, 0]], [[2, 3], [4, 5]]),
+    ("float[2, 2, 2] x, int64[2, 1, 2] at) => (float[2, 1, 2] y", CUBE, [[[0, 1]], [[1, 0]]], [[[2, 3]], [[4, 5]]]),
+]
+
+
+def check_gather(call, signature, x, at, expected):
+    (found,) = call(np.array(x, np.float32), np.array(at, np.int32 if "int32" in signature else np.int64))
+    same(found, np.array(expected, np.float32))
+
+
+@pytest.mark.parametrize("case", GATHERS, ids=[str(case[2]) for case in GATHERS])
+def test_gather_nd(load, case):
+    check_gather(load(custom(f"g ({case[0]}) {{ y = npu.GatherNd(x, at) }}")), *case)
+
+
+FOLDS = custom("""g (float[R, N] x, float[N] b) => (float[?, ?] y, float[R] s, float[?, ?] z, float[R] t) {
+    y, s = my.domain.Fold<parts = 2>(x)
+    z, t = my.domain.Fold<parts = 3, scale = 0.5, mode = "max", skip = [4, 5]>(x, b)
+}""")
+
+
+def check_folds(call):
+    for rows, n in [(2, 6), (5, 12)]:
+        x, b = floats(rows, n), floats(n)
+        first, second = x * 2 + 1, (x + b) / 2 + 2
+        expected = [first.reshape(rows * 2, -1), first.sum(1) / n, second.reshape(rows * 3, -1), second.max(1) / n]
+        for found, wanted in zip(call(x, b), expected, strict=True):
+            same(found, wanted)
+
+
+def test_attributes_an_optional_input_two_outputs_and_a_computed_dim(load):
+    check_folds(load(FOLDS))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("stock", [lambda proto: in_openvino(proto, False), in_tvm], ids=["openvino", "tvm"])
+def test_a_lowered_model_needs_no_registration(stock):
+    check_folds(stock(opsheet.lower(FOLDS, REGISTRY)))
+    proto = custom(f"g ({GATHERS[1][0]}) {{ y = npu.GatherNd(x, at) }}")
+    check_gather(stock(opsheet.lower(proto, REGISTRY)), *GATHERS[1])
+
+
+def test_arithmetic_on_sizes(load):
+    call = load(custom("g (float[N, W] x) => (float[?, W] y, int64[2] size) { y, size = my.domain.Head(x) }"))
+    for n, w in [(2, 9), (6, 4)]:
+        y, size = call(x := floats(n, w))
+        same(y, x[:3] / w**0.5)
+        assert size.tolist() == [(n - w) // 2, max(n, w)]
+
+
+@pytest.mark.parametrize("load", READERS, indirect=True)
+def test_a_standard_name_in_another_domain_and_an_empty_list(load):
+    proto = custom("""g (float[2, 2] x) => (float[4, 1] y) {
+        a = Relu(x)
+        b = my.domain.Relu(a)
+        y, unused = my.domain.Fold<parts = 2, skip: ints = []>(b)
+    }""")
+    same(load(proto)(x := floats(2, 2))[0], (x.clip(0).reshape(4, 1) + 1) * 2)
+
+
+@pytest.mark.parametrize("load", READERS, indirect=True)
+def test_variadic_tensors(load):
+    proto = custom("""g (float[A] a, float[B] b) => (float[B] p, float[A] q) { p, q = my.domain.Swap(a, b) }""")
+    found = load(proto)(a := floats(2), b := floats(3))
+    assert [each.tolist() for each in found] == [b.tolist(), a.tolist()]
+
+
+@pytest.mark.parametrize("load", READERS, indirect=True)
+def test_an_op_in_a_branch(load):
+    call = load(
+        custom("""g (float[2] x, bool c) => (float[2] y) {
+            y = If(c) <
+                then_branch = yes () => (float[2] a) { a = my.domain.Relu(x) },
+                else_branch = no () => (float[2] b) { b = Neg(x) }
+            >
+        }""")
+    )
+    same(call(x := floats(2), np.array(True))[0], x + 1)
+    same(call(x, np.array(False))[0], -x)
+
+
+@pytest.mark.parametrize("load", hosted("onnxruntime", "onnx", "tvm"), indirect=True)
+@pytest.mark.parametrize("version", [1, 3])
+def test_the_models_import_picks_the_sheet(load, version):
+    proto = custom("g (float[2] x) => (float[2] y) { y = my.domain.Step(x) }", version)
+    same(load(proto)(x := floats(2))[0], x + min(version, 2))
+
+
+@pytest.mark.parametrize("load", hosted("onnx", "openvino", "tvm", "torch"), indirect=True)
+def test_running_an_op_without_a_body_says_what_is_needed(load):
+    proto = custom("g (float[B, H] x) => (float[B, ?] y) { y, kept = my.domain.Pool(x) }")
+    with pytest.raises(Exception, match=r"my\.domain:Pool has shapes, but a body or a kernel is needed"):
+        load(proto)(floats(2, 40))
+
+
+def test_a_node_that_the_sheet_refuses_gets_its_message(load):
+    proto = custom("g (float[2, 5] x) => (float[?, ?] y) { y, s = my.domain.Fold<parts = 2>(x) }")
+    with pytest.raises(Exception, match="`n % parts == 0` does not hold: n = 5, parts = 2"):
+        load(proto)(floats(2, 5))

@@ -19,6 +19,7 @@ require:
 outputs:
   input_ids: int64[*dims, length]
   attention_mask: {type: "int64[*dims, length]", optional: true}
+  # The kernel crashes if a node has this output and leaves out the mask.
   offset_mapping: {type: "int64[*dims, length, 2]", optional: true}
 examples:
   - inputs: {text: {type: "string[N]", value: ab a}}
@@ -58,6 +59,9 @@ let:
 require:
   - check: 1 <= prod(dims) <= 2
     message: it takes one string or two, not {prod(dims)}
+  - check: node.outputs < 4 or (prod(dims) == 1 and max_length <= 0)
+    message: for a pair of strings, or one that it cuts, the kernel writes past the end of offset_mapping
+    severity: warning
 outputs:
   input_ids: int64[length]
   token_type_ids: int64[length]

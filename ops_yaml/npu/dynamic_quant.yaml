@@ -6,8 +6,7 @@ types:
   T: [float16, bfloat16]
 inputs:
   x: T[*batch, k]
-  # torch_npu's exporter writes an empty tensor for none.
-  smooth_scales: T[k] | T[0] | None
+  smooth_scales: T[count] | None
 attributes:
   dst_type:
     type: dtype
@@ -16,6 +15,9 @@ attributes:
 require:
   - check: 2 <= x.rank <= 8
     message: x has rank {x.rank}, but ranks go from 2 to 8
+  # torch_npu's exporter writes an empty tensor for none.
+  - check: count is None or count in [0, k]
+    message: there are {count} smooth_scales for rows of {k}
   - check: dst_type in [int8, int4, int32, float8e4m3fn, float8e5m2]
     message: dst_type is {dst_type}, and must be int8, int4, int32, float8e4m3fn or float8e5m2
   - check: k % (8 if dst_type == int32 else 2 if dst_type == int4 else 1) == 0
@@ -32,8 +34,8 @@ cores:
   ascend/atlas-inference: &older {T: float16, dst_type: int8, require: [k % 32 == 0]}
   ascend/atlas-training: *older
 examples:
-  - inputs: {x: "float16[B, S, 64]", smooth_scales: "float16[0]"}
-    outputs: {y: "int8[B, S, 64]", scale: "float32[B, S]"}
+  - inputs: {x: "float16[B, S, K]", smooth_scales: "float16[0]"}
+    outputs: {y: "int8[B, S, K]", scale: "float32[B, S]"}
   - inputs: {x: "bfloat16[N, 8 * K]", smooth_scales: "bfloat16[8 * K]"}
     attributes: {dst_type: int32}
     outputs: {y: "int32[N, K]", scale: "float32[N]"}

@@ -4,7 +4,7 @@ op: DeformableConv2D
 domain: org.openvinotoolkit
 doc: A convolution in which each tap is moved by `offsets`, and weighted by `mask` if there is one.
 types:
-  T: floating
+  T: [floating, integer]
 inputs:
   x: T[N, C, H, W]
   offsets: T[N, 2 * taps, *size]

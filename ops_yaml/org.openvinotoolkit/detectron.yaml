@@ -20,8 +20,8 @@ attributes:
   deltas_weights: {type: floats, default: [10.0, 10.0, 5.0, 5.0]}
 outputs:
   boxes: T[max_detections_per_image, 4]
-  classes: int32[max_detections_per_image]
-  box_scores: T[max_detections_per_image]
+  classes: {type: "int32[max_detections_per_image]", optional: true}
+  box_scores: {type: "T[max_detections_per_image]", optional: true}
 examples:
   - inputs: {rois: "float32[R, 4]", deltas: "float32[R, 12]", scores: "float32[R, 3]", image_info: "float32[1, 3]"}
     attributes: {num_classes: 3}
@@ -44,7 +44,7 @@ attributes:
   min_size: {type: float, default: 0.0}
 outputs:
   rois: T[post_nms_count, 4]
-  roi_scores: T[post_nms_count]
+  roi_scores: {type: "T[post_nms_count]", optional: true}
 examples:
   - inputs:
       image_info: float32[3]

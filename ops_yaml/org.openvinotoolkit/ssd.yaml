@@ -7,8 +7,8 @@ op: PriorBox
 domain: org.openvinotoolkit
 doc: The corners and the variances of the prior boxes at each cell of a feature map. Only the inputs' shapes are read.
 inputs:
-  features: T[_, _, H, W]
-  image: U[_, _, _, _]
+  features: T[_, _, H, W, *_]
+  image: U
 attributes:
   min_size: {type: floats, default: []}
   max_size: {type: floats, default: []}
@@ -77,10 +77,11 @@ domain: org.openvinotoolkit
 doc: Decodes boxes from their priors and suppresses overlaps. A row is an image, a class, a score and four corners.
 types:
   T: floating
+  P: floating
 inputs:
   locations: T[N, 4 * boxes * (1 if share_location else classes)]
   confidences: T[N, scores]
-  priors: T[prior_sets, 1 if variance_encoded_in_target else 2, numbers]
+  priors: P[prior_sets, 1 if variance_encoded_in_target else 2, numbers]
   refined_confidences: T[N, 2 * boxes] | None
   refined_locations: T[*locations.shape] | None
 attributes:
@@ -103,7 +104,7 @@ attributes:
 let:
   boxes: numbers // (4 if normalized else 5)
   classes: scores // boxes
-  kept: keep_top_k if keep_top_k > 0 else top_k * classes if top_k > 0 else scores
+  kept: keep_top_k if keep_top_k > 0 else top_k * classes if keep_top_k == -1 and top_k > 0 else scores
 require:
   - check: numbers % (4 if normalized else 5) == 0 and boxes >= 1 and scores % boxes == 0
     message: "{numbers} numbers for priors and {scores} confidences don't make whole boxes and classes"
@@ -121,7 +122,7 @@ examples:
     attributes: {nms_threshold: 0.45, keep_top_k: -1, top_k: 5}
     outputs: {detections: "float32[1, 1, 15 * N, 7]"}
   - inputs: {<<: *ten_boxes, locations: "float32[N, 120]"}
-    attributes: {nms_threshold: 0.45, keep_top_k: -1, share_location: 0}
+    attributes: {nms_threshold: 0.45, keep_top_k: 0, top_k: 5, share_location: 0}
     outputs: {detections: "float32[1, 1, 30 * N, 7]"}
   - inputs: {<<: *ten_boxes, refined_confidences: "float32[N, 20]"}
     attributes: {nms_threshold: 0.45}

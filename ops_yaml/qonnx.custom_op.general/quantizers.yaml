@@ -2,7 +2,7 @@
 op: Quant
 domain: qonnx.custom_op.general
 aliases: [IntQuant, "onnx.brevitas:Quant", "onnx.brevitas:IntQuant", "finn.custom_op.general:Quant"]
-doc: Rounds to the nearest of the values that an integer of `bits` bits stands for. One signed bit is -1 or 1.
+doc: Rounds to one of the values that an integer of `bits` bits stands for. One signed bit is -1 or 1.
 types:
   T: [floating, integer]
   S: [floating, integer]
@@ -71,11 +71,18 @@ types:
   T: floating
 inputs:
   x: T
-  scale: T
+  scale: S
+let:
+  dims: broadcast(x.shape, scale.shape)
+require:
+  - check: S == T and (T == float32 or len(dims) >= 1)
+    message: qonnx declares y as {T}, but with these inputs it may compute another dtype
+    severity: warning
 outputs:
-  y: T[*broadcast(x.shape, scale.shape)]
+  y: T[*dims]
 body:
-  y: Where(x >= 0, scale, -scale)
+  step: Cast(scale, to=T)
+  y: Where(x >= 0, step, -step)
 examples:
   - inputs: {x: "float32[N, 8]", scale: "float32[1]"}
     outputs: {y: "float32[N, 8]"}
@@ -90,12 +97,16 @@ types:
   T: floating
 inputs:
   x: T
-  scale: T
-  zero_point: T
-  input_bits: T
-  output_bits: T
+  scale: S
+  zero_point: Z
+  input_bits: B1
+  output_bits: B2
 attributes:
   rounding_mode: string
+require:
+  - check: T == S == Z == B1 == B2
+    message: qonnx declares y as {T}, but with these inputs it may compute another dtype
+    severity: warning
 outputs:
   y: T[*broadcast(x.shape, scale.shape, zero_point.shape, input_bits.shape, output_bits.shape)]
 examples:
@@ -117,15 +128,19 @@ types:
   T: floating
 inputs:
   x: T
-  scale: T
-  zero_point: T
-  input_bits: {type: T, doc: Not used.}
-  output_scale: T
-  output_bits: T
+  scale: S1
+  zero_point: Z
+  input_bits: {type: B1, doc: Not used.}
+  output_scale: S2
+  output_bits: B2
 attributes:
   rounding_mode: string
   narrow: {type: int, default: 0, choices: [0, 1]}
   signed: {type: int, default: 1, choices: [0, 1]}
+require:
+  - check: T == S1 == Z == S2
+    message: qonnx declares y as {T}, but with these inputs it may compute another dtype
+    severity: warning
 outputs:
   y: T[*broadcast(x.shape, scale.shape, zero_point.shape, output_scale.shape, output_bits.shape)]
 examples:

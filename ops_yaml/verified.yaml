@@ -250,7 +250,6 @@ ONNX Runtime 1.32:
 - com.microsoft:EngramGate
 - com.microsoft:ExpandDims
 - com.microsoft:FastGelu
-- com.microsoft:FusedConv
 - com.microsoft:FusedGemm
 - com.microsoft:FusedMatMul
 - com.microsoft:GatedAdd
@@ -311,4 +310,25 @@ ONNX Runtime 1.32:
 - com.microsoft:VarlenCausalConvWithState
 - com.microsoft:VarlenNGramHashMapping
 - com.microsoft:WordConvEmbedding
-onnxruntime-extensions 0.15: []
+OpenVINO 2026.5:
+- org.openvinotoolkit:DeformableConv2D
+- org.openvinotoolkit:DetectionOutput
+- org.openvinotoolkit:ExperimentalDetectronDetectionOutput
+- org.openvinotoolkit:ExperimentalDetectronGenerateProposalsSingleImage
+- org.openvinotoolkit:ExperimentalDetectronPriorGridGenerator
+- org.openvinotoolkit:ExperimentalDetectronROIFeatureExtractor
+- org.openvinotoolkit:ExperimentalDetectronTopKROIs
+- org.openvinotoolkit:PriorBox
+- org.openvinotoolkit:PriorBoxClustered
+- org.openvinotoolkit:ScatterNDUpdate
+onnxruntime-extensions 0.15:
+- ai.onnx.contrib:BertTokenizer
+- ai.onnx.contrib:BpeDecoder
+- ai.onnx.contrib:CLIPTokenizer
+- ai.onnx.contrib:GPT2Tokenizer
+- ai.onnx.contrib:SentencepieceTokenizer
+qonnx 1.0:
+- qonnx.custom_op.general:BipolarQuant
+- qonnx.custom_op.general:MultiThreshold
+- qonnx.custom_op.general:Quant
+- qonnx.custom_op.general:Trunc

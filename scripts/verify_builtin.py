@@ -1,12 +1,17 @@
-"""Verifies every built-in sheet, and lists those that pass in ops_yaml/verified.yaml."""
+"""Verifies every built-in sheet, and lists those that pass in ops_yaml/verified.yaml.
+
+It needs the `test` and `hosts` extras.
+"""
 
 from __future__ import annotations
 
 import argparse
 import sys
+from typing import cast
 
 import onnxruntime_extensions
 import yaml
+from other_runtimes import OPENVINO, QONNX
 
 from opsheet import render
 from opsheet.engine.verify.prove import Verdict, verify
@@ -33,14 +38,19 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
+    print("Checking against", OPENVINO.name, "and", QONNX.name, "too")  # Stops early if one is not installed.
     with Runtime(timeout=5) as runtime:
         own = verify_all([(sheet, op) for sheet in Registry().sheets() for op in sheet.ops], runtime, args)
     rest = [(each.sheet, each.op) for each in own if not each.ran and each.sheet.domain != "ai.onnx"]
     with Runtime([onnxruntime_extensions.get_library_path()], timeout=5) as extended:
         extensions = verify_all([pair for pair in rest if pair[0].domain != "com.microsoft"], extended, args)
-    failed = {verdict.name for verdict in own + extensions if verdict.status == "failed"}
+    checked = {runtime.name: own, EXTENSIONS: extensions}
+    for other in (OPENVINO, QONNX):
+        ops = [pair for pair in rest if pair[0].domain == other.domain]
+        checked[other.name] = verify_all(ops, cast(Runtime, other), args)
+    failed = {verdict.name for verdicts in checked.values() for verdict in verdicts if verdict.status == "failed"}
     lists = {}
-    for checker, verdicts in ((runtime.name, own), (EXTENSIONS, extensions)):
+    for checker, verdicts in checked.items():
         lists[checker] = sorted({verdict.name for verdict in verdicts if verdict.shaped} - failed)
         print(f"{checker}: {len(lists[checker])} ops, on {sum(verdict.ran for verdict in verdicts):,} cases")
     write_text(VERIFIED, HEADING + yaml.safe_dump(lists), overwrite=True)

@@ -26,6 +26,11 @@ KERNELS = {
     if kernel.provider == "CPUExecutionProvider" and kernel.op_name in builtin.words()
 }
 
+# test_vendor_hosts.py holds the other lists true.
+CHECKED = {
+    name for name, (checker,) in builtin.checkers().items() if checker.startswith(("ONNX Runtime", "onnxruntime"))
+}
+
 
 def sheets_of(name):
     domain, op = name.split(":")
@@ -44,7 +49,7 @@ def extensions():
         yield started
 
 
-@pytest.mark.parametrize("name", sorted({*filter(sheets_of, KERNELS), *builtin.checkers()} - OUT_OF_REACH.keys()))
+@pytest.mark.parametrize("name", sorted({*filter(sheets_of, KERNELS), *CHECKED} - OUT_OF_REACH.keys()))
 def test_the_sheet_agrees_with_its_kernel(name, request):
     (checker,) = builtin.checkers().get(name, [""])
     runtime = request.getfixturevalue("extensions" if checker.startswith("onnxruntime-extensions") else "runtime")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -25,9 +26,9 @@ _MOST_ELEMENTS = 1 << 22  # of a tensor in an example that one `value` fills
 _KINDS = {"int": "INT", "bool": "INT", "dtype": "INT", "float": "FLOAT", "string": "STRING"}
 
 
-def attribute_type(kind: str) -> int:
-    """onnx's code for a sheet's attribute type."""
-    return getattr(onnx.AttributeProto, _KINDS.get(kind, kind.upper()))
+def attribute_type(kind: str, codes: Any = onnx.AttributeProto) -> Any:
+    """A sheet's attribute type, as one of onnx's `codes`."""
+    return getattr(codes, _KINDS.get(kind, kind.upper()))
 
 
 def make_attribute(name: str, value: Any, kind: str | None) -> onnx.AttributeProto:
@@ -39,7 +40,7 @@ def make_attribute(name: str, value: Any, kind: str | None) -> onnx.AttributePro
     if kind == "dtype" and isinstance(value, str):
         value = dtypes.CODES.get(dtypes.canonical(value) or "", value)
     if isinstance(value, list | tuple) and not value:
-        return helper.make_attribute(name, [], attr_type=attribute_type(kind or "ints"))  # type: ignore[arg-type]
+        return helper.make_attribute(name, [], attr_type=attribute_type(kind or "ints"))
     if kind in ("float", "floats") and np.asarray(value).dtype.kind in "iuf":
         value = np.asarray(value, np.float64).tolist()
     return helper.make_attribute(name, value)
@@ -105,7 +106,7 @@ def run_body(rule: Rule, node: NodeProto, arrays: Sequence[Any]) -> list[Any]:
     except Exception as error:  # its ops raise what numpy raises
         message = f"the body of {rule.op} fails in onnx's reference evaluator: {error.__cause__ or error}"
         raise fault("body-failed", message, rule.sheet.body[-1].formula.place) from error
-    found = dict(zip(filter(None, node.output), results))  # type: ignore[arg-type]
+    found = dict(zip(filter(None, node.output), results))
     return [np.asarray(found[n]) if isinstance(found.get(n), np.generic) else found.get(n) for n in node.output]
 
 
@@ -166,12 +167,12 @@ def _array(sample: Sample, sizes: examples.Sizes) -> Array | None:
     if sample.value is None or not value.dtype or shape is None or not all(isinstance(n, int) for n in shape):
         return None
     given = np.array(examples.elements(sample.value, sizes), object)
-    if np.prod(shape, dtype=float) > _MOST_ELEMENTS or not all(
+    if math.prod(filter(None, shape)) > _MOST_ELEMENTS or not all(
         isinstance(x, int | np.floating | str) for x in given.flat
-    ):  # type: ignore[arg-type]
+    ):
         return None
     try:
         array = np.array(given.tolist(), helper.tensor_dtype_to_np_dtype(dtypes.CODES[value.dtype]))
-        return array.reshape(shape) if array.ndim else np.full(shape, array)  # type: ignore[arg-type]
+        return array.reshape(shape) if array.ndim else np.full(shape, array)
     except (OverflowError, ValueError, TypeError) as error:
         raise fault("bad-example", f"the `value` does not fit {show(value)}: {error}", sample.type.place) from None

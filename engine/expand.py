@@ -21,10 +21,11 @@ from opsheet.registry.rule import Rule, spread
 from opsheet.registry.scope import Scope
 from opsheet.registry.sheet import DEFAULT_DOMAIN
 from opsheet.registry.signature import onnx_schema
-from opsheet.registry.trace import Literal, Step, Trace, undecided
+from opsheet.registry.trace import Literal, Step, Trace, is_symbolic, undecided
 from opsheet.registry.values import UNKNOWN, Tensor, Value
 
 NO_MODEL = Model(onnx.ModelProto())
+_OLDEST_OPSET = 7
 
 
 class Names:
@@ -43,7 +44,14 @@ class Names:
 
 
 def expand(
-    rule: Rule, node: NodeProto, inputs: Sequence[Value | None], opset: int, names: Names, model: Model = NO_MODEL
+    rule: Rule,
+    node: NodeProto,
+    inputs: Sequence[Value | None],
+    opset: int,
+    names: Names,
+    model: Model = NO_MODEL,
+    *,
+    checked: bool = True,
 ) -> tuple[list[NodeProto], list[Value | None]]:
     """The nodes that compute the outputs of `node`, whatever the symbolic sizes are; and the types of these."""
     symbols: dict[Any, Expr] = {}
@@ -51,7 +59,7 @@ def expand(
     attributes, wanted = protos.attributes(node, model), node.output[:]
     applied = rule.apply(inputs, attributes, wanted, Facts(taken=set(map(str, symbols.values()))))
     trace, outputs = body.build(rule, applied.scope, wanted, applied.outputs)
-    for slot, at in spread(rule.signature.outputs, range(len(wanted))):
+    for slot, at in spread(rule.signature.outputs, range(len(wanted))) if checked else ():
         for index in at if slot.variadic else [] if at is None else [at]:
             _check_output(slot.port.name, outputs[index], applied.outputs[index], rule, applied.scope)
     if extra := [name for name, value in zip(wanted, outputs) if name and value is None]:
@@ -124,7 +132,7 @@ class _Writer:
             origin = self.trace.made[id(value)][1] if id(value) in self.trace.made else None
             if isinstance(origin, Step):
                 self._step(origin)
-            elif origin and any(isinstance(item, Expr) for item in origin.elements):
+            elif origin and any(is_symbolic(item) for item in origin.elements):
                 self._same([value], [self._sizes(value, origin)])
             else:
                 self._constant(value)
@@ -167,7 +175,11 @@ class _Writer:
 
     def _step(self, step: Step) -> None:
         self.trace.place = step.place
-        if opsets.usable_schema(step.op, self.opset) is None:
+        if self.opset < _OLDEST_OPSET:
+            raise opsets.refusal(step, self.opset, "in which tensors don't broadcast")
+        if self.trace.changes_nothing(step):
+            self._same(step.outputs, step.inputs)  # type: ignore[arg-type]
+        elif opsets.usable_schema(step.op, self.opset) is None:
             self._same(step.outputs, self._by_definition(step))
         elif (restated := opsets.restated(step, self.opset, self.trace)) is not step:
             self._same(step.outputs, restated.outputs)
@@ -182,7 +194,7 @@ class _Writer:
             plain = self._tensor(value) if isinstance(value, Tensor) else value
             if kind.name.startswith("FLOAT"):
                 plain = np.array(value, np.float64).tolist()
-            found.append(helper.make_attribute(name, plain, attr_type=int(kind)))  # type: ignore[arg-type]
+            found.append(helper.make_attribute(name, plain, attr_type=int(kind)))
         return found
 
     def _by_definition(self, step: Step) -> list[Value]:
@@ -223,7 +235,7 @@ class _Writer:
         """Scalars, joined at the end: the form that exporters write, and so the one that importers follow."""
         trace = self.trace
         trace.place = literal.place
-        sizes = [self._size(item) if isinstance(item, Expr) else item for item in literal.elements]
+        sizes = [self._size(item) if is_symbolic(item) else item for item in literal.elements]
         if value.shape == ():
             return sizes[0]
         parts = [trace.call("Unsqueeze", size, [0]) if isinstance(size, Tensor) else [size] for size in sizes]

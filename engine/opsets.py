@@ -48,7 +48,7 @@ def restated(step: Step, opset: int, trace: Trace) -> Step:
     _cross(step, opset, settings, trace)
     if opset < _NEGATIVE_AXES <= step.opset:
         _count_from_front(step, opset, settings, _defaults(target))
-    inputs = []
+    inputs: list[Any] = []
     for parameter in target.inputs:
         value = settings.pop(parameter.name, None)
         inputs += value if parameter.option.name == "Variadic" else [value]

@@ -60,6 +60,10 @@ def is_tensor(value: Any) -> bool:
     return isinstance(value, Tensor | Container)
 
 
+def is_symbolic(value: Any) -> bool:
+    return isinstance(value, int | Expr) and not isinstance(value, int)
+
+
 def is_float(dtype: str | None) -> bool:
     return "float" in (dtype or "")
 
@@ -79,11 +83,11 @@ class Trace:
         rule = _STANDARD.find(DEFAULT_DOMAIN, op, opset)
         if rule is None or (schema := onnx_schema(DEFAULT_DOMAIN, op, opset)) is None:
             raise fault("bad-body", f"a body can't call `{op}`", self.place)
-        slots = rule.signature.inputs
+        declared = rule.signature.inputs
         if len(arguments) > schema.max_input or count > schema.max_output:
             message = f"in opset {opset}, {op} has at most {schema.max_input} inputs and {schema.max_output} outputs"
             raise fault("bad-body", f"{message}\nGive attributes by keyword.", self.place)
-        slots = [slots[min(index, len(slots) - 1)] for index in range(len(arguments))]
+        slots = [declared[min(index, len(declared) - 1)] for index in range(len(arguments))]
         inputs = [self._input(argument, slot, list(zip(slots, arguments))) for slot, argument in zip(slots, arguments)]
         attributes = {
             name: self._attribute(value, schema.attributes[name].type.name, f"`{name}` of {op}")
@@ -145,11 +149,11 @@ class Trace:
                 raise self._misfit("a fraction", dtype)
             return self._cast(self._float(given, "float64" if dtype == "float64" else "float32"), dtype)
         shape, flat = _flattened(given)
-        if not all(_is_plain(item) or item is UNKNOWN or isinstance(item, Expr) for item in flat):
+        if not all(_is_plain(item) or item is UNKNOWN or is_symbolic(item) for item in flat):
             parts = [self.call("Reshape", self.tensor(item, dtype), [-1]) for item in flat]
             joined = self.call("Concat", *parts, axis=0)
             return joined if len(shape) == 1 else self.call("Reshape", joined, list(shape))
-        own = "int64" if any(isinstance(item, Expr) for item in flat) else dtype
+        own = "int64" if any(is_symbolic(item) for item in flat) else dtype
         flat = [self._element(item, own) for item in flat]
         known = tuple(numbers.cast(item, own, self.facts) for item in flat) if tracked_size(own, shape) else None
         value = Tensor(own) if given is UNKNOWN else Tensor(own, shape, known)
@@ -157,7 +161,7 @@ class Trace:
         return self._cast(value, dtype)
 
     def _element(self, item: Any, dtype: str) -> Any:
-        if item is UNKNOWN or isinstance(item, Expr):
+        if item is UNKNOWN or is_symbolic(item):
             return item
         if isinstance(item, str) != (dtype == "string"):
             raise self._misfit(show(item), dtype)
@@ -174,6 +178,12 @@ class Trace:
 
     def _cast(self, value: Value, dtype: str) -> Value:
         return value if value.dtype == dtype else self.call("Cast", value, to=dtype)
+
+    @staticmethod
+    def changes_nothing(step: Step) -> bool:
+        """A body casts for the dtypes that need it, and the others should not pay with a node."""
+        dtype = step.outputs[0].dtype
+        return step.op == "Cast" and dtype is not None and dtype == getattr(step.inputs[0], "dtype", None)
 
     def _float(self, number: Ratio | Real | Pending, dtype: str) -> Value:
         if isinstance(number, Pending):

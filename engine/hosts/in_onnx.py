@@ -105,7 +105,7 @@ def _any_type() -> list[str]:
 def _attributes(rule: Rule) -> Iterator[Any]:
     for name, declared in rule.signature.attributes.items():
         if declared.default is None or declared.type == "tensor":
-            kind = _Schema.AttrType(evaluate.attribute_type(declared.type))
+            kind = evaluate.attribute_type(declared.type, _Schema.AttrType)
             yield _Schema.Attribute(name, kind, declared.doc, required=declared.required)
         else:
             yield _Schema.Attribute(name, evaluate.make_attribute(name, declared.default, declared.type), declared.doc)
@@ -193,7 +193,7 @@ class _Kernel(OpRun):
         """onnx would make fields of them, and `domain` or `input` would clash with its own."""
         self.has_linked_attribute = any(each.ref_attr_name for each in self.onnx_node.attribute)
 
-    def run(self, *arrays: Any, linked_attributes: Any = None, **_: Any) -> tuple[Any, ...]:  # type: ignore[override]
+    def run(self, *arrays: Any, linked_attributes: Any = None, **_: Any) -> tuple[Any, ...]:
         return self._run(*arrays, **(linked_attributes or {}))
 
     def _run(self, /, *arrays: Any, **linked: Any) -> tuple[Any, ...]:

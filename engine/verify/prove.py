@@ -11,13 +11,14 @@ from functools import cache
 
 from onnx import ModelProto, helper
 
+from opsheet.engine.expand import Names, expand
 from opsheet.engine.verify import seeds, vary
 from opsheet.engine.verify.case import Case, slots_of, to_model
 from opsheet.engine.verify.compare import NAMINGS, difference, observed_sizes, predict
 from opsheet.engine.verify.entry import entry
 from opsheet.engine.verify.repair import accepted, is_small, repaired
 from opsheet.engine.verify.runtime import Run, Runtime
-from opsheet.registry.diagnostics import Diagnostic, Place, Severity
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, Severity
 from opsheet.registry.lookup import Registry
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import DEFAULT_DOMAIN, Example, Sheet
@@ -27,6 +28,7 @@ from opsheet.registry.values import NOTHING_KNOWN
 _NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op|is under development")
 _NO_SUCH_KERNEL = "Could not find an implementation"  # for these dtypes
 _SHRINK_RUNS = {"ran": 300, "crashed": 6, "hung": 0}  # A crash costs a new worker, and a hang the whole time limit.
+_BODY_LIMITS = ("cannot-lower", "dtype-mismatch")  # A kernel, too, need not take all that its sheet does.
 _MOST_CRASHES = 3  # before any case has run
 
 
@@ -40,6 +42,7 @@ class Verdict:
     shaped: int = 0  # the runs for which the sheet gave a shape
     refused: int = 0
     crashed: int = 0  # or hung
+    by_body: bool = False  # there is no kernel, and the body stood in for one
     diagnostics: list[Diagnostic] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)  # an entry to paste for each mismatch
 
@@ -229,7 +232,7 @@ class _Search:
     def explain_no_run(self) -> None:
         if self.has_no_kernel():
             where = "ONNX Runtime and the library have" if self.runtime.libraries else "ONNX Runtime has"
-            step = "Check the op's name, domain and `since`, or give its kernel with --library."
+            step = "Check the op's name, domain and `since`, give its kernel with --library, or add a `body`."
             self.report("error", "no-kernel", f"{where} no CPU kernel for it, with these dtypes\n{step}")
         elif self.reasons:
             said = "".join(f"\n  {reason}" for reason, _ in self.reasons.most_common(3))
@@ -243,6 +246,33 @@ class _Search:
             )
 
 
+class _BodySearch(_Search):
+    """The op's lowered body stands in for its kernel."""
+
+    def report(self, severity: Severity, code: str, message: str, place: Place | None = None) -> None:
+        if code != "too-strict":  # Standard ops don't check what the sheet requires.
+            super().report(severity, code, f"with its body as the kernel, {message}", place)
+
+    def run(self, case: Case) -> Run:
+        model, feeds = to_model(case)
+        opset, node = min(self.sheet.opset, _newest_opset(self.runtime)), model.graph.node[-1]
+        try:
+            names = Names({*node.input, *node.output})
+            nodes, _ = expand(case.rule, node, case.inputs, opset, names, checked=False)
+        except OpsheetError as error:
+            first = error.diagnostics[0]
+            if first.code not in _BODY_LIMITS:
+                self.report("error", "bad-body", f"{first.message}\n{entry(case, None, False)}", first.place)
+            return Run("refused", reason=first.message.split("\n")[0])
+        del model.graph.node[-1], model.opset_import[:]
+        model.graph.node.extend(nodes)
+        model.opset_import.add(domain="", version=opset)
+        return self.run_model(model, feeds)
+
+    def has_no_kernel(self) -> bool:
+        return False
+
+
 def verify(
     sheet: Sheet,
     op: str,
@@ -252,14 +282,19 @@ def verify(
     seed: int = 0,
     cases: int = 100,
     refusals: bool = True,
+    bodies: bool = False,
     progress: Callable[[int], None] = lambda ran: None,
 ) -> Verdict:
     """Runs up to `cases` cases of one op of a sheet, and stops at the first mismatch.
 
-    With `refusals`, it then tries some cases that the sheet refuses.
+    With `refusals`, it then tries some cases that the sheet refuses. With `bodies`, an op with no kernel runs its body.
     """
     search = _Search(sheet, op, registry, runtime, seed)
     search.search(cases, progress)
+    if bodies and sheet.body and not search.verdict.ran and search.has_no_kernel():
+        search, refusals = _BodySearch(sheet, op, registry, runtime, seed), False
+        search.verdict.by_body = search.met_kernel = True
+        search.search(cases, progress)
     verdict = search.verdict
     if not verdict.ran:
         search.explain_no_run()

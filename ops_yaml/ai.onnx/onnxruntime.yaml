@@ -20,6 +20,17 @@ outputs:
   Y: V[*X.shape]
   Mean: stash_type[*reduced] | None
   InvStdDev: stash_type[*reduced] | None
+body:
+  wide: float64 if T == float64 else float32
+  axes: range(-1 - len(after), 0) if axis >= 0 else range(axis, 0)
+  x: Cast(X, to=wide)
+  mean: ReduceMean(x, axes)
+  centred: x - mean
+  inverse: 1 / Sqrt(ReduceMean(centred * centred, axes) + epsilon)
+  scaled: centred * inverse * Cast(Scale, to=wide)
+  Y: Cast(scaled if B is None else scaled + Cast(B, to=wide), to=V)
+  Mean: Cast(mean, to=stash_type)
+  InvStdDev: Cast(inverse, to=stash_type)
 examples:
   - inputs: {X: "float32[N, S, H]", Scale: "float32[H]", B: "float32[H]"}
     outputs: {Y: "float32[N, S, H]"}
@@ -43,6 +54,13 @@ attributes:
 outputs:
   Y: V[*X.shape]
   inv_std_var: stash_type[*before, 1, *[1] * len(after)] | None
+body:
+  wide: float64 if T == float64 else float32
+  axes: range(-1 - len(after), 0) if axis >= 0 else range(axis, 0)
+  x: Cast(X, to=wide)
+  inverse: 1 / Sqrt(ReduceMean(x * x, axes) + epsilon)
+  Y: Cast(x * inverse * Cast(scale, to=wide), to=V)
+  inv_std_var: Cast(inverse, to=stash_type)
 examples:
   - inputs: {X: "float32[B, S, H]", scale: "float32[H]"}
     outputs: {Y: "float32[B, S, H]"}
@@ -63,6 +81,10 @@ attributes:
   normalize_variance: {type: int, default: 1}
 outputs:
   output: T[*dims]
+body:
+  over: "[axis for axis in range(len(dims)) if across_channels or axis != 1]"
+  centred: input - ReduceMean(input, over)
+  output: centred / Sqrt(ReduceMean(centred * centred, over)) if normalize_variance else centred
 examples:
   - inputs: {input: "float32[N, C, H, W]"}
     outputs: {output: "float32[N, C, H, W]"}
@@ -79,6 +101,8 @@ attributes:
   alpha: {type: float, default: 1.0}
 outputs:
   Y: T[*dims]
+body:
+  Y: Where(X > alpha, X, 0) if node.opset >= 9 else X * Cast(X > alpha, to=T)
 examples:
   - inputs: {X: "float32[N, C]"}
     outputs: {Y: "float32[N, C]"}
@@ -95,6 +119,8 @@ attributes:
   beta: {type: float, default: 0.0}
 outputs:
   Y: T[*dims]
+body:
+  Y: alpha * X + beta
 examples:
   - inputs: {X: "float32[N, C]"}
     outputs: {Y: "float32[N, C]"}
@@ -111,6 +137,8 @@ attributes:
   beta: {type: float, optional: true}
 outputs:
   Y: T[*dims]
+body:
+  Y: alpha * Softplus(beta * X)
 examples:
   - inputs: {X: "float32[N, C]"}
     attributes: {alpha: 2.0, beta: 0.5}
@@ -128,6 +156,8 @@ attributes:
   beta: {type: float, optional: true}
 outputs:
   output: T[*dims]
+body:
+  output: alpha * Tanh(beta * input)
 examples:
   - inputs: {input: "float32[N, C]"}
     attributes: {alpha: 2.0, beta: 0.5}
@@ -144,6 +174,8 @@ attributes:
   scale: {type: float, default: 1.0}
 outputs:
   output: T[*dims]
+body:
+  output: input * scale
 examples:
   - inputs: {input: "float32[N, C]"}
     attributes: {scale: 2.0}
@@ -161,6 +193,8 @@ attributes:
   scale: {type: float, default: 1.0}
 outputs:
   output: T[batch, channels, height, width]
+body:
+  output: input * scale + ([[[each]] for each in bias] if bias else 0)
 examples:
   - inputs: {input: "float32[N, 3, H, W]"}
     attributes: {bias: [0.1, 0.2, 0.3]}

@@ -8,6 +8,8 @@ inputs:
   X: T[*dims]
 outputs:
   Y: T[*dims]
+body:
+  Y: X * 0.5 * (1 + Erf(X * 0.7071067811865476))
 examples:
   - inputs: {X: "float32[B, S, 8]"}
     outputs: {Y: "float32[B, S, 8]"}
@@ -22,6 +24,9 @@ inputs:
   B: T[n]
 outputs:
   C: T[*batch, n]
+body:
+  x: A + B
+  C: x * 0.5 * (1 + Erf(x * 0.7071067811865476))
 examples:
   - inputs: {A: "float32[N, S, H]", B: "float32[H]"}
     outputs: {C: "float32[N, S, H]"}
@@ -38,6 +43,9 @@ inputs:
   bias: T[n] | None
 outputs:
   Y: T[*batch, n]
+body:
+  x: X if bias is None else X + bias
+  Y: x * 0.5 * (1 + Tanh(0.7978845608028654 * x * (1 + 0.044715 * x * x)))
 examples:
   - inputs: {X: "float32[B, S, H]", bias: "float32[H]"}
     outputs: {Y: "float32[B, S, H]"}
@@ -53,6 +61,8 @@ attributes:
   alpha: {type: float, default: 1.702}
 outputs:
   Y: T[*dims]
+body:
+  Y: X * Sigmoid(alpha * X)
 examples:
   - inputs: {X: "float32[B, S, 8]"}
     outputs: {Y: "float32[B, S, 8]"}
@@ -70,6 +80,9 @@ attributes:
   alpha: {type: float, default: 1.0}
 outputs:
   Y: T[*dims]
+body:
+  z: Cast(Cast(X, to=float32) * (alpha if scale is None else Reshape(Cast(scale, to=float32), [])), to=T)
+  Y: z * Sigmoid(z)
 examples:
   - inputs: {X: "float32[B, H]", scale: "float32[]"}
     outputs: {Y: "float32[B, H]"}
@@ -120,6 +133,8 @@ inputs:
   skip: T[batch, seq, channels]
 outputs:
   Y: T[batch, seq, channels]
+body:
+  Y: X + bias + skip
 examples:
   - inputs: {X: "float32[B, S, 320]", bias: "float32[320]", skip: "float32[B, S, 320]"}
     outputs: {Y: "float32[B, S, 320]"}
@@ -136,6 +151,8 @@ inputs:
   gate_weight: T | None
 outputs:
   output: T[*rows, channels]
+body:
+  output: X + Y * (gate if gate_weight is None else Sigmoid(MatMul(gate, gate_weight)))
 examples:
   - inputs: {X: "float32[B, S, C]", Y: "float32[B, S, C]", gate: "float32[B, S, 1]"}
     outputs: {output: "float32[B, S, C]"}

@@ -17,6 +17,15 @@ outputs:
   mean: float32[*batch, seq, 1] | None
   inv_std_var: float32[*batch, seq, 1] | None
   input_skip_bias_sum: T[*batch, seq, hidden] | None
+body:
+  added: Cast(input, to=float32) + Cast(skip, to=float32)
+  x: added if bias is None else added + Cast(bias, to=float32)
+  mean: ReduceMean(x, [-1])
+  centred: x - mean
+  inv_std_var: 1 / Sqrt(ReduceMean(centred * centred, [-1]) + epsilon)
+  scaled: centred * inv_std_var * Cast(gamma, to=float32)
+  output: Cast(scaled if beta is None else scaled + Cast(beta, to=float32), to=T)
+  input_skip_bias_sum: Cast(x, to=T)
 examples:
   - inputs:
       input: float32[B, S, H]
@@ -51,6 +60,13 @@ outputs:
   mean: float32[*batch, seq, 1] | None
   inv_std_var: float32[*batch, seq, 1] | None
   input_skip_bias_sum: T[*batch, seq, hidden] | None
+body:
+  added: Cast(input, to=float32) + Cast(skip, to=float32)
+  x: added if bias is None else added + Cast(bias, to=float32)
+  inv_std_var: 1 / Sqrt(ReduceMean(x * x, [-1]) + epsilon)
+  mean: ConstantOfShape(Shape(inv_std_var))
+  output: Cast(x * inv_std_var * Cast(gamma, to=float32), to=T)
+  input_skip_bias_sum: Cast(x, to=T)
 examples:
   - inputs: {input: "float32[B, S, H]", skip: "float32[B, S, H]", gamma: "float32[H]"}
     outputs: {output: "float32[B, S, H]", input_skip_bias_sum: "float32[B, S, H]"}
@@ -76,6 +92,14 @@ require:
   - channels % groups == 0
 outputs:
   Y: T[*X.shape]
+body:
+  x: Cast(Transpose(X, perm=[0, 3, 1, 2]) if channels_last else X, to=float32)
+  grouped: Reshape(x, [0, groups, -1])
+  centred: grouped - ReduceMean(grouped, [2])
+  normed: Reshape(centred / Sqrt(ReduceMean(centred * centred, [2]) + epsilon), Shape(x))
+  y: normed * Reshape(Cast(gamma, to=float32), [-1, 1, 1]) + Reshape(Cast(beta, to=float32), [-1, 1, 1])
+  active: Cast(y * Sigmoid(y) if activation else y, to=T)
+  Y: Transpose(active, perm=[0, 2, 3, 1]) if channels_last else active
 examples:
   - inputs: {X: "float32[N, H, W, 8]", gamma: "float32[8]", beta: "float32[8]"}
     attributes: {groups: 2, activation: 1}
@@ -122,6 +146,11 @@ attributes:
   epsilon: {type: float, default: 1e-5}
 outputs:
   Y: T[*dims]
+body:
+  runs: Reshape(Cast(X, to=float32), [-1, prod(scale.shape)])
+  normed: runs / Sqrt(ReduceMean(runs * runs, [-1]) + epsilon) * Cast(scale, to=float32)
+  z: Cast(gate, to=float32)
+  Y: Cast(Reshape(normed, Shape(X)) * (Sigmoid(z) if activation == 'sigmoid' else z * Sigmoid(z)), to=T)
 examples:
   - inputs: {X: "float32[B, S, 2 * C]", scale: "float32[C]", gate: "float32[B, S, 2 * C]"}
     outputs: {Y: "float32[B, S, 2 * C]"}
@@ -140,6 +169,12 @@ attributes:
   num_branches: {type: int, default: 0}
 outputs:
   Y: T[*dims]
+body:
+  width: dims[-1] // num_branches if num_branches else dims[-1]
+  x: Reshape(Cast(X, to=float32), [-1, num_branches or dims[-2], width])
+  normed: x / Sqrt(ReduceMean(x * x, [-1]) + epsilon)
+  scaled: normed if scale is None else normed * Reshape(Cast(scale, to=float32), [-1, width])
+  Y: Cast(Reshape(scaled, Shape(X)), to=T)
 examples:
   - inputs: {X: "float32[B, C, H]", scale: "float32[C, H]"}
     outputs: {Y: "float32[B, C, H]"}

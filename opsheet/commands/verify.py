@@ -51,7 +51,7 @@ def _progress(text: str, ran: int | None = None) -> None:
 
 
 def _line(verdict: Verdict) -> str:
-    counts = [f"{render.count(verdict.ran, 'case')} ran"]
+    counts = [f"{render.count(verdict.ran, 'case')} ran" + " through its body" * verdict.by_body]
     counts += [f"{verdict.refused} refused by the kernel"] * bool(verdict.refused)
     counts += [f"{verdict.crashed} crashed or hung"] * bool(verdict.crashed)
     since = f" since {verdict.sheet.since}" * (verdict.sheet.since > 1)
@@ -60,7 +60,7 @@ def _line(verdict: Verdict) -> str:
 
 
 def _as_json(verdict: Verdict) -> dict[str, Any]:
-    fields = ("op", "status", "ran", "refused", "crashed", "examples")
+    fields = ("op", "status", "ran", "refused", "crashed", "by_body", "examples")
     return {"domain": verdict.sheet.domain, "since": verdict.sheet.since} | {f: getattr(verdict, f) for f in fields}
 
 
@@ -74,7 +74,9 @@ def run(args: Namespace) -> int:
             progress = partial(_progress, f"[{number}/{len(chosen)}] {sheet.domain}:{op}")
             try:
                 progress(0)
-                verdict = verify(sheet, op, registry, runtime, seed=args.seed, cases=args.cases, progress=progress)
+                verdict = verify(
+                    sheet, op, registry, runtime, seed=args.seed, cases=args.cases, bodies=True, progress=progress
+                )
             finally:
                 _progress("")
             verdicts.append(verdict)

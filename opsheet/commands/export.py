@@ -20,6 +20,7 @@ FORMATS = {
     "snpe-udo": (".json", "vendor_export:snpe"),
     "qnn-xml": (".xml", "vendor_export:qnn"),
     "cann-json": (".json", "vendor_export:cann"),
+    "cpp": (".hpp", "cpp:header"),
 }
 
 

@@ -1,0 +1,249 @@
+// ---- Arithmetic and comparisons ----
+// A truth is true, false or unknown. An open condition on names is unknown.
+
+enum class Sign { Add, Subtract, Multiply, Divide, FloorDivide, Modulo, Power };
+inline Value arithmetic(Sign sign, Value a, Value b);
+inline Value operator+(Value a, Value b) { return arithmetic(Sign::Add, a, b); }
+inline Value operator-(Value a, Value b) { return arithmetic(Sign::Subtract, a, b); }
+inline Value operator*(Value a, Value b) { return arithmetic(Sign::Multiply, a, b); }
+inline Value operator/(Value a, Value b) { return arithmetic(Sign::Divide, a, b); }
+inline Value operator%(Value a, Value b) { return arithmetic(Sign::Modulo, a, b); }
+inline Value floordiv(Value a, Value b) { return arithmetic(Sign::FloorDivide, a, b); }
+inline Value power(Value a, Value b) { return arithmetic(Sign::Power, a, b); }
+inline Value operator-(Value a) { return a * -1; }
+inline Value operator+(Value a) { return a * 1; }
+
+inline Value negated(Value truth) { return truth.is(Kind::Bool) ? Value(!truth.integer) : truth; }
+
+// `any` if `decisive` is true, and `all` if it is false.
+inline Value combined(const Values& truths, bool decisive) {
+  Value result = !decisive;
+  for (Value truth : truths) {
+    if (truth.failed()) return truth;
+    if (same(truth, decisive)) result = decisive;
+    else if (truth.is(Kind::Unknown) && !same(result, decisive)) result = unknown;
+  }
+  return result;
+}
+inline Value all_true(const Values& truths) { return combined(truths, false); }
+inline Value any_true(const Values& truths) { return combined(truths, true); }
+
+inline Value on_integers(Sign sign, Int a, Int b) {
+  Int result = 0;
+  switch (sign) {
+    case Sign::Add: return checked_add(a, b, result) ? Value(result) : overflow();
+    case Sign::Subtract: return checked_subtract(a, b, result) ? Value(result) : overflow();
+    case Sign::Multiply: return checked_multiply(a, b, result) ? Value(result) : overflow();
+    case Sign::Modulo: return floor_mod(a, b);
+    default:
+      if (sign == Sign::Divide && floor_mod(a, b)) return compound(Kind::Ratio, {a, b});
+      return a == INT64_MIN && b == -1 ? overflow() : Value(floor_div(a, b));
+  }
+}
+
+// `/`, `//` or `%`. Common factors cancel, which is right wherever `b` is not 0.
+inline Value divided(Sign sign, Value a, Value b) {
+  const Terms divisor = terms_of(b);
+  Terms whole, rest = terms_of(a);
+  if (divisor.terms.size() == 1) rest = rest.divide(divisor.terms[0], whole);
+  else if (same(a, b)) whole = terms_of(1), rest = Terms();
+  if (rest.terms.empty()) return sign == Sign::Modulo ? Value(0) : from_terms(whole);
+  if (sign == Sign::Divide) return compound(Kind::Ratio, {a, b});
+  const bool modulo = sign == Sign::Modulo;
+  const Value part =
+      rest.is_constant() && b.is_int()
+          ? on_integers(sign, rest.constant(), b.integer)
+          : from_atom({join({"(", rest.operand(), modulo ? " % " : "//", divisor.operand(), ")"}), "",
+                       divisor.natural() && (modulo || rest.natural()), rest.hidden() || divisor.hidden()});
+  return modulo ? part : from_terms(whole) + part;
+}
+
+inline Value raised(Value a, Value b) {
+  if (!b.is_int() || (b.integer < 0 && same(a, 0))) return unknown;
+  Value result = 1;
+  for (Int left = b.integer; left; left /= 2) {
+    if (left % 2) result = result * a;
+    if (left / 2) a = a * a;
+  }
+  return b.integer < 0 && result.is_dim() ? compound(Kind::Ratio, {1, result}) : result;
+}
+
+inline Value plain(Value dim) { return dim.is(Kind::Bool) ? Value(dim.integer) : dim; }
+
+inline Value on_dims(Sign sign, Value a, Value b) {
+  if (sign == Sign::Power) return raised(a, b);
+  const bool divides = sign == Sign::Divide || sign == Sign::FloorDivide || sign == Sign::Modulo;
+  if (divides && same(b, 0)) return fault("", {show(a), " is divided by 0"});
+  if (a.is_int() && b.is_int()) return on_integers(sign, a.integer, b.integer);
+  if (divides) return divided(sign, a, b);
+  if (sign == Sign::Multiply) return from_terms(terms_of(a).times(terms_of(b)));
+  return from_terms(terms_of(a).plus(terms_of(b), sign == Sign::Add ? 1 : -1));
+}
+
+inline Value on_ratios(Sign sign, Value a, Value b) {
+  const Value p = a.is_dim() ? a : a.item(0), q = a.is_dim() ? Value(1) : a.item(1);
+  const Value r = b.is_dim() ? b : b.item(0), s = b.is_dim() ? Value(1) : b.item(1);
+  if (sign == Sign::Add || sign == Sign::Subtract) return arithmetic(sign, p * s, r * q) / (q * s);
+  if (sign == Sign::Multiply) return (p * r) / (q * s);
+  return sign == Sign::Divide || sign == Sign::FloorDivide ? arithmetic(sign, p * s, q * r) : unknown;
+}
+
+// A name is unknown as a float: past 2**24 the float is another number.
+inline Value to_float(Value number, Int bits) {
+  if (number.is(Kind::Ratio)) return to_float(number.item(0), bits) / to_float(number.item(1), bits);
+  if (number.is(Kind::Float)) return real(number.real, bits);
+  return number.is_int() ? real(static_cast<double>(number.integer), bits) : unknown;
+}
+
+// numpy's `//` and `%` of floats.
+inline double float_division(double x, double y, Int bits, bool modulo) {
+  double rest = std::fmod(x, y);
+  if (y == 0) return modulo ? rest : x * std::copysign(HUGE_VAL, y);
+  double quotient = narrowed(narrowed(x - rest, bits) / y, bits);
+  if (rest != 0 && (y < 0) != (rest < 0)) rest += y, quotient = narrowed(quotient - 1, bits);
+  return modulo ? rest : std::floor(quotient) + (quotient - std::floor(quotient) > 0.5);
+}
+
+// A double holds enough digits that rounding its result gives the result of the narrower type.
+inline Value on_floats(Sign sign, Value a, Value b) {
+  const Int left = a.is(Kind::Float) ? a.integer : 0, right = b.is(Kind::Float) ? b.integer : 0;
+  const Int bits = left > right ? left : right;
+  a = to_float(a, bits), b = to_float(b, bits);
+  if (!a.is(Kind::Float) || !b.is(Kind::Float)) return unknown;
+  const double x = a.real, y = b.real;
+  switch (sign) {
+    case Sign::Add: return real(x + y, bits);
+    case Sign::Subtract: return real(x - y, bits);
+    case Sign::Multiply: return real(x * y, bits);
+    case Sign::Divide: return real(y == 0 ? x * std::copysign(HUGE_VAL, y) : x / y, bits);
+    case Sign::Power:
+      if (y == 0.5 || bits == 64) return real(y == 0.5 ? std::sqrt(x) : std::pow(x, y), bits);
+      return real(std::pow(static_cast<float>(x), static_cast<float>(y)), bits);
+    default: return real(float_division(x, y, bits == 16 ? 32 : bits, sign == Sign::Modulo), bits);
+  }
+}
+
+inline Value repeated(Value list, Value times) {
+  if (!times.is_int()) return unknown;
+  Int total = 0;
+  if (!checked_multiply(list.count(), times.integer < 0 ? 0 : times.integer, total) || !spend(total))
+    return too_much_work();
+  Values items;
+  for (Int i = 0; i < total; ++i) items.push_back(list.item(i % list.count()));
+  return list_of(items);
+}
+
+inline Value arithmetic(Sign sign, Value a, Value b) {
+  if (a.failed() || b.failed()) return a.failed() ? a : b;
+  if (a.is_dim() && b.is_dim()) return on_dims(sign, plain(a), plain(b));
+  if (a.is_number() && b.is_number())
+    return a.is(Kind::Float) || b.is(Kind::Float) ? on_floats(sign, a, b) : on_ratios(sign, a, b);
+  if (a.is(Kind::Unknown) || b.is(Kind::Unknown)) return unknown;
+  if (sign == Sign::Add && a.kind == b.kind && (a.is(Kind::List) || a.is(Kind::Str))) {
+    if (!spend(a.count() + b.count() + static_cast<Int>(a.text().size() + b.text().size()))) return too_much_work();
+    Values items = a.items();
+    for (Value item : b.items()) items.push_back(item);
+    return a.is(Kind::List) ? list_of(items) : Value(a.text() + b.text());
+  }
+  if (sign == Sign::Multiply && a.is(Kind::List) && b.is_dim()) return repeated(a, b);
+  if (sign == Sign::Multiply && b.is(Kind::List) && a.is_dim()) return repeated(b, a);
+  const char* const signs[] = {" + ", " - ", " * ", " / ", " // ", " % ", " ** "};
+  return fault("", {show(a), signs[static_cast<int>(sign)], show(b), " has no meaning"});
+}
+
+inline bool fits_integer(double x) { return x >= -0x1p63 && x < 0x1p63; }
+
+inline Value rounded(Value number, bool up) {
+  if (number.is(Kind::Ratio)) {
+    const Value top = number.item(0), bottom = number.item(1);
+    if (!up) return floordiv(top, bottom);
+    if (top.is_int() && bottom.is_int()) return floordiv(top, bottom) + (floor_mod(top.integer, bottom.integer) != 0);
+    return terms_of(bottom).natural() ? floordiv(top + bottom - 1, bottom) : -floordiv(-top, bottom);
+  }
+  if (!number.is(Kind::Float)) return plain(number);
+  if (!std::isfinite(number.real)) return unknown;
+  const double whole = up ? std::ceil(number.real) : std::floor(number.real);
+  return fits_integer(whole) ? Value(static_cast<Int>(whole)) : overflow();
+}
+
+// `a <= b`, for two numbers.
+inline Value at_most(Value a, Value b) {
+  if (!a.is_number() || !b.is_number()) return a.failed() ? a : b.failed() ? b : unknown;
+  if (a.is(Kind::Ratio) || b.is(Kind::Ratio)) {
+    const Value gap = b - a;
+    if (!gap.is(Kind::Ratio)) return at_most(0, gap);
+    if (at_most(0, gap.item(1)).is_true()) return at_most(0, gap.item(0));
+    return at_most(gap.item(1), 0).is_true() ? at_most(gap.item(0), 0) : unknown;
+  }
+  if (a.is(Kind::Float) && b.is(Kind::Float)) return a.real <= b.real;
+  if (a.is(Kind::Float)) return fits_integer(a.real) ? at_most(rounded(a, true), b) : Value(a.real < 0);
+  if (b.is(Kind::Float)) return fits_integer(b.real) ? at_most(a, rounded(b, false)) : Value(b.real > 0);
+  if (a.is_int() && b.is_int()) return a.integer <= b.integer;
+  const Terms gap = terms_of(b).plus(terms_of(a), -1);
+  return gap.natural() ? Value(true) : gap.leans(-1) && gap.constant() < 0 ? Value(false) : unknown;
+}
+
+inline Value extreme(bool greatest, Value a, Value b) {
+  if (at_most(a, b).is_true()) return greatest ? b : a;
+  if (at_most(b, a).is_true()) return greatest ? a : b;
+  if (!a.is_dim() || !b.is_dim()) return a.failed() ? a : b.failed() ? b : unknown;
+  if (a.is_int() || (!b.is_int() && b.text() < a.text())) std::swap(a, b);
+  const Terms p = terms_of(a), q = terms_of(b);
+  const bool natural = greatest ? p.natural() || q.natural() : p.natural() && q.natural();
+  return from_atom(
+      {join({greatest ? "max(" : "min(", p.text(), ", ", q.text(), ")"}), "", natural, p.hidden() || q.hidden()});
+}
+
+inline Value operator==(Value a, Value b) {
+  if (a.failed() || b.failed()) return a.failed() ? a : b;
+  if (a.is_int() && b.is_int()) return a.integer == b.integer;
+  if (a.is(Kind::Unknown) || b.is(Kind::Unknown)) return unknown;
+  if (a.is_number() && b.is_number()) return all_true({at_most(a, b), at_most(b, a)});
+  if (!a.is(Kind::List) || !b.is(Kind::List) || a.count() != b.count()) return same(a, b);
+  if (!spend(a.count())) return too_much_work();
+  Values truths;
+  for (Int i = 0; i < a.count(); ++i) truths.push_back(a.item(i) == b.item(i));
+  return all_true(truths);
+}
+inline Value operator!=(Value a, Value b) { return negated(a == b); }
+
+inline Value ordered(Value a, Text sign, Value b) {
+  if (a.failed() || b.failed()) return a.failed() ? a : b;
+  if (a.is(Kind::Unknown) || b.is(Kind::Unknown)) return unknown;
+  if (!a.is_number() || !b.is_number()) return fault("", {show(a), " ", sign, " ", show(b), " has no meaning"});
+  if (sign[0] == '>') std::swap(a, b);
+  if (sign.size() == 2) return at_most(a, b);
+  return std::isnan(a.real) || std::isnan(b.real) ? Value(false) : negated(at_most(b, a));
+}
+inline Value operator<(Value a, Value b) { return ordered(a, "<", b); }
+inline Value operator<=(Value a, Value b) { return ordered(a, "<=", b); }
+inline Value operator>(Value a, Value b) { return ordered(a, ">", b); }
+inline Value operator>=(Value a, Value b) { return ordered(a, ">=", b); }
+
+inline Value to_integer_type(Value number, bool is_signed, int bits) {
+  const Int high = bits == 64 ? INT64_MAX : (Int(1) << (bits - is_signed)) - 1, low = is_signed ? -high - 1 : 0;
+  if (number.is_int() && bits >= 8 && bits < 64) {
+    const Int wrapped = floor_mod(number.integer, Int(1) << bits);
+    return wrapped > high ? wrapped - (Int(1) << bits) : wrapped;
+  }
+  const Value down = perhaps(rounded(number, false));
+  const Value whole = at_most(0, down).is_true() || number.is_dim()
+                          ? down
+                          : extreme(true, down, extreme(false, perhaps(rounded(number, true)), 0));
+  if (whole.is(Kind::Symbolic)) return bits == 64 && (is_signed || whole.box->terms.natural()) ? whole : unknown;
+  return whole.is_int() && low <= whole.integer && whole.integer <= high && (bits >= 8 || number.is_int()) ? whole
+                                                                                                           : unknown;
+}
+
+// `value` as an element of a tensor of this dtype.
+inline Value converted(Value value, Value dtype) {
+  if (dtype.is_int()) dtype = canonical(dtype);
+  if (!dtype.is(Kind::Str)) return unknown;
+  const String& name = dtype.text();
+  if (!value.is_number()) return name == "string" && value.is(Kind::Str) ? value : unknown;
+  if (name == "bool") return value != 0;
+  if (has_word("float16 float32 float64", name)) return to_float(value, std::atoi(name.c_str() + 5));
+  const bool is_signed = has_word("int2 int4 int8 int16 int32 int64", name);
+  if (!is_signed && !has_word("uint2 uint4 uint8 uint16 uint32 uint64", name)) return unknown;
+  return to_integer_type(value, is_signed, std::atoi(name.c_str() + (is_signed ? 3 : 4)));
+}

@@ -1,0 +1,211 @@
+// ---- Lists, branches and comprehensions ----
+
+// A value, or a lambda that gives one when it is needed.
+class Lazy {
+ public:
+  Lazy(Value value) : value_(value) {}
+  Lazy(int value) : value_(value) {}
+  template <class F, class = decltype(&F::operator())>
+  Lazy(const F& lambda) : lambda_(&lambda), run_(run<F>) {}
+  Value operator()() const { return run_ ? run_(lambda_) : value_; }
+
+ private:
+  template <class F>
+  static Value run(const void* lambda) {
+    return (*static_cast<const F*>(lambda))();
+  }
+  Value value_;
+  const void* lambda_ = nullptr;
+  Value (*run_)(const void*) = nullptr;
+};
+
+// The lambda of a comprehension.
+class Turn {
+ public:
+  template <class F>
+  Turn(const F& lambda) : lambda_(&lambda), run_(run<F>) {}
+  Value operator()(Value item) const { return run_(lambda_, item); }
+
+ private:
+  template <class F>
+  static Value run(const void* lambda, Value item) {
+    return (*static_cast<const F*>(lambda))(item);
+  }
+  const void* lambda_;
+  Value (*run_)(const void*, Value);
+};
+
+inline Value truth(Value value) {
+  if (value.failed() || value.is(Kind::Unknown)) return value;
+  if (value.is_number()) return value != 0;
+  if (value.is(Kind::List) || value.is(Kind::Str)) return value.count() || !value.text().empty();
+  return !value.is(Kind::None);
+}
+inline Value operator!(Value value) { return negated(truth(value)); }
+inline Value is_unknown(Value value) { return value.failed() ? value : Value(value.is(Kind::Unknown)); }
+
+// `*items`, inside a list or a call.
+inline Value star(Value items) { return compound(Kind::Star, {items}); }
+
+inline Value list(Items parts) {
+  Values items;
+  for (Value part : parts) {
+    if (part.failed()) return part;
+    if (!part.is(Kind::Star)) {
+      items.push_back(part);
+      continue;
+    }
+    if (part.item(0).is(Kind::Unknown)) return unknown;
+    if ((part = as_list(part.item(0))).failed()) return part;
+    for (Value item : part.items()) items.push_back(item);
+  }
+  return spend(static_cast<Int>(items.size())) ? list_of(items) : too_much_work();
+}
+
+inline Value is_in(Value item, Value items) {
+  if (item.failed() || items.failed()) return item.failed() ? item : items;
+  if (items.is(Kind::Unknown) || (item.is(Kind::Unknown) && items.is(Kind::Str))) return unknown;
+  if (items.is(Kind::Str) && !item.is(Kind::Str)) return fault("", {show(item), " is not a string"});
+  if (items.is(Kind::Str)) return items.text().find(item.text()) != String::npos;
+  if ((items = as_list(items)).failed()) return items;
+  Values truths;
+  for (Value other : items.items()) truths.push_back(item == other);
+  return spend(items.count()) ? any_true(truths) : too_much_work();
+}
+
+// `a < b <= c`, as {a, "<", b, "<=", c}.
+inline Value chain(Items parts) {
+  Values truths;
+  for (const Value* at = parts.begin(); at + 1 != parts.end(); at += 2) {
+    const String& sign = at[1].text();
+    if (sign[0] == '<' || sign[0] == '>') {
+      truths.push_back(ordered(at[0], sign, at[2]));
+    } else {
+      const Value holds = sign == "in" || sign == "not in" ? is_in(at[0], at[2]) : at[0] == at[2];
+      truths.push_back(sign == "==" || sign == "is" || sign == "in" ? holds : negated(holds));
+    }
+  }
+  return all_true(truths);
+}
+
+// What is known of a value that is one of these two.
+inline Value agree(Value a, Value b) {
+  if (a.failed() || b.failed()) return a.failed() ? a : b;
+  if (!a.is(Kind::List) || !b.is(Kind::List) || a.count() != b.count()) return same(a, b) ? a : unknown;
+  Values items;
+  for (Int i = 0; i < a.count(); ++i) items.push_back(agree(a.item(i), b.item(i)));
+  return list_of(items);
+}
+
+// `yes if test else no`
+inline Value when(Value test, Lazy yes, Lazy no) {
+  if ((test = truth(test)).failed()) return test;
+  if (test.is(Kind::Bool)) return test.integer ? yes() : no();
+  const Value first = perhaps(yes());
+  return agree(first, perhaps(no()));
+}
+
+inline Value short_circuit(Value a, Lazy right, bool stop) {
+  const Value test = truth(a);
+  if (test.failed()) return test;
+  if (test.is(Kind::Bool)) return same(test, stop) ? a : right();
+  const Value b = perhaps(right());
+  return b.is(Kind::Bool) ? combined({test, b}, stop) : agree(a, b);
+}
+inline Value both(Value a, Lazy b) { return short_circuit(a, b, false); }
+inline Value either(Value a, Lazy b) { return short_circuit(a, b, true); }
+
+inline Value Value::operator[](Value index) const {
+  if (failed() || index.failed()) return failed() ? *this : index;
+  if (is(Kind::Unknown)) return unknown;
+  const Value all = as_list(*this);
+  if (all.failed()) return all;
+  if (index.is(Kind::Unknown) || index.is(Kind::Symbolic)) {
+    for (Value other : all.items())
+      if (!same(other, all.item(0))) return unknown;
+    return all.count() ? all.item(0) : unknown;
+  }
+  if (!index.is_int()) return fault("", {show(index), " is not an index"});
+  if (index.integer < -all.count() || index.integer >= all.count())
+    return fault("", {"index ", show(index), " is outside ", show(all)});
+  return all.item(floor_mod(index.integer, all.count()));
+}
+
+// `items[start:end:step]`
+inline Value slice(Value items, Value start, Value end, Value step = none) {
+  for (Value part : {items, start, end, step})
+    if (part.failed()) return part;
+  for (Value limit : {start, end, step})
+    if (items.is(Kind::Unknown) || limit.is(Kind::Unknown) || limit.is(Kind::Symbolic)) return unknown;
+  const Value all = as_list(items);
+  if (all.failed()) return all;
+  for (Value limit : {start, end, step})
+    if (!limit.is_int() && !limit.is(Kind::None)) return fault("", {show(limit), " is not an index"});
+  const Int size = all.count(), stride = step.is(Kind::None) ? 1 : step.integer;
+  if (!stride) return fault("", {"slice step cannot be zero"});
+  const Int low = stride < 0 ? -1 : 0, high = size + low;
+  const auto clamped = [&](Value limit, Int otherwise) {
+    const Int at = limit.is(Kind::None) ? otherwise : limit.integer < 0 ? limit.integer + size : limit.integer;
+    return at < low ? low : at > high ? high : at;
+  };
+  Values part;
+  const Int last = clamped(end, stride < 0 ? low : high);
+  for (Int at = clamped(start, stride < 0 ? high : low); stride < 0 ? at > last : at < last;) {
+    part.push_back(all.item(at));
+    if (!checked_add(at, stride, at)) break;
+  }
+  if (!spend(static_cast<Int>(part.size()))) return too_much_work();
+  return items.is(Kind::Str) ? Value(show_all(part, "")) : list_of(part);
+}
+
+inline Value Value::field(Text name) const {
+  if (failed() || is(Kind::None) || is(Kind::Unknown)) return *this;
+  if (is(Kind::Node) && has_word("op opset outputs", name)) return item(name == "op" ? 0 : name == "opset" ? 1 : 2);
+  if (is(Kind::Tensor)) {
+    const Value dtype = item(0), shape = item(1), elements = item(2);
+    if (name == "dtype" || name == "shape") return name == "dtype" ? dtype : shape;
+    if (name == "rank") return shape.is(Kind::List) ? Value(shape.count()) : unknown;
+    if (name == "kind" || name == "item")
+      return same(*this, nothing_known()) ? unknown : name == "kind" ? "tensor" : none;
+    const Int size = tracked_size(dtype, shape);
+    if (name == "value") return elements.is(Kind::List) || size < 0 ? elements : unknowns(size);
+  }
+  return fault("", {show(*this), " has no `.", name, "`"});
+}
+
+inline Value comprehend(Value items, Turn turn, bool flat) {
+  if (items.is(Kind::Unknown) || (items = as_list(items)).failed()) return items;
+  if (!spend(items.count())) return too_much_work();
+  Values results;
+  for (Value item : items.items()) {
+    const Value result = turn(item);
+    if (result.failed() || (flat && result.is(Kind::Unknown))) return result;
+    if (!flat) results.push_back(result);
+    for (Int i = 0; flat && i < result.count(); ++i) results.push_back(result.item(i));
+  }
+  return list_of(results);
+}
+inline Value each(Value items, Turn turn) { return comprehend(items, turn, false); }
+// Each turn gives a list, and these are joined.
+inline Value gather(Value items, Turn turn) { return comprehend(items, turn, true); }
+
+// The `if` of a comprehension.
+inline Value only(Value test, Lazy items) {
+  test = truth(test);
+  return test.is_true() ? items() : test.is_false() ? list_of({}) : test;
+}
+
+// The body of `for a, b in ...`, once the item is known to have as many parts.
+inline Value unpack(Value item, Int count, Lazy body) {
+  if (item.is(Kind::Unknown)) return body();
+  const Value parts = as_list(item);
+  if (parts.failed()) return parts;
+  return parts.count() == count ? body() : fault("", {show(item), " does not have ", show(count), " items"});
+}
+
+// The body of a sheet's function, once its arguments are known to be sound.
+inline Value given(Items arguments, Lazy body) {
+  for (Value argument : arguments)
+    if (argument.failed()) return argument;
+  return spend(1) ? body() : too_much_work();
+}

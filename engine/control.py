@@ -73,7 +73,7 @@ class _Call:
             del diagnostics[marks[0] :], assumptions[marks[1] :]
             outputs = turn(states, facts := self.facts.branch())
             outputs[: len(states)] = [_spelt_as(old, new, facts) for old, new in zip(states, outputs)]
-            wider = [_with_dtype(operations.join(old, new, facts), old.dtype) for old, new in zip(states, outputs)]
+            wider = [_joined(old, new, facts) for old, new in zip(states, outputs)]
             if wider == states:
                 break
             states = wider
@@ -97,6 +97,12 @@ class _Call:
 
 def _with_dtype(value: Value, dtype: str | None) -> Value:
     return replace(value, dtype=dtype) if isinstance(value, Tensor) and not value.dtype else value
+
+
+def _joined(a: Value, b: Value, facts: Facts, test: Truth = UNKNOWN) -> Value:
+    """ONNX asks that both have one dtype, so either one tells it."""
+    joined = operations.join(a, b, facts, test)
+    return _with_dtype(joined, a.dtype or b.dtype) if isinstance(a, Tensor) and isinstance(b, Tensor) else joined
 
 
 def _spelt_as(old: Value, new: Value, facts: Facts) -> Value:
@@ -149,7 +155,7 @@ def _if(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seque
     no = call.run("else_branch", (), facts.branch(facts.negate(test)), call.count)
     if not (has_errors(walker.diagnostics[first:middle]) and has_errors(walker.diagnostics[middle:])):
         walker.soften(first, "The model can still run where the other branch is taken.")
-    return [_with_dtype(operations.join(a, b, facts, test), a.dtype or b.dtype) for a, b in zip(yes, no)]
+    return [_joined(a, b, facts, test) for a, b in zip(yes, no)]
 
 
 def _loop(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:

@@ -47,7 +47,7 @@ def run(walker: Walker, sizes: InputSizes) -> Inference:
     opsets = opsets_of(proto.opset_import) or ({DEFAULT_DOMAIN: 1} if proto.ir_version in (1, 2) else {})
     facts = Facts(taken=sizes.names)
     frame = walker.frame(proto.graph, facts, opsets)
-    frame.values.update({name: walker.keep(value) for name, value in sizes.values.items()})
+    frame.values.update({name: walker.given(value) for name, value in sizes.values.items()})
     walker.dim_named = sizes.claimed  # a claim may bring in names of its own
     try:
         walker.run(frame)

@@ -20,7 +20,7 @@ from opsheet.registry.outputs import name_unknown_sizes
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
 from opsheet.registry.signature import LATEST
-from opsheet.registry.values import NOTHING_KNOWN, UNKNOWN, Container, Value
+from opsheet.registry.values import NOTHING_KNOWN, UNKNOWN, Container, Tensor, Value
 
 MAX_FRAMES = 100_000  # runs of a subgraph or a function, beyond four for each node of the main graph
 _MAX_KEY = 4096  # bytes of attributes, in a node whose result is remembered
@@ -59,6 +59,10 @@ class Walker:
             if marks:
                 self._marks[id(kept)] = marks
         return kept
+
+    def given(self, value: Value) -> Value:
+        """An input of the model. What it does not declare is not up to the data."""
+        return self.keep(value, _BLIND * (isinstance(value, Tensor) and (value.shape is None or not value.dtype)))
 
     def is_doubted(self, value: Value | None) -> bool:
         return bool(self._marks.get(id(value), 0) & _DOUBTED)

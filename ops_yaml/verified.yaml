@@ -250,6 +250,7 @@ ONNX Runtime 1.32:
 - com.microsoft:EngramGate
 - com.microsoft:ExpandDims
 - com.microsoft:FastGelu
+- com.microsoft:FusedConv
 - com.microsoft:FusedGemm
 - com.microsoft:FusedMatMul
 - com.microsoft:GatedAdd

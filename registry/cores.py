@@ -101,7 +101,11 @@ def lint_rows(item: Sheet | CoreTable, registry: Registry | None = None) -> list
     """The faults of rows that the reader can't see. `registry` has the sheets and cores that a table may name."""
     if isinstance(item, Sheet):
         rows = (row for rows in item.cores.values() for row in rows)
-        return [found for row in rows for found in _never_matches(row, _limits(item.domain, item.ops, [item]))]
+        return [
+            found
+            for row in rows
+            for found in _never_matches(row, _limits(item.domain, item.ops, [item]), in_sheet=True)
+        ]
     if registry is None:
         from opsheet.registry.catalog import Catalog
         from opsheet.registry.lookup import Registry
@@ -176,7 +180,7 @@ def _limits(domain: str, ops: tuple[str, ...], sheets: list[Sheet]) -> dict[str,
     return limits
 
 
-def _never_matches(row: Row, limits: dict[str, set[str]]) -> Iterator[Diagnostic]:
+def _never_matches(row: Row, limits: dict[str, set[str]], in_sheet: bool = False) -> Iterator[Diagnostic]:
     def never(cause: str, place: Place) -> Diagnostic:
         return Diagnostic("warning", "dead-row", f"this row can never match: {cause}", place)
 
@@ -190,6 +194,10 @@ def _never_matches(row: Row, limits: dict[str, set[str]]) -> Iterator[Diagnostic
         if cell.dtypes and allowed and not allowed.intersection(cell.dtypes) and not stands_in:
             cause = f"it gives `{key}` {', '.join(cell.dtypes)}, and the op allows {', '.join(sorted(allowed))}"
             yield never(f"{cause}\nMend the row, or add the dtype under `types`.", cell.place)
+        elif in_sheet and stands_in and allowed and not cell.quant and not allowed.intersection(cell.dtypes):
+            cause = f"this row can never match a plain node: the op does not allow {', '.join(cell.dtypes)} for `{key}`"
+            step = "Add it under `types`, or add `quant` if the row is for a node behind DequantizeLinear."
+            yield Diagnostic("warning", "dead-row", f"{cause}\n{step}", cell.place)
 
 
 def quantisable(dtype: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ _WORDS = (
     | dict.fromkeys(["true", "True", "TRUE"], True)
     | dict.fromkeys(["false", "False", "FALSE"], False)
 )
+_PAIR = re.compile(
+    r"(?<!\\)\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+)  # JSON has these; libyaml refuses
 _INT = re.compile(r"[-+]?[0-9]{1,1000}|0x[0-9a-fA-F]{1,1000}|0o[0-7]{1,1000}")
 _FLOAT = re.compile(r"[-+]?((\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN)")
 
@@ -117,6 +121,7 @@ def parse(text: str, file: str, report: list[Diagnostic], offset: int = 0) -> It
     """Each document that is not empty. One with a fault is reported and left out."""
     source = Source(file, re.split("\r\n|[\n\r\x85\u2028\u2029]", text), offset)
     builder = _Builder(source)
+    text = _PAIR.sub(lambda pair: "\\U" + format(ord(json.loads(f'"{pair[0]}"')), "08x"), text)
     try:
         for event in yaml.parse(text, _LOADER):
             if isinstance(event, yaml.DocumentEndEvent):

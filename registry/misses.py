@@ -24,7 +24,11 @@ def near_misses(registry: Registry, domain: str, op: str, opset: int) -> list[st
     own = {name for sheet in registry.user_sheets() for name in (*sheet.ops, *(name for _, name in sheet.aliases))}
     names = _similar(op, own)
     names += [name for name in _similar(op, set(builtin.words())) if name not in names]
-    found = {(sheet.domain, name): sheet for name in names for sheet in reversed(registry.sheets_named(name))}
+    found = {
+        (sheet.domain, name): sheet
+        for name in names
+        for sheet in sorted(registry.sheets_named(name), key=lambda s: (not s.builtin, -s.since))
+    }
     ranked = sorted(found.items(), key=lambda item: (item[1].builtin, item[0][1] != op, item[0][0] != domain))
     lines += [_line(sheet, name, domain, op, opset) for (_, name), sheet in ranked[:_MOST]]
     if not lines and (failed := list(registry.failed_files())):

@@ -82,7 +82,7 @@ def quoting_hint(line: str, whole: bool = False) -> str:
 def _requoted(line: str, whole: bool) -> str | None:
     """The line with its formulas quoted, if that is valid YAML and another line."""
     match = _LINE.fullmatch(line)
-    if not match or len(line) > 500 or not match[2] or _depth(match[2]):
+    if not match or len(line) > 500 or not match[1].strip() or not match[2] or _depth(match[2]):
         return None
     head, value = match[1], match[2]
     listed = not whole and re.match(r"\s*(require|aliases|choices): ", head)

@@ -3,18 +3,18 @@ functions:
   nth(items, i, other): items[i] if items else other
   is_same(auto_pad): auto_pad in ['SAME_UPPER', 'SAME_LOWER']
   spans(kernel, dilations): "[nth(dilations, i, 1) * (k - 1) + 1 for i, k in enumerate(kernel)]"
-  padding(pads, i, auto_pad): 0 if auto_pad == 'VALID' or not pads else pads[i] + pads[i + len(pads) // 2]
+  padding(pads, i, rank, auto_pad): 0 if auto_pad == 'VALID' or not pads else pads[i] + pads[i + rank]
 
   conv_size(size, kernel, strides, dilations, pads, auto_pad): >-
     [ceil(n / nth(strides, i, 1)) if is_same(auto_pad)
-     else (n + padding(pads, i, auto_pad) - spans(kernel, dilations)[i]) // nth(strides, i, 1) + 1
+     else (n + padding(pads, i, len(size), auto_pad) - spans(kernel, dilations)[i]) // nth(strides, i, 1) + 1
      for i, n in enumerate(size)]
 
   deconv_size(size, kernel, strides, dilations, pads, auto_pad, output_padding, output_shape): >-
     output_shape[-len(kernel):] if output_shape else
     [(n - 1) * nth(strides, i, 1) + nth(output_padding, i, 0) + spans(kernel, dilations)[i]
      - (max(nth(output_padding, i, 0) + spans(kernel, dilations)[i] - nth(strides, i, 1), 0) if is_same(auto_pad)
-        else padding(pads, i, auto_pad))
+        else padding(pads, i, len(size), auto_pad))
      for i, n in enumerate(size)]
 
   # ONNX Runtime differs from the specification in pools. It rounds the number of steps towards zero, so a window
@@ -22,7 +22,7 @@ functions:
   pool_size(size, kernel, strides, dilations, pads, auto_pad, ceil_mode): >-
     [pool_steps(ceil(n / nth(strides, i, 1)) * nth(strides, i, 1) - nth(strides, i, 1) + kernel[i]
                 - spans(kernel, dilations)[i], nth(strides, i, 1), ceil_mode, n + nth(strides, i, 1)) if is_same(auto_pad)
-     else pool_steps(n + padding(pads, i, auto_pad) - spans(kernel, dilations)[i], nth(strides, i, 1), ceil_mode,
+     else pool_steps(n + padding(pads, i, len(size), auto_pad) - spans(kernel, dilations)[i], nth(strides, i, 1), ceil_mode,
                      n + (0 if auto_pad == 'VALID' else nth(pads, i, 0)))
      for i, n in enumerate(size)]
   # `room` is how far the window can move. With ceil_mode, the last window must start before `end`.

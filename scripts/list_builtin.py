@@ -1,0 +1,37 @@
+"""Writes docs/builtin-ops.md, which says of each built-in op whether a kernel has checked it."""
+
+from __future__ import annotations
+
+import textwrap
+from pathlib import Path
+
+from opsheet.registry import builtin, describe
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "builtin-ops.md"
+HEAD = """# Built-in ops
+
+`opsheet show OP` gives an op's sheet. An op is *checked* if the tests compare its sheet with a real implementation, on
+[generated cases](verify.md). The others rest on their specification, documentation or source: they have no CPU kernel, or
+`verify` can't drive it. `If`, `Loop`, `Scan` and `SequenceMap` are [part of the engine](shapes.md#control-flow-and-functions).
+
+`scripts/list_builtin.py` writes this page.
+"""
+
+
+def page() -> str:
+    groups: dict[str, dict[str, set[str]]] = {}
+    for sheet in builtin.sheets():
+        for op in sheet.ops:
+            checkers = " and ".join(describe.checked_by(sheet, op))
+            verdict = f"Checked against {checkers}" if checkers else "Not checked"
+            groups.setdefault(sheet.domain, {}).setdefault(verdict, set()).add(op)
+    parts = [HEAD]
+    for domain in sorted(groups, key=str.lower):
+        parts.append(f"## {domain}\n")
+        for verdict, ops in sorted(groups[domain].items()):
+            parts.append(textwrap.fill(f"**{verdict}** ({len(ops)}): {', '.join(sorted(ops))}.", 120) + "\n")
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

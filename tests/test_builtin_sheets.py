@@ -1,0 +1,146 @@
+"""Built-in sheets are read without checks when they are used, so they are checked here."""
+
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import onnx
+import pytest
+from support import run_json, write
+
+import opsheet
+from opsheet.engine import control
+from opsheet.registry import builtin, document, lint, signature, structure
+from opsheet.registry.catalog import BUILTIN, VERIFIED, read_paths
+
+
+def test_they_validate_without_a_warning(capsys):
+    status, report = run_json(capsys, "validate", BUILTIN, "--strict")
+    assert (status, report["diagnostics"]) == (0, [])
+    assert report["sheets"] > 300
+
+
+def test_the_lazy_index_finds_what_reading_every_file_finds():
+    def summary(sheet):
+        return (sheet.place.file, sheet.place.line, len(sheet.examples), [str(f) for f in lint.formulas(sheet)])
+
+    eager = read_paths([BUILTIN]).sheets
+    assert sorted(map(summary, builtin.sheets())) == sorted(map(summary, eager))
+    for sheet in eager:
+        for domain, name in [*((sheet.domain, op) for op in sheet.ops), *sheet.aliases]:
+            assert sheet.place in [found.place for found in builtin.sheets_named(name, domain)]
+
+
+def test_every_op_of_the_installed_onnx_has_a_sheet_that_names_all_its_tensors():
+    registry, missing = opsheet.load(), []
+    for schema in onnx.defs.get_all_schemas_with_history():
+        domain = schema.domain or "ai.onnx"
+        if domain not in signature.COVERED_OPSETS or schema.name in control.STEPS or not schema.line:
+            continue
+        opset = max(schema.since_version, 7 if domain == "ai.onnx" else 1)
+        rule = registry.find(domain, schema.name, opset)
+        used = rule and rule.signature.schema
+        counts = used and (len(rule.signature.inputs), len(rule.signature.outputs)) == (
+            len(used.inputs),
+            len(used.outputs),
+        )
+        if not counts or schema.since_version > signature.COVERED_OPSETS[domain]:
+            missing.append(f"{domain}:{schema.name}-{schema.since_version}")
+    assert missing == []
+
+
+def test_a_stock_validator_takes_every_built_in_document_and_refuses_broken_ones(tmp_path):
+    import json
+
+    def refused(*files):
+        command = [sys.executable, "-m", "check_jsonschema", "--schemafile", structure.SCHEMA, "-o", "json", *files]
+        report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+        return {error["filename"] for error in (*report.get("errors", ()), *report.get("parse_errors", ()))}
+
+    files = []  # check-jsonschema reads one document from a file
+    for path in sorted(set(BUILTIN.glob("*/*.yaml")) - {VERIFIED}):
+        for index, text in enumerate(path.read_text(encoding="utf-8").split("\n---\n")):
+            files.append(write(tmp_path / f"{path.parent.name}-{path.stem}-{index}.yaml", text))
+    good = {"op": "A", "domain": "b", "outputs": {"y": "T"}, "types": {"T": ["FLOAT_32", "tensor(float)", "fp16"]}}
+    files.append(write(tmp_path / "good.json", json.dumps(good)))
+    changes = [{"input": {}}, {"types": {"T": ["flaot32"]}}, {"since": "one"}, {"outputs": {}}, {"format": 2}]
+    changes += [{"attributes": {"a": "integer"}}, {"inputs": {"x": {"optional": True}}}]
+    broken = [write(tmp_path / f"broken{i}.json", json.dumps(good | change)) for i, change in enumerate(changes)]
+    assert refused(*files, *broken) == set(map(str, broken))
+
+
+def test_the_schema_describes_every_key():
+    def undescribed(node):
+        if isinstance(node, dict):
+            yield from (key for key, entry in node.get("properties", {}).items() if "description" not in entry)
+            yield from (key for value in node.values() for key in undescribed(value))
+
+    (schema,) = document.parse(structure.SCHEMA.read_text(encoding="utf-8"), "schema.json", [])
+    assert list(undescribed(schema)) == []
+    assert {"float32", "bfloat16", "floating"} <= set(schema["$defs"]["dtype"]["anyOf"][0]["enum"])
+
+
+@pytest.fixture(scope="module")
+def node_tests():
+    from onnx.backend.test.case.node import collect_testcases
+
+    with warnings.catch_warnings(action="ignore"):
+        return collect_testcases()
+
+
+def test_onnx_node_tests(node_tests):
+    """Small inputs become constants, since some decide a shape. The expanded tests walk whole function bodies."""
+    wrong, open_ops, exact = [], set(), 0
+    for case in node_tests:
+        proto = onnx.ModelProto.FromString(case.model.SerializeToString())
+        graph, (inputs, outputs) = proto.graph, case.data_sets[0]
+        if len(graph.node) > 25:
+            continue
+        for info, value in zip(graph.input, inputs):
+            if isinstance(value, np.ndarray | np.generic) and value.size <= 16:
+                graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), info.name))
+            elif isinstance(value, onnx.TensorProto) and np.prod(value.dims) <= 16:
+                graph.initializer.append(value)
+                graph.initializer[-1].name = info.name
+        expected = {}
+        for info, value in zip(graph.output, outputs):
+            if info.type.HasField("tensor_type"):
+                tensor = (
+                    value if isinstance(value, onnx.TensorProto) else onnx.numpy_helper.from_array(np.asarray(value))
+                )
+                expected[info.name] = (tensor.data_type, tuple(tensor.dims))
+            info.ClearField("type")
+        result = opsheet.infer(proto)
+        wrong += [
+            (case.name, item.message)
+            for item in result.diagnostics
+            if item.severity == "error" or item.code == "formula-failed"
+        ]
+        for name, (dtype, shape) in expected.items():
+            found = result[name]
+            sizes = [(a, b) for a, b in zip(found.shape or (), shape) if isinstance(a, int)]
+            if found.shape is None or len(sizes) < len(found.shape):
+                open_ops |= {graph.node[0].op_type} if len(graph.node) == 1 else set()
+            else:
+                exact += 1
+            same_dtype = found.dtype is None or opsheet.registry.dtypes.CODES[found.dtype] == dtype
+            if (
+                not same_dtype
+                or any(a != b for a, b in sizes)
+                or (found.shape is not None and len(found.shape) != len(shape))
+            ):
+                wrong.append((case.name, found, shape))
+    assert wrong == []
+    assert exact > 2000
+    data_decides = {
+        "Compress",
+        "ImageDecoder",
+        "Loop",
+        "NonMaxSuppression",
+        "NonZero",
+        "StringNormalizer",
+        "StringSplit",
+        "Unique",
+    }
+    assert open_ops <= data_decides

@@ -67,8 +67,11 @@ def expand(
     writer = _Writer(trace, opset, lambda op: names.new(f"{protos.label(node)}/{op}"))
     writer.inputs = [value for value in inputs if value]
     writer.named = {id(value): name for name, value in zip(node.input, inputs) if value}
-    writer.constants = {id(attributes[each.name]): each.t for each in node.attribute if each.type == each.TENSOR}
-    writer.write([(name, value) for name, value in zip(wanted, outputs) if name])
+    writer.note_tensors(node, attributes)
+    try:
+        writer.write([(name, value) for name, value in zip(wanted, outputs) if name])
+    except RecursionError:
+        raise fault("too-large", "the lines of the body depend on each other too deeply", rule.sheet.place) from None
     first = next(filter(None, wanted), "")
     for each in writer.nodes:
         each.name = (
@@ -114,9 +117,15 @@ class _Writer:
         self.nodes: list[NodeProto] = []
         self.inputs: list[Value] = []
         self.named: dict[int, str] = {}
-        self.constants: dict[int, TensorProto] = {}  # the node's tensor attributes
+        self._data: dict[int, tuple[Value, TensorProto]] = {}  # The value is held, or its id could be reused.
         self._reserved: dict[int, str] = {}
         self._shared: dict[Any, Any] = {}
+
+    def note_tensors(self, node: NodeProto, attributes: Mapping[str, Any]) -> None:
+        """The elements of a large tensor attribute are only in the node."""
+        for each in node.attribute:
+            if each.type == each.TENSOR:
+                self._data[id(attributes[each.name])] = attributes[each.name], each.t
 
     def write(self, outputs: Sequence[tuple[str, Any]]) -> None:
         for name, value in outputs:
@@ -162,8 +171,8 @@ class _Writer:
             self._shared[key] = self.named[id(value)]
 
     def _tensor(self, value: Any) -> TensorProto:
-        if id(value) in self.constants:
-            return self.constants[id(value)]
+        if id(value) in self._data:
+            return self._data[id(value)][1]
         origin = self.trace.made[id(value)][1] if id(value) in self.trace.made else None
         elements = origin.elements if isinstance(origin, Literal) else value.value
         if elements is None or not all(isinstance(item, int | np.floating | str) for item in elements):
@@ -214,9 +223,7 @@ class _Writer:
         values: dict[str, Any] = dict(zip(function.input, step.inputs))
         for inner in (calls._resolved(each, given) for each in function.node):
             attributes = protos.attributes(inner, NO_MODEL)
-            self.constants |= {
-                id(attributes[each.name]): each.t for each in inner.attribute if each.type == each.TENSOR
-            }
+            self.note_tensors(inner, attributes)
             made = self.trace.step(
                 inner.op_type, opset, list(map(values.get, inner.input)), attributes, len(inner.output)
             )

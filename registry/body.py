@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from opsheet.registry import numbers, operations
+from opsheet.registry.conditions import Open
 from opsheet.registry.diagnostics import OpsheetError, fault
 from opsheet.registry.formula import SIGNS, Formula, _Compiler
 from opsheet.registry.operations import as_list, show, truth
@@ -158,7 +159,9 @@ class _BodyCompiler(_Compiler):
                 arguments += as_list(value, scope) if isinstance(tree, ast.Starred) else [value]
             attributes = {name: part(scope) for name, part in keywords.items()}
             scope.spend(100)
-            return list(scope[_TRACE].step(op, self.sheet.opset, arguments, attributes, count(scope)).outputs)
+            return list(scope[_TRACE].step(op, self.sheet.opset, arguments, attributes, count(scope)).outputs)[
+                : count(scope)
+            ]
 
         return self.placed(node, run)
 
@@ -213,6 +216,8 @@ class _BodyCompiler(_Compiler):
             value = operand(scope)
             if is_tensor(value):
                 return scope[_TRACE].call("Neg", value)
+            if isinstance(value, list):
+                raise TypeError("a list has no negative")
             return (
                 Pending("*", value, -1) if isinstance(value, Pending) else operations.arithmetic("*", value, -1, scope)
             )
@@ -283,7 +288,16 @@ class _BodyCompiler(_Compiler):
 
     def _ifexp(self, node: ast.IfExp) -> Callback:
         test, yes, no = self._test(node.test), self.compile(node.body), self.compile(node.orelse)
-        return lambda scope: yes(scope) if test(scope) else no(scope)
+        condition = self._condition(node.test)
+
+        def run(scope: Scope) -> Any:
+            if isinstance(verdict := truth(condition(scope), scope.facts), Open):  # as in `n if n > 2 else 2`
+                size = operations.agree(verdict, scope.perhaps(yes), scope.perhaps(no), scope.facts)
+                if numbers.is_number(size):
+                    return size
+            return yes(scope) if test(scope) else no(scope)
+
+        return run
 
     def _subscript(self, node: ast.Subscript) -> Callback:
         plain = super()._subscript(node)

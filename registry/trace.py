@@ -17,6 +17,7 @@ from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
 from opsheet.registry.numbers import Ratio, Real
 from opsheet.registry.operations import show
+from opsheet.registry.scope import NodeInfo
 from opsheet.registry.sheet import DEFAULT_DOMAIN
 from opsheet.registry.signature import Slot, onnx_schema
 from opsheet.registry.values import UNKNOWN, Container, Tensor, Value, tracked_size
@@ -54,6 +55,9 @@ class Pending:
     sign: str
     left: Any
     right: Any
+
+    def __str__(self) -> str:
+        return f"({show(self.left)} {self.sign} {show(self.right)})"
 
 
 def is_tensor(value: Any) -> bool:
@@ -95,7 +99,7 @@ class Trace:
             if value is not None
         }
         try:
-            outputs = rule.apply(inputs, attributes, [True] * count, self.facts).outputs
+            outputs = rule.apply(inputs, attributes, [True] * max(count, schema.min_output), self.facts).outputs
         except OpsheetError as error:
             found = (replace(d, message=f"{op} in the body: {d.message}", place=self.place) for d in error.diagnostics)
             raise OpsheetError(*found) from None
@@ -149,6 +153,8 @@ class Trace:
                 raise self._misfit("a fraction", dtype)
             return self._cast(self._float(given, "float64" if dtype == "float64" else "float32"), dtype)
         shape, flat = _flattened(given)
+        if any(isinstance(item, NodeInfo) for item in flat):
+            raise ValueError("`node` is no tensor")
         if not all(_is_plain(item) or item is UNKNOWN or is_symbolic(item) for item in flat):
             parts = [self.call("Reshape", self.tensor(item, dtype), [-1]) for item in flat]
             joined = self.call("Concat", *parts, axis=0)
@@ -183,7 +189,7 @@ class Trace:
     def changes_nothing(step: Step) -> bool:
         """A body casts for the dtypes that need it, and the others should not pay with a node."""
         dtype = step.outputs[0].dtype
-        return step.op == "Cast" and dtype is not None and dtype == getattr(step.inputs[0], "dtype", None)
+        return step.op in ("Cast", "CastLike") and dtype is not None and dtype == getattr(step.inputs[0], "dtype", None)
 
     def _float(self, number: Ratio | Real | Pending, dtype: str) -> Value:
         if isinstance(number, Pending):

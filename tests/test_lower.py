@@ -180,3 +180,10 @@ def test_a_node_that_its_sheet_refuses_stops_the_command(tmp_path, capsys):
     status, written = command(tmp_path, model("g (float x) => (y) { y = acme.Mean(x) }"))
     assert (status, written.exists()) == (1, False)
     assert "node y: error[rank-mismatch]" in capsys.readouterr().err
+
+
+def test_many_nodes_get_the_same_constants():
+    """onnx's definition of Gelu makes short-lived constants, which must not be taken for one another."""
+    nodes = "\n".join(f"y{index} = npu.GeGlu(x)" for index in range(30))
+    proto = model(f"g (float[4] x) => ({', '.join(f'y{index}' for index in range(30))}) {{ {nodes} }}", domains=["npu"])
+    same(run(opsheet.lower(proto), x=np.float32([3, 4, 1, -2])), np.float32([[2.523576, -0.181609]] * 30))

@@ -135,10 +135,24 @@ class _Call:
         self.node.attribute.extend(original.attribute)
 
     def outputs(self) -> list[Any]:
+        outputs_of(self.rule, self.node, self.inputs, facts := Facts())
+        self.given = [self._unified(tensor, value, facts) for tensor, value in zip(self.given, self.inputs)]
+        self.inputs = [None if each is None else self._value(each) for each in self.given]
         declared = outputs_of(self.rule, self.node, self.inputs, Facts())
         wanted = [value for name, value in zip(self.node.output, declared) if name]
         results = iter(map(self._typed, self._converted() or self._packed(wanted), wanted))
         return [next(results) if name else relax.const(0) for name in self.node.output]
+
+    def _unified(self, tensor: Any, value: Value | None, facts: Facts) -> Any:
+        """With one name for the sizes that the sheet says are equal. TVM can't build an op on sizes that may differ."""
+        if value is None or not value.shape or not all(map(self.sizes.knows, value.shape)):
+            return tensor
+        fixed = [size for each in self.inputs if each for size in each.shape or () if isinstance(size, int)]
+        known = [*fixed, *self.sizes.originals]
+        shape = tuple(next(each for each in known if facts.equal(each, size) is True) for size in value.shape)
+        if shape == value.shape:
+            return tensor
+        return self.builder.match_cast(tensor, relax.TensorType(list(map(self._size, shape)), value.dtype))
 
     def _tensor(self, value: Any) -> Any:
         """The importer keeps sizes as shapes and scalars of TIR for as long as it can."""

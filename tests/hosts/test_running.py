@@ -158,6 +158,11 @@ def test_a_standard_name_in_another_domain_and_an_empty_list(load):
     same(load(proto)(x := floats(2, 2))[0], (x.clip(0).reshape(4, 1) + 1) * 2)
 
 
+def test_two_names_for_sizes_that_the_sheet_makes_equal(load):
+    call = load(custom("g (float[R, N] x, float[M] b) => (float[?, ?] y) { y, s = my.domain.Fold<parts = 1>(x, b) }"))
+    same(call(x := floats(2, 3), b := floats(3))[0], (x + b) * 2 + 1)
+
+
 @pytest.mark.parametrize("load", READERS, indirect=True)
 def test_variadic_tensors(load):
     proto = custom("""g (float[A] a, float[B] b) => (float[B] p, float[A] q) { p, q = my.domain.Swap(a, b) }""")

@@ -1,6 +1,7 @@
 """Times opsheet beside other shape engines, each run in a fresh process, and prints Markdown tables.
 
-Needs Linux and the `hosts` extra. With no --only, it runs every section, which takes a quarter of an hour and 4 GB of disk.
+Needs Linux and the `hosts` extra. With no --only, it runs every section, which takes ten minutes
+and 4 GB of disk.
 """
 
 from __future__ import annotations

@@ -63,7 +63,8 @@ def _resolved(model: onnx.ModelProto, annotated: onnx.ModelProto) -> int:
         if info.name in made
         and info.type.tensor_type.HasField("shape")
         and all(
-            dim.HasField("dim_value") or (dim.dim_param and words.issuperset(re.findall(r"[A-Za-z_]\w*", dim.dim_param)))
+            dim.HasField("dim_value")
+            or (dim.dim_param and words.issuperset(re.findall(r"[A-Za-z_]\w*", dim.dim_param)))
             for dim in info.type.tensor_type.shape.dim
         )
     })  # fmt: skip

@@ -21,13 +21,14 @@ class Annotator:
 
     def graph(self, graph: GraphProto, frame: Frame) -> None:
         """Entries that are there are changed in place. A tensor of unknown dtype gets none: runtimes refuse that."""
-        constants = {tensor.name for tensor in graph.initializer} | {s.values.name for s in graph.sparse_initializer}
+        constants = protos.constant_names(graph)
         done = set(constants)
         for info in (*graph.input, *graph.output, *graph.value_info):
             done.add(info.name)
-            if frame.values.sees(info.name) and (value := frame.values[info.name]) and value.dtype:
-                if info.name not in constants or not info.type.tensor_type.HasField("shape"):
-                    protos.write_type(self.final(value), info.type, self.text)
+            is_declared_constant = info.name in constants and info.type.tensor_type.HasField("shape")
+            value = frame.values[info.name] if frame.values.sees(info.name) else None
+            if value and value.dtype and not is_declared_constant:
+                protos.write_type(self.final(value), info.type, self.text)
         self._append(graph, frame, done)
         for (index, name), child in frame.children.items():
             if child.graph is not None:

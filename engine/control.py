@@ -129,7 +129,7 @@ def _stacked(value: Value, count: Dim | None, axis: int = 0) -> Value:
 def _unstacked(value: Value | None, axis: int, counts: list[Dim]) -> Value:
     """One slice of `value`. The size of the axis is added to `counts`."""
     if value is None or value.shape is None:
-        return Tensor(value and value.dtype)
+        return Tensor(value.dtype if value else None)
     axis = checked_axis(axis, len(value.shape))
     counts.append(value.shape[axis])
     return Tensor(value.dtype, value.shape[:axis] + value.shape[axis + 1 :])

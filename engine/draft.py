@@ -104,12 +104,12 @@ class _Draft:
         }
         body = {"op": op, "domain": "" if domain == DEFAULT_DOMAIN else domain, "doc": "TODO"}
         count = f"{len(self.uses)} node{'s' * (len(self.uses) > 1)}"
-        comment = f"yaml-language-server: $schema={SCHEMA_FILE}\nA draft from {count}. Rename what you like, and check each line."
+        comment = f"yaml-language-server: $schema={SCHEMA_FILE}\nA draft from {count}. Check each line."
         return Commented(body | {key: value for key, value in sections.items() if value}, comment)
 
     def _head(self, values: list[Value | None], is_input: bool) -> str:
         """A type variable that has these dtypes in all nodes, else a new one, or the one dtype of an output."""
-        own = [value and value.dtype for value in values]
+        own = [value.dtype if value else None for value in values]
         seen = list(dict.fromkeys(filter(None, own)))
         for variable, others in self.variables.items():
             pairs = [(a, b and b.dtype) for a, b in zip(own, others) if a]

@@ -87,7 +87,8 @@ def _body(schema: Any, node: NodeProto, types: list[TypeProto], opset: int) -> F
 
 
 def _as_constant(value: Value | None) -> onnx.TensorProto | None:
-    if isinstance(value, Tensor) and value.dtype and value.value and value.shape is not None:
-        if all(isinstance(item, int | np.floating) for item in value.value):
-            return onnx.helper.make_tensor("", dtypes.CODES[value.dtype], value.shape, list(value.value))  # type: ignore[arg-type]
+    if not (isinstance(value, Tensor) and value.dtype and value.value and value.shape is not None):
+        return None
+    if all(isinstance(item, int | np.floating) for item in value.value):
+        return onnx.helper.make_tensor("", dtypes.CODES[value.dtype], value.shape, list(value.value))  # type: ignore[arg-type]
     return None

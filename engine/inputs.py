@@ -18,7 +18,7 @@ from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.logic import Logic
 from opsheet.registry.values import Container, Tensor, Value
 
-_OPERATORS = {
+_OPERATORS: dict[type, Callable[[Dim, Dim], Dim]] = {
     ast.Add: dims.add,
     ast.Sub: dims.subtract,
     ast.Mult: dims.multiply,
@@ -37,7 +37,7 @@ class InputSizes:
         self._resolved: dict[str, Dim] = {}
         self.names = {dim.dim_param for info in graph.input for dim in info.type.tensor_type.shape.dim}
         self._declared = self.names - {""}
-        constants = {tensor.name for tensor in graph.initializer} | {s.values.name for s in graph.sparse_initializer}
+        constants = protos.constant_names(graph)
         inputs = {info.name: info for info in graph.input}
         for name in shapes:
             if name not in inputs:

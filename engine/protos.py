@@ -76,14 +76,16 @@ def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
             yield from ((f"{attribute.name}[{index}]", graph) for index, graph in enumerate(attribute.graphs))
 
 
+def constant_names(graph: GraphProto) -> set[str]:
+    return {tensor.name for tensor in graph.initializer} | {sparse.values.name for sparse in graph.sparse_initializer}
+
+
 def outer_names(node: NodeProto) -> set[str]:
     """The names that the node's subgraphs read from outside."""
     names: set[str] = set()
     for _, graph in subgraphs(node):
         read = {output.name for output in graph.output}
-        own = {each.name for each in (*graph.input, *graph.initializer)} | {
-            s.values.name for s in graph.sparse_initializer
-        }
+        own = {info.name for info in graph.input} | constant_names(graph)
         for inner in graph.node:
             read.update(inner.input, outer_names(inner))
             own.update(inner.output)

@@ -22,7 +22,7 @@ from opsheet.registry.values import Container, Value
 
 
 class Inference(Mapping[str, Value]):
-    """The type of each tensor by name, with `dtype` and `shape`. A subgraph's are there if their name is theirs alone."""
+    """The type of each tensor by name. A subgraph's are there if their name is theirs alone."""
 
     def __init__(self, walker: Walker, frame: Frame, sizes: InputSizes, diagnostics: list[Diagnostic]) -> None:
         self.diagnostics = diagnostics

@@ -69,7 +69,9 @@ class Walker:
 
     def frame(self, graph: GraphProto, facts: Facts, opsets: Mapping[str, int], outer: Frame | None = None) -> Frame:
         """With the graph's constants, and without its inputs."""
-        frame = Frame(graph.node, Values(outer and outer.values), facts, opsets, graph, claims=claims.of(graph))
+        frame = Frame(
+            graph.node, Values(outer.values if outer else None), facts, opsets, graph, claims=claims.of(graph)
+        )
         if outer:
             frame.prefix, frame.calls = outer.prefix, outer.calls
         for tensor in graph.initializer:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import onnx
@@ -56,9 +56,9 @@ class Result(Mapping[str, Value]):
         return self._found.to_model()
 
 
-def load(*paths: PathLike | Iterable[PathLike]) -> Registry:
+def load(*paths: PathLike | Sequence[PathLike]) -> Registry:
     """The built-in sheets, plus those in these files and folders. Raises OpsheetError with all their faults."""
-    listed = [each for path in paths for each in (path if isinstance(path, list | tuple) else [path])]
+    listed: list[Any] = [each for path in paths for each in (path if isinstance(path, list | tuple) else [path])]
     if not all(isinstance(path, str | os.PathLike) for path in listed):
         raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
     return lookup.load(listed)

@@ -63,7 +63,9 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("verify", "compare sheets with real kernels, in ONNX Runtime")
     sub.add_argument("paths", nargs="*", metavar="PATH", help="a file or folder of sheets")
     sub.add_argument("--op", action="append", default=[], metavar="NAME", help="only this op, which may be built in")
-    sub.add_argument("--library", action="append", default=[], metavar="KERNELS.so", help="a custom-op library for ONNX Runtime")
+    sub.add_argument(
+        "--library", action="append", default=[], metavar="KERNELS.so", help="a custom-op library for ONNX Runtime"
+    )
     sub.add_argument("--seed", type=int, default=0, help="for the generated cases")
     sub.add_argument("--cases", type=int, default=100, metavar="N", help="for each op")
     sub.add_argument("--timeout", type=float, default=10, metavar="SECONDS", help="for one case")

@@ -115,12 +115,13 @@ def _relative(file: str) -> str:
 def _sarif(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
     results = []
     for item in diagnostics:
-        results.append(result := {"ruleId": item.code, "level": item.severity, "message": {"text": item.message}})
+        result: dict[str, Any] = {"ruleId": item.code, "level": item.severity, "message": {"text": item.message}}
+        results.append(result)
         if place := item.place:
             path = Path(_relative(place.file))
             uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
             region = {"startLine": place.line or 1, "startColumn": place.column or 1}
-            result["locations"] = [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}]  # type: ignore[assignment]
+            result["locations"] = [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}]
     driver = {"name": "opsheet", "rules": [{"id": code} for code in sorted({item.code for item in diagnostics})]}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

@@ -13,6 +13,7 @@ from opsheet.registry.operations import show
 from opsheet.registry.sheet import Attribute
 from opsheet.registry.values import Container, Tensor
 
+_ITEMS = {"ints": int, "floats": np.float32, "strings": str}
 _WORDS = {int: "an int", bool: "a bool", float: "a float", str: "a string", list: "a list", Tensor: "a tensor"}
 
 
@@ -32,6 +33,8 @@ def convert(value: Any, kind: str) -> Any:
             return dtypes.NAMES.get(value)
         case "dtype", str() if name := dtypes.canonical(value):
             return name
+        case "ints" | "floats" | "strings", list() if set(map(type, value)) <= {_ITEMS[kind]}:  # forests have millions
+            return value
         case "ints" | "floats" | "strings", list():
             return [convert(item, kind[:-1]) for item in value]
         case "tensor", Tensor() | Container():

@@ -25,7 +25,7 @@ def checked_axis(axis: Any, rank: int) -> int:
 def _size(value: Any) -> Any:
     if value is not UNKNOWN and not isinstance(value, int | Expr):
         raise TypeError(f"{show(value)} is not an integer")
-    return value if value is UNKNOWN else +value
+    return int(value) if isinstance(value, bool) else value
 
 
 def broadcast(scope: Scope, *shapes: Any) -> Any:

@@ -43,7 +43,8 @@ class Bounds:
         if isinstance(core, Symbol):
             low, high = 0, dims.MAX_SIZE
         elif isinstance(core, Least | Greatest):
-            low, high = map(core.on_ints, zip(*map(self.range, dims.arguments(core))))
+            pick = min if isinstance(core, Least) else max
+            low, high = (pick(ends) for ends in zip(*map(self.range, dims.arguments(core))))
         elif isinstance(core, FloorDiv | Mod):
             low, high = self._range_of_division(core)
         else:
@@ -134,7 +135,7 @@ class Bounds:
         return False
 
     def _by_elimination(self, dim: Expr) -> Iterator[bool]:
-        """Takes out one `// % min max`, outermost first. A split into cases loses nothing, so it goes before the rest."""
+        """Takes out one `// % min max`, outermost first. A split into cases loses nothing, so it goes first."""
         atoms = {atom for monomial in dims.terms(dim) for atom in monomial if not isinstance(atom, Symbol)}
         found = []
         for atom in sorted(atoms, key=lambda atom: (-len(dims.text(atom)), dims.text(atom))):

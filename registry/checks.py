@@ -109,11 +109,8 @@ def _head(form: TensorForm, sheet: Sheet, checker: Checker, own: Iterable[str], 
 def _row(row: Row, sheet: Sheet, checker: Checker) -> None:
     schemas = [schema for op in sheet.ops for schema in history(sheet.domain, op)]
     keys = {name for name, kind in sheet.names.items() if kind == "dtype"}
-    keys |= {
-        name
-        for each in (*sheet.inputs, *sheet.outputs, *sheet.attributes.values())
-        for name in (each.name, each.outside)
-    }
+    keys |= {name for port in (*sheet.inputs, *sheet.outputs) for name in (port.name, port.outside)}
+    keys |= {name for each in sheet.attributes.values() for name in (each.name, each.outside)}
     keys |= {name for schema in schemas for p in (*schema.inputs, *schema.outputs) for name in (p.name, p.type_str)}
     for key, cell in row.cells.items():
         if key not in keys:

@@ -1,7 +1,7 @@
 """Sizes: plain ints, or sympy polynomials with integer coefficients over atoms. Only this module imports sympy.
 
-An atom is a symbol or one of our own `// % min max`; sympy's are slow, and its `Mod` gives wrong values. Polynomials are
-kept expanded, and `x % 8` is kept as `x - 8*(x//8)`, so that equal sizes mostly have one spelling. What is here holds
+An atom is a symbol or one of our own `// % min max`; sympy's are slow, and its `Mod` gives wrong values. Polynomials
+are kept expanded, and `x % 8` as `x - 8*(x//8)`, so that equal sizes mostly have one spelling. What is here holds
 for all integers. What rests on bounds is in `bounds.py` and `facts.py`.
 """
 
@@ -16,10 +16,10 @@ from functools import cmp_to_key, lru_cache, reduce
 from typing import Any, TypeAlias
 
 import sympy
+from sympy import Expr as Expr
+from sympy import Symbol as Symbol
 
-Expr: TypeAlias = sympy.Expr
-Symbol: TypeAlias = sympy.Symbol
-Dim: TypeAlias = int | sympy.Expr
+Dim: TypeAlias = int | Expr
 Monomial: TypeAlias = tuple[Expr, ...]  # atoms in the order of their text; () is the constant
 Terms: TypeAlias = Mapping[Monomial, int]
 
@@ -156,7 +156,7 @@ def multiply(a: Dim, b: Dim) -> Dim:
 
 @_cached
 def split(dim: Expr) -> tuple[int, Expr, int]:
-    """`(k, core, c)` with `dim == k*core + c`. The core has no constant, no common divisor, and a positive first term."""
+    """`(k, core, c)` with `dim == k*core + c`. The core has no constant or common divisor, and starts positive."""
     body = {monomial: coefficient for monomial, coefficient in terms(dim).items() if monomial}
     k = math.gcd(*body.values()) * (1 if next(iter(body.values())) > 0 else -1)
     return k, build({monomial: coefficient // k for monomial, coefficient in body.items()}), terms(dim).get((), 0)
@@ -211,7 +211,7 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
     k, core, c = split(b)
     if not c and k > 1 and (quotient := exact_quotient(a, core)) is not None:
         return floor_divide(quotient, k)
-    for monomial, coefficient in terms(a).items():  # (2*n*k + n) // (2*n) was cancelled above; here (k*n + 1) // n
+    for monomial, coefficient in terms(a).items():  # (k*n + 1) // n is k + 1 // n
         if (whole := exact_quotient(build({monomial: coefficient}), b)) is not None:
             return add(whole, floor_divide(subtract(a, multiply(whole, b)), b))
     return FloorDiv(a, b)
@@ -313,7 +313,8 @@ def expression_text(dim: Dim) -> str:
     if isinstance(dim, Least | Greatest):
         return f"{_SIGNS[type(dim)]}({', '.join(map(expression_text, arguments(dim)))})"
     if isinstance(dim, _Atom):
-        return _division_text(*arguments(dim), sign="//" if isinstance(dim, FloorDiv) else " % ")
+        a, b = arguments(dim)
+        return _division_text(a, b, sign="//" if isinstance(dim, FloorDiv) else " % ")
     k, core, c = split(dim)
     if k == 1 and isinstance(core, FloorDiv) and isinstance(d := arguments(core)[1], int):
         return _division_text(add(arguments(core)[0], c * d), d, sign="//")

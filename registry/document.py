@@ -205,7 +205,7 @@ class _Builder:
         elif isinstance(event, yaml.AliasEvent):
             spot = _located(Text(), self.source, event.start_mark, event.end_mark)
             if event.anchor not in self._anchors:
-                raise OpsheetError(traps.undefined_alias(event.anchor, spot.place))
+                raise OpsheetError(traps.undefined_alias(str(event.anchor), spot.place))
             value, origin, size, depth = self._anchors[event.anchor]
             self._count += size
             self._check_size(spot, depth)

@@ -55,7 +55,7 @@ def rules_for(example: Example, sheet: Sheet, registry: Registry) -> Iterator[Ru
 def prepare(example: Example, rule: Rule, sizes: Sizes) -> Call:
     ins = _in_order(example.inputs, rule.signature.inputs, example.place)
     outs = _in_order(example.outputs, rule.signature.outputs, example.place)
-    inputs = [sample and name_unknown_sizes(instantiate(sample, sizes), sizes.facts) for sample in ins]
+    inputs = [name_unknown_sizes(instantiate(sample, sizes), sizes.facts) if sample else None for sample in ins]
     outside = {name: attribute.outside for name, attribute in rule.sheet.attributes.items()}
     attributes = {
         outside.get(name, str(name)): instantiate(value, sizes) if isinstance(value, Sample) else value
@@ -142,7 +142,8 @@ def _dim(size: Any, place: Place) -> Dim:
 
 def _typed(form: Form, sizes: Sizes, place: Place) -> Value:
     if isinstance(form, ContainerForm):
-        return Container(form.kind, _typed(form.item, sizes, place), form.key and _typed(form.key, sizes, place).dtype)
+        key = _typed(form.key, sizes, place).dtype if form.key else None
+        return Container(form.kind, _typed(form.item, sizes, place), key)
     if not isinstance(form, TensorForm) or any(item.star or item.axis for item in form.items or ()):
         raise fault("bad-example", "a type in an example is a dtype and plain dims, such as float32[N, 3]", place)
     dtype = dtypes.canonical(form.head)

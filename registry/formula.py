@@ -6,6 +6,7 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -134,7 +135,8 @@ def parse_tree(origin: Text, text: str, offset: int = 0) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise fault("too-large", f"a formula has at most {MAX_LENGTH:,} characters\nUse `let`.", origin.place)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # Python warns of `\d` and `1if`. Its filters are global, so they are touched only then.
+        with warnings.catch_warnings(action="ignore") if re.search(r"\\|\b[\d.]+[a-df-z]", text) else nullcontext():
             tree = ast.parse(re.sub(r"[\n\r\t\f]", " ", text), mode="eval").body
     except SyntaxError as error:
         start = offset + max(0, min((error.offset or len(text)) - 1, len(text) - 1))

@@ -135,8 +135,8 @@ def _element(scope: Scope, tensor: Any, index: Any) -> Any:
         raise TypeError(f"{show(index)} is no index of {show(tensor)}")
     if not tensor.value or tensor.shape is None or not _known(scope, index):
         return UNKNOWN
-    offset = 0
-    for size, position in zip(tensor.shape, index[len(index) - len(tensor.shape) :]):
+    offset, sizes = 0, operations.listed(tensor.shape)
+    for size, position in zip(sizes, index[len(index) - len(tensor.shape) :]):
         offset = offset * size + position % size
     return tensor.value[offset]
 

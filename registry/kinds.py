@@ -1,6 +1,7 @@
 """The checks made on a formula before it runs: its syntax, its names, and the kind of thing that it gives.
 
-A kind is `int`, `fraction`, `bool`, `string`, `dtype`, `tensor`, `node`, `none`, `list[KIND]`, or `any` where only a run can tell.
+A kind is `int`, `fraction`, `bool`, `string`, `dtype`, `tensor`, `node`, `none`, `list[KIND]`, or `any` where
+only a run can tell.
 """
 
 from __future__ import annotations
@@ -176,7 +177,7 @@ class _Walk:
         if not node.end_col_offset:  # it stands for a formula that could not be read
             return "any"
         if name in CONSTANTS:
-            return {list: "list[dtype]", str: "dtype"}.get(type(CONSTANTS[name]), "any")
+            return "any" if name == "unknown" else "list[dtype]" if isinstance(CONSTANTS[name], list) else "dtype"
         if checker.any_name and not self.closed:
             return "any"
         known = [*self.local, *outer]

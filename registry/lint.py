@@ -15,9 +15,10 @@ from opsheet.registry.sheet import ANY_DOMAIN, Sheet
 
 
 def lint(catalog: Catalog, registry: Registry) -> Iterator[Diagnostic]:
-    for owner in (*catalog.sheets, *catalog.tables):
-        yield from lint_rows(owner, registry)
+    for table in catalog.tables:
+        yield from lint_rows(table, registry)
     for sheet in catalog.sheets:
+        yield from lint_rows(sheet, registry)
         yield from _unused(sheet)
         yield from _shadows(sheet, registry)
         if not sheet.examples:

@@ -19,7 +19,7 @@ class Logic:
     """Every answer is True, False, an open condition, or UNKNOWN."""
 
     def __init__(self, parent: Logic | None = None) -> None:
-        self.bounds: Bounds = Bounds(parent and parent.bounds)
+        self.bounds: Bounds = Bounds(parent.bounds if parent else None)
         self.fresh_names: set[Expr] = parent.fresh_names if parent else set()
         self._held: set[Open] = set(parent._held) if parent else set()
         self._solved: dict[Expr, Dim] = dict(parent._solved) if parent else {}
@@ -39,7 +39,7 @@ class Logic:
 
     def _solve(self, zero: Expr) -> None:
         """Notes what a symbol equals, a fresh one by preference, so that later conditions are stated without it."""
-        options = []
+        options: list[tuple[bool, int, int, Expr, Dim]] = []
         for monomial, coefficient in dims.terms(zero).items():
             if len(monomial) == 1 and isinstance(name := monomial[0], Symbol) and abs(coefficient) == 1:
                 value = dims.add(name, zero, -coefficient)
@@ -282,7 +282,7 @@ class Logic:
     _rewriting = False
 
     def _rewrite(self, dim: Dim, values: dict[Expr, Dim]) -> Dim:
-        operations = {"+": dims.add, "*": dims.multiply, "//": self.floor_divide, "%": self.modulo}
+        operations: dict[str, Any] = {"+": dims.add, "*": dims.multiply, "//": self.floor_divide, "%": self.modulo}
         extremes = {"min": lambda a, b: self._extreme(Least, a, b), "max": lambda a, b: self._extreme(Greatest, a, b)}
         before, self._rewriting = self._rewriting, True
         try:

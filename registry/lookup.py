@@ -26,7 +26,8 @@ class Registry:
         self._layers = tuple(layers)
         self._named: list[dict[str, list[Sheet]]] = []
         for layer in layers:
-            self._named.append(named := {})
+            named: dict[str, list[Sheet]] = {}
+            self._named.append(named)
             for sheet in layer.sheets:
                 for name in {*sheet.ops, *(name for _, name in sheet.aliases)}:
                     named.setdefault(name, []).append(sheet)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,7 @@ MAX_RANK = 1024
 
 
 def name_unknown_sizes(value: Value, facts: Facts) -> Value:
-    """An unknown size gets a fresh name, and so keeps its identity. The tensors of a sequence may differ, so theirs don't."""
+    """A fresh name keeps an unknown size's identity. The tensors of a sequence may differ, so theirs get none."""
     if isinstance(value, Tensor) and value.shape and None in value.shape:
         return replace(value, shape=tuple(facts.fresh() if dim is None else dim for dim in value.shape))
     return value
@@ -56,11 +57,12 @@ class Output:
                     return self._build(yes if verdict else no, rank)
                 return self._either([yes, no], rank, verdict)
             case Alternatives(options):
-                return self._either(list(options), rank, UNKNOWN)
+                return self._either(options, rank, UNKNOWN)
         return NOTHING_KNOWN
 
-    def _either(self, forms: list[Form], rank: int | None, condition: Any) -> Value:
-        first, *others = [form for form in forms if form is not None] or [None]
+    def _either(self, forms: Sequence[Form], rank: int | None, condition: Any) -> Value:
+        given: list[Form] = [form for form in forms if form is not None]
+        first, *others = given or [None]
         if not others:
             return self._build(first, rank)
         a = self.scope.perhaps(lambda _: self._build(first, rank))
@@ -92,7 +94,7 @@ class Output:
         if isinstance(head, Tensor | Container) and form.items is None:
             return head
         dtype = self._dtype(head, form)
-        parts = [UNKNOWN] if form.items is None else [self._sizes(item) for item in form.items]
+        parts: list[Any] = [UNKNOWN] if form.items is None else [self._sizes(item) for item in form.items]
         gaps = [index for index, part in enumerate(parts) if part is UNKNOWN]
         count = sum(len(part) for part in parts if part is not UNKNOWN)
         if max(count, rank or 0) > MAX_RANK:
@@ -114,9 +116,11 @@ class Output:
         value = item.formula(self.scope)
         if not item.star:
             return [self._size(value, item.formula)]
-        if value is not UNKNOWN and not isinstance(value, list):
+        if value is UNKNOWN:
+            return UNKNOWN
+        if not isinstance(value, list):
             raise fault("bad-dim", f"`{item.formula}` is {show(value)}, where a list belongs", item.formula.place)
-        return value if value is UNKNOWN else [self._size(size, item.formula) for size in value]
+        return [self._size(size, item.formula) for size in value]
 
     def _size(self, size: Any, formula: Formula) -> Dim | None:
         if type(size) is int and 0 <= size < 2**63:

@@ -149,7 +149,7 @@ def _item(node: ast.expr, whole: Formula) -> Item:
     if isinstance(node, ast.Starred):
         node = node.value
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
-        node, axis = node.left, whole.part(node.right)
+        axis, node = whole.part(node.right), node.left
     elif isinstance(node, ast.Slice):
         raise fault("syntax", "a slice is no dim\nWrite the list's name before it: *dims[1:].", whole.place_of(node))
     formula = whole.part(node)

@@ -222,10 +222,8 @@ class Reader:
         return tuple(map(self._row, _one_or_many(rows)))
 
     def _row(self, row: Fields) -> Row:
-        cells = {
-            str(key): self._cell(value, key.place) for key, value in row.items() if key not in ("require", "opsets")
-        }  # type: ignore[attr-defined]
-        opsets = (*row["opsets"], None)[:2] if "opsets" in row else None
+        cells = {str(k): self._cell(row[k], row.key(k).place) for k in row if k not in ("require", "opsets")}
+        opsets: Any = (*row["opsets"], None)[:2] if "opsets" in row else None
         return Row(cells, self._conditions(row), opsets, row.place)
 
     def _cell(self, value: Any, place: Place) -> Cell:

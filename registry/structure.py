@@ -119,5 +119,5 @@ def _describe(document: Located, error: Any) -> Diagnostic:
 
 
 def _kind(value: Any) -> str:
-    kinds = {dict: "a mapping", list: "a list", str: "text", type(None): "empty"}
+    kinds: dict[type, str] = {dict: "a mapping", list: "a list", str: "text", type(None): "empty"}
     return next((name for kind, name in kinds.items() if isinstance(value, kind)), str(value).lower())

@@ -11,8 +11,9 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "builtin-ops.md"
 HEAD = """# Built-in ops
 
 `opsheet show OP` gives an op's sheet. An op is *checked* if the tests compare its sheet with a real implementation, on
-[generated cases](verify.md). The others rest on their specification, documentation or source: they have no CPU kernel, or
-`verify` can't drive it. `If`, `Loop`, `Scan` and `SequenceMap` are [part of the engine](shapes.md#control-flow-and-functions).
+[generated cases](verify.md). The others rest on their specification, documentation or source: they have no CPU
+kernel, or `verify` can't drive it. `If`, `Loop`, `Scan` and `SequenceMap` are
+[part of the engine](shapes.md#control-flow-and-functions).
 
 `scripts/list_builtin.py` writes this page.
 """

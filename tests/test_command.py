@@ -138,7 +138,7 @@ def test_the_public_names():
 
 
 def test_validate_shows_the_source_line(capsys, tmp_path):
-    path = write(tmp_path / "a.yaml", SHEET.replace("H // factor", "H // factr"))
+    path = write(tmp_path / "a.yaml", SHEET.replace("H // factor", "H // factr", 1))
     status, out, err = run(capsys, "validate", tmp_path)
     assert (status, out) == (1, "1 file, 0 sheets, 0 examples: 1 error\n")
     assert err.splitlines() == [

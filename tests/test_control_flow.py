@@ -12,16 +12,14 @@ def branches(yes, no):
 
 
 def loop(body, trips="n", state="x", outputs="y, rows"):
-    return f"""{outputs} = Loop({trips}, go, {state}) <body = b (int64 i, bool more, float[] s) => (bool again, float[] next, float[] row) {{
+    return f"""{outputs} = Loop({trips}, go, {state}) <
+        body = b (int64 i, bool more, float[] s) => (bool again, float[] next, float[] row) {{
         {body} }}>"""
 
 
 def test_branches_keep_what_they_agree_on_and_are_annotated():
-    result = opsheet.infer(
-        model(
-            f"(float[N, 3] x, bool c) => (float[] y) {{ y = If(c) {branches('p = Relu(x)', 'h = Neg(x) q = Concat<axis = 0>(x, h)')} }}"
-        )
-    )
+    both = branches("p = Relu(x)", "h = Neg(x) q = Concat<axis = 0>(x, h)")
+    result = opsheet.infer(model(f"(float[N, 3] x, bool c) => (float[] y) {{ y = If(c) {both} }}"))
     assert (shape(result, "y"), shape(result, "q")) == (["size_0", 3], ["2*N", 3])
     annotated = result.to_model()
     assert [info.name for info in annotated.graph.node[0].attribute[1].g.value_info] == ["h"]
@@ -63,7 +61,8 @@ def test_a_state_that_a_loop_changes_is_widened():
 def test_a_state_that_changes_only_in_a_later_turn_is_widened_too():
     result = opsheet.infer(
         model("""(float[2] a, float[2] b, float[5] c, int64 n) => (float[] y, float[] z) {
-        y, z = Loop(n, "", a, b) <body = g (int64 i, bool more, float[] p, float[] q) => (bool again, float[] r, float[] s) {
+        y, z = Loop(n, "", a, b) <
+            body = g (int64 i, bool more, float[] p, float[] q) => (bool again, float[] r, float[] s) {
             again = Identity(more) r = Identity(q) s = Identity(c) }> }""")
     )
     assert all(isinstance(shape(result, name)[0], str) for name in "yz")
@@ -74,7 +73,8 @@ def test_the_number_of_rows():
         body = f"{again} next = Relu(s) row = Relu(s)"
         result = opsheet.infer(
             model(
-                f"(float[N] x, bool stop) => (float[] y, float[] rows) <bool go = {{1}}> {{ n = Size(x) {loop(body, trips)} }}"
+                f"(float[N] x, bool stop) => (float[] y, float[] rows) <bool go = {{1}}> "
+                f"{{ n = Size(x) {loop(body, trips)} }}"
             )
         )
         return shape(result, "rows"), texts(result.assumptions), shape(result, "y")
@@ -87,14 +87,16 @@ def test_scan():
     result = opsheet.infer(
         model("""(float[N, 4] start, float[N, T, 4] x) => (float[] total, float[] history) {
         total, history = Scan(start, x) <num_scan_inputs = 1, scan_input_axes = [1], scan_output_axes = [-1],
-            body = step (float[] state, float[] item) => (float[] next, float[] seen) { next = Add(state, item) seen = Relu(next) }> }""")
+            body = step (float[] state, float[] item) => (float[] next, float[] seen) {
+                next = Add(state, item) seen = Relu(next) }> }""")
     )
     assert (shape(result, "total"), shape(result, "history")) == (["N", 4], ["N", 4, "T"])
 
 
 def test_the_tensors_of_a_sequence_keep_their_own_sizes():
     result = opsheet.infer(
-        model("""(float[A, 2] a, float[B, 2] b) => (float[] whole, float[] one, float[] other) <int64 at = {1}, int64 first = {0}> {
+        model("""(float[A, 2] a, float[B, 2] b) => (float[] whole, float[] one, float[] other)
+        <int64 at = {1}, int64 first = {0}> {
         both = SequenceConstruct(a, b)
         whole = ConcatFromSequence<axis = 0>(both)
         mapped = SequenceMap(both) <body = g (float[] item) => (float[] turned) { turned = Transpose(item) }>
@@ -109,7 +111,8 @@ def test_the_tensors_of_a_sequence_keep_their_own_sizes():
 
 FUNCTIONS = """
 <domain: "local", opset_import: ["" : 18]>
-Fold <target: ints = [-1]> (data) => (folded) { shape = Constant<value_ints: ints = @target>() folded = Reshape(data, shape) }
+Fold <target: ints = [-1]> (data) => (folded) {
+    shape = Constant<value_ints: ints = @target>() folded = Reshape(data, shape) }
 <domain: "local", opset_import: ["" : 18, "local" : 1]>
 Again (data) => (result) { result = local.Again(data) }
 """

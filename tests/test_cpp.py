@@ -135,8 +135,7 @@ def rules_of(sheets, oldest=False):
 def test_built_in_sheets_agree_with_python(program, sheets, group, oldest, changes):
     nodes = [node for rule in rules_of(sheets[group], oldest) for node in draw(rule, 0, changes)]
     faults, expected = faults_of(program, nodes, random.Random(0))
-    # With `radix`, Pack's formula goes through 2**63, which is an error in C++.
-    assert [fault for fault in faults if not (fault.startswith("Pack ") and "fit 64 bits" in fault)][:5] == []
+    assert faults[:5] == []
     assert len(nodes) / 10 < sum(bool(answer.code) for answer in expected) < len(nodes) * 0.7
     accepted = {node.rule.sheet for node, answer in zip(nodes, expected) if not answer.code}
     assert len(accepted) > len(sheets[group]) * (0.8 if oldest else 0.95)

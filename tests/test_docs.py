@@ -95,7 +95,11 @@ def test_every_diagnostic_code_is_in_the_reference():
                     if isinstance(each, ast.Constant) and isinstance(each.value, str)
                 ]
                 used.update(
-                    [w for w in words if re.fullmatch("[a-z-]+", w) and w not in ("error", "warning", "note")][:1]
+                    [
+                        w
+                        for w in words
+                        if re.fullmatch("[a-z-]+", w) and w not in ("error", "warning", "note", "json", "bool")
+                    ][:1]
                 )
     assert len(used) > 80
     assert used - listed == set()

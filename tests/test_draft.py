@@ -61,7 +61,8 @@ def test_a_formula_fits_all_nodes_and_what_some_lack_is_optional(capsys, tmp_pat
 def test_a_shape_that_the_model_does_not_tell_stays_unknown(capsys, tmp_path):
     proto = model(
         """(float[N] x, bool c) => (float[] y) {
-        y = If(c) <then_branch = t () => (float[] p) { p = acme.Inner(x) }, else_branch = e () => (float[] q) { q = Relu(x) }> }""",
+        y = If(c) <then_branch = t () => (float[] p) { p = acme.Inner(x) },
+                   else_branch = e () => (float[] q) { q = Relu(x) }> }""",
         imports="acme",
     )
     text, result = draft(capsys, tmp_path, proto)

@@ -9,7 +9,8 @@ from support import codes, feeds, model, session, shape, texts, value_of
 import opsheet
 from opsheet.registry import signature
 
-POSITIONS = """(float[batch, seq, 4] x, float[1, 512, 4] table) => (float[] y) <int64[1] zero = {0}, int64[1] one = {1}> {
+POSITIONS = """(float[batch, seq, 4] x, float[1, 512, 4] table) => (float[] y)
+<int64[1] zero = {0}, int64[1] one = {1}> {
     [length] n = Shape<start = 1, end = 2>(x)
     [cut] positions = Slice(table, zero, n, one)
     [add] y = Add(x, positions)
@@ -17,7 +18,8 @@ POSITIONS = """(float[batch, seq, 4] x, float[1, 512, 4] table) => (float[] y) <
 
 
 def test_values_flow_from_shape_to_reshape_and_the_model_is_left_unchanged():
-    proto = model("""(float[batch, seq, 64] x) => (float[] y) <int64 zero = {0}, int64[1] axes = {0}, int64[2] rest = {-1, 32}> {
+    proto = model("""(float[batch, seq, 64] x) => (float[] y)
+    <int64 zero = {0}, int64[1] axes = {0}, int64[2] rest = {-1, 32}> {
         sizes = Shape(x)
         first = Gather(sizes, zero)
         listed = Unsqueeze(first, axes)
@@ -56,7 +58,8 @@ def test_two_symbols_broadcast_to_their_maximum_unless_one_is_zero():
 
 
 def test_implied_constraints_are_dropped():
-    text = "(float[1, 1, L] x, float[1, 1, 3] w) => (float[] c) { a = Conv<strides = [2]>(x, w) b = Conv(a, w) c = Conv(b, w) }"
+    text = """(float[1, 1, L] x, float[1, 1, 3] w) => (float[] c) {
+        a = Conv<strides = [2]>(x, w) b = Conv(a, w) c = Conv(b, w) }"""
     assert [(str(fact), fact.node) for fact in opsheet.infer(model(text)).constraints] == [("L >= 11", "c")]
 
 
@@ -247,7 +250,8 @@ def test_computed_sizes_agree_with_onnx_runtime(body, constants, size):
 def test_pads_that_pass_through_a_reshuffle():
     result = opsheet.infer(
         model("""(float[1, H, W] x) => (float[] y)
-        <int64[2] pairs = {-1, 2}, int64[1] last = {-1}, int64[1] lowest = {-9223372036854775807}, int64[1] zero = {0}, int64[1] five = {5}> {
+        <int64[2] pairs = {-1, 2}, int64[1] last = {-1}, int64[1] lowest = {-9223372036854775807},
+         int64[1] zero = {0}, int64[1] five = {5}> {
         h = Shape<start = 1, end = 2>(x)
         zeros = ConstantOfShape<value = int64[1] {0}>(five)
         joined = Concat<axis = 0>(h, zeros)
@@ -277,3 +281,11 @@ def test_a_dilated_same_average_pool_warns_that_onnx_runtime_differs():
     result = opsheet.infer(proto)
     assert (shape(result, "y"), codes(result)) == ([1, 1, 3], [("warning", "sheet-warning")])
     assert session(proto).run(None, feeds(proto, {}))[0].shape == (1, 1, 2), "ONNX Runtime is mended: drop the warning"
+
+
+def test_a_node_may_have_thousands_of_inputs_and_outputs():
+    parts = ", ".join(f"p{index}" for index in range(2000))
+    body = f"{parts} = Split<num_outputs = 2000>(x) y = Concat<axis = 1>({parts})"
+    text = f"(float[2000, N] x) => (float[] y) {{ {body} }}"
+    result = opsheet.infer(model(text))
+    assert (shape(result, "y"), result.diagnostics) == ([1, "2000*N"], [])

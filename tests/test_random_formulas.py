@@ -155,3 +155,11 @@ def test_sizes_are_sympy_expressions_that_can_be_substituted():
     size = symbolic("min((a + 31) // 32, b) + a % (b + 1)", Facts())
     assert size.subs({"a": 100, "b": 6}) == 4 + 2
     assert symbolic("2 * a + 1", Facts()) == 2 * sympy.Symbol("a") + 1
+
+
+def test_sums_and_products_are_built_as_sympy_would_build_them():
+    chance = random.Random(0)
+    for _ in range(100):
+        size = symbolic(number(chance, 3), Facts())
+        for part in sympy.preorder_traversal(size) if isinstance(size, sympy.Expr) else ():
+            assert not part.args or part.func(*part.args) == part

@@ -34,7 +34,7 @@ inputs:
 let:
   most: ceil(n / node.outputs) if num_outputs else n // node.outputs
   size: split.value or [most] * (node.outputs - 1) + [n - most * (node.outputs - 1) if num_outputs else most]
-  offset: "[sum(size[:i]) for i in range(node.outputs)]"
+  offset: unknown if whole.value is unknown or node.outputs > 256 else [sum(size[:i]) for i in range(node.outputs)]
 require:
   - check: num_outputs in [None, node.outputs]
     message: num_outputs is {num_outputs}, and the node has {node.outputs} outputs

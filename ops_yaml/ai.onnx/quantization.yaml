@@ -55,7 +55,7 @@ doc: Packs small codes into words of 8 or 32 bits, along an axis.
 inputs:
   x: uint8[*before, n @ axis, *after]
 let:
-  group_bits: bits or min([width for width in range(64) if 2 ** width >= radix ** group_size])
+  group_bits: bits or min([width for width in range(63) if 2 ** width >= radix ** group_size])
   word_bits: 32 if output_type == 12 else 8  # 12 is ONNX's code for uint32
 outputs:
   y: output_type[*before, ceil(ceil(n / (group_size or 1)) * group_bits / word_bits), *after]

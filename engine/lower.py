@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +23,7 @@ from opsheet.registry.diagnostics import Diagnostic, OpsheetError
 from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
 from opsheet.registry.outputs import name_unknown_sizes
-from opsheet.registry.rule import Rule
+from opsheet.registry.rule import Rule, spread
 from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
 from opsheet.registry.signature import LATEST, onnx_schema
 from opsheet.registry.values import NOTHING_KNOWN, Tensor, Value
@@ -68,16 +69,20 @@ def _top_nodes(proto: onnx.ModelProto) -> list[NodeProto]:
     return [*proto.graph.node, *(node for function in proto.functions for node in function.node)]
 
 
-def _names(proto: onnx.ModelProto) -> set[str]:
+def _names(proto: onnx.ModelProto) -> tuple[set[str], set[str]]:
+    """All names of tensors and nodes, and those of the tensors that something reads."""
     names, graphs = {name for function in proto.functions for name in function.input}, [proto.graph]
+    read = {name for function in proto.functions for name in function.output}
     for node in _all_nodes(_top_nodes(proto)):
-        names.update(node.input, node.output, [node.name])
+        names.update(node.output, [node.name])
+        read.update(node.input)
         graphs += [graph for _, graph in protos.subgraphs(node)]
     for graph in graphs:
         names.update(each.name for each in (*graph.input, *graph.value_info))
         names.update(each.name for each in graph.initializer)
         names.update(each.values.name for each in graph.sparse_initializer)
-    return names
+        read.update(each.name for each in graph.output)
+    return names | read, read
 
 
 class _Lowering:
@@ -86,7 +91,7 @@ class _Lowering:
         self.proto = self.walker.model.copy()
         self.lowered, self.kept = Counter[str](), Counter[str]()
         self.faults: list[Diagnostic] = []
-        self._taken = _names(self.proto)
+        self._taken, self._read = _names(self.proto)
         self._refused = [item for item in found.diagnostics if item.severity == "error" and item.node]
         self._first: dict[str, tuple[str, Rule]] = {}  # of each op that has a sheet and no body
         self._copies: dict[Any, dict[bytes, FunctionProto]] = {}
@@ -155,15 +160,24 @@ class _Lowering:
             return None
         self._opset = self._opset or rule.sheet.opset
         opset, faults = frame.opsets.get(DEFAULT_DOMAIN, self._opset), list[Diagnostic]()
-        for inputs in self._attempts(node, frame):
+        if any(each.ref_attr_name for each in node.attribute):  # in a function that nothing calls
+            return None
+        for inputs, each in itertools.product(self._attempts(node, frame), self._variants(rule, node)):
             try:
-                if any(each.ref_attr_name for each in node.attribute):
-                    break
-                return expand(rule, node, inputs, opset, names, self.walker.model)[0]
+                return expand(rule, each, inputs, opset, names, self.walker.model)[0]
             except OpsheetError as error:
                 faults = faults or list(error.diagnostics)
         self.faults += [replace(d, message=f"{node.op_type}: {d.message}", node=label, op=node.op_type) for d in faults]
         return None
+
+    def _variants(self, rule: Rule, node: NodeProto) -> Iterator[NodeProto]:
+        """An exporter may name an optional output that nothing reads, and that the body can't give for these inputs."""
+        yield node
+        slots = spread(rule.signature.outputs, node.output[:])
+        if unread := {name for slot, name in slots if slot.optional and not slot.variadic and name} - self._read:
+            fewer = NodeProto.FromString(node.SerializeToString())
+            fewer.output[:] = [name * (name not in unread) for name in node.output]
+            yield fewer
 
     def _attempts(self, node: NodeProto, frame: Frame) -> Iterator[Sequence[Value | None]]:
         """What to take the node's inputs for, the safest first."""

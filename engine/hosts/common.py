@@ -10,17 +10,17 @@ from typing import Any
 
 from onnx import NodeProto
 
-from opsheet.engine import protos
+from opsheet.engine import evaluate, protos
 from opsheet.engine.expand import NO_MODEL
 from opsheet.registry import dims
 from opsheet.registry.diagnostics import OpsheetError, fault, suggest
 from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
-from opsheet.registry.rule import Rule
+from opsheet.registry.rule import Rule, spread
 from opsheet.registry.sheet import ANY_DOMAIN, DEFAULT_DOMAIN, Sheet, domain_name
 from opsheet.registry.signature import history
-from opsheet.registry.values import UNKNOWN, Value
+from opsheet.registry.values import NOTHING_KNOWN, UNKNOWN, Value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -152,13 +152,40 @@ def outputs_of(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], fact
     return rule.apply(inputs, protos.attributes(node, NO_MODEL), node.output[:], facts).outputs
 
 
-def count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:
-    """For a host that does not say how many outputs a node has: all that it can have, or None if that is up to it."""
+def fullest_node(
+    rule: Rule, inputs: Sequence[Value | None], attributes: Mapping[str, Any], count: int | None = None
+) -> NodeProto | None:
+    """For a host that does not say which outputs are wanted: a node with all that these inputs allow.
+
+    It is None if the sheet leaves their number to the node, and there is no `count`.
+    """
+    count = count or _count_outputs(rule, evaluate.make_node(rule, inputs, attributes, []), inputs)
+    if count is None:
+        return None
+    wanted = [True] * count
+    for slot, index in spread(rule.signature.outputs, range(count)):
+        if slot.optional and not slot.variadic:
+            alone = evaluate.make_node(rule, inputs, attributes, [position == index for position in range(count)])
+            wanted[index] = _gives(rule, alone, inputs, index)
+    return evaluate.make_node(rule, inputs, attributes, wanted)
+
+
+def _count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:
     ports = [slot.port for slot in rule.signature.outputs]
     if (lists := next((port.variadic for port in ports if port.variadic is not None), None)) is None:
         return len(ports)
     scope = rule.bind(inputs, protos.attributes(node, NO_MODEL), UNKNOWN, Facts(), [])  # type: ignore[arg-type]
     return next((len(ports) - 1 + len(scope[name]) for name in lists if isinstance(scope[name], list)), None)
+
+
+def _gives(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], index: int) -> bool:
+    """An optional output may need an input that is absent."""
+    try:
+        if outputs_of(rule, node, inputs, Facts())[index] == NOTHING_KNOWN:
+            return False
+        return not rule.sheet.body or bool(evaluate.body_model(rule, node, inputs))
+    except OpsheetError as error:
+        return any(item.code == "cannot-lower" for item in error.diagnostics)
 
 
 @contextmanager

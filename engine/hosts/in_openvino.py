@@ -17,7 +17,7 @@ from openvino.frontend.onnx import ConversionExtension  # that of openvino.front
 
 from opsheet.engine import evaluate, protos
 from opsheet.engine.expand import NO_MODEL, without_sizes
-from opsheet.engine.hosts.common import Host, Op, Sizes, count_outputs, naming, outputs_of
+from opsheet.engine.hosts.common import Host, Op, Sizes, fullest_node, naming, outputs_of
 from opsheet.registry import dims
 from opsheet.registry.conditions import Within
 from opsheet.registry.diagnostics import OpsheetError, fault
@@ -144,19 +144,10 @@ def _node(rule: Rule, context: Any, inputs: Sequence[Value | None]) -> tuple[Nod
                 message = f"OpenVINO does not let a converter read the {declared.type} attribute `{name}`"
                 raise fault("bad-attribute", f"{message}\nGive it opsheet.lower(model, registry).")
             attributes[name] = context.get_attribute(name)
-    if (count := count_outputs(rule, evaluate.make_node(rule, inputs, attributes, []), inputs)) is None:
+    if (node := fullest_node(rule, inputs, attributes)) is None:
         message = "OpenVINO does not say how many outputs the node has, and the sheet leaves that to the node"
         raise fault("ambiguous-node", f"{message}\nGive it opsheet.lower(model, registry).")
-    node = evaluate.make_node(rule, inputs, attributes, [True] * count)
-    for optional in [*(slot.optional for slot in reversed(rule.signature.outputs[1:])), False]:
-        try:  # Optional outputs at the end may need inputs that this node lacks.
-            warnings = rule.apply(inputs, protos.attributes(node, NO_MODEL), node.output[:], Facts()).warnings
-            _meaning(rule, node, inputs)
-            break
-        except OpsheetError:
-            if not optional:
-                raise
-            del node.output[-1]
+    warnings = rule.apply(inputs, protos.attributes(node, NO_MODEL), node.output[:], Facts()).warnings
     return node, (len(warnings), -len(attributes))
 
 
@@ -192,13 +183,29 @@ def _native(rule: Rule, node: NodeProto, given: Sequence[Any]) -> list[Any]:
     for parameter in body.get_parameters():
         for target in parameter.output(0).get_target_inputs():
             target.replace_source_output(sources[parameter.get_friendly_name()])
-    results = [result.input_value(0) for result in body.get_results()]
+    results = iter([result.input_value(0) for result in body.get_results()])
     for each in order:
         if each.get_type_name() not in ("Parameter", "Result"):
             each.set_friendly_name("")  # Two nodes' bodies must not share names.
             for output in each.outputs():
                 output.get_tensor().set_names(set())
-    return results
+    return [
+        next(results) if name else _AbsentOutput([each for each in given if each]).output(0) for name in node.output
+    ]
+
+
+class _AbsentOutput(ov.Op):
+    """Holds the place of an optional output that the node's inputs don't give. Unless it is read, it is dropped."""
+
+    def __init__(self, inputs: Any) -> None:
+        super().__init__(self, inputs)
+        self.set_output_type(0, ov.Type.f32, ov.PartialShape([-1]))  # The CPU plugin needs a rank.
+
+    def clone_with_new_inputs(self, inputs: Any) -> Any:
+        return type(self)(inputs)
+
+    def has_evaluate(self) -> NoReturn:
+        raise fault("bad-body", "the model reads an optional output that the body can't compute from the node's inputs")
 
 
 def _op_class(op: Op, version: int) -> type:

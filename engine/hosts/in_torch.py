@@ -14,14 +14,14 @@ import torch
 from onnx import NodeProto, helper
 
 from opsheet.engine import evaluate
-from opsheet.engine.hosts.common import Host, Op, Sizes, count_outputs, naming, outputs_of
+from opsheet.engine.hosts.common import Host, Op, Sizes, fullest_node, naming, outputs_of
 from opsheet.registry import dtypes
 from opsheet.registry.conditions import AllOf, AnyOf, Differs, Open, symbols
-from opsheet.registry.diagnostics import OpsheetError, fault
+from opsheet.registry.diagnostics import fault
 from opsheet.registry.facts import Facts
 from opsheet.registry.pattern import ContainerForm, walk
 from opsheet.registry.rule import spread
-from opsheet.registry.values import NOTHING_KNOWN, Tensor, Value
+from opsheet.registry.values import Tensor, Value
 
 _KINDS = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "ScalarType"}
 _KINDS |= {"ints": "int[]", "floats": "float[]", "strings": "str[]"}
@@ -134,42 +134,17 @@ class _Kernel:
             for name, v in given.items()
         }
 
-    def _node(
-        self, inputs: Sequence[Value | None], keywords: dict[str, Any], facts: Facts
-    ) -> tuple[NodeProto, list[Value]]:
-        """A node with each output that the op has for these arguments, and their types."""
-        settings = self._settings(keywords)
-        count = keywords.get(_COUNT) or count_outputs(
-            self.rule, evaluate.make_node(self.rule, inputs, settings, []), inputs
-        )
-        if count is None:
+    def _node(self, inputs: Sequence[Value | None], keywords: dict[str, Any]) -> NodeProto:
+        if (node := fullest_node(self.rule, inputs, self._settings(keywords), keywords.get(_COUNT))) is None:
             raise fault("ambiguous-node", f"the number of outputs is up to the caller\nPass `{_COUNT}=N`.")
-        node = evaluate.make_node(self.rule, inputs, settings, [True] * count)
-        outputs = outputs_of(self.rule, node, inputs, facts)
-        for slot, index in spread(self.rule.signature.outputs, range(count)):
-            if (
-                slot.optional
-                and not slot.variadic
-                and (outputs[index] == NOTHING_KNOWN or not self._computes(node, index, inputs))
-            ):
-                node.output[index] = ""
-        return node, outputs
-
-    def _computes(self, node: NodeProto, index: int, inputs: Sequence[Value | None]) -> bool:
-        """An optional output may need an input that is absent."""
-        alone = NodeProto.FromString(node.SerializeToString())
-        alone.output[:] = [name * (position == index) for position, name in enumerate(node.output)]
-        try:
-            return not self.rule.sheet.body or bool(evaluate.body_model(self.rule, alone, inputs))
-        except OpsheetError as error:
-            return any(item.code == "cannot-lower" for item in error.diagnostics)
+        return node
 
     def run(self, /, *arguments: Any, **keywords: Any) -> Any:
         tensors = self._flat(arguments)
         device = _device(tensors)
         arrays = [None if tensor is None else _to_array(tensor) for tensor in tensors]
         with naming(self.op):
-            node, _ = self._node(list(map(evaluate.type_of, arrays)), keywords, Facts())
+            node = self._node(list(map(evaluate.type_of, arrays)), keywords)
             results = evaluate.run_body(self.rule, node, arrays)
         return self._grouped([None if array is None else _to_tensor(array).to(device) for array in results])
 
@@ -191,7 +166,8 @@ class _Kernel:
             return list(map(size, value.shape)), _TORCH_DTYPES[value.dtype]
 
         with naming(self.op):
-            node, outputs = self._node([None if each is None else read(each) for each in tensors], keywords, facts)
+            node = self._node(inputs := [None if each is None else read(each) for each in tensors], keywords)
+            outputs = outputs_of(self.rule, node, inputs, facts)
             for fact in (*facts.constraints, *facts.assumptions):
                 if all(map(sizes.knows, symbols(fact.condition))):
                     torch._check(_holds(fact.condition, size), lambda: f"{self.op}: these sizes don't meet its sheet")

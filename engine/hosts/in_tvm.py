@@ -31,13 +31,14 @@ from opsheet.registry.lookup import Registry
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
 from opsheet.registry.signature import LATEST, history
-from opsheet.registry.values import Tensor, Value, tracked_size
+from opsheet.registry.values import UNKNOWN, Tensor, Value, tracked_size
 
 _Importer = onnx_frontend.ONNXGraphImporter
 _OWN_DOMAINS = (DEFAULT_DOMAIN, "com.microsoft")  # that its converters were written for; it matches only names
 _OPERATIONS = {"+": operator.add, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
 _OPERATIONS |= {"min": tirx.min, "max": tirx.max}
 _RUN = "opsheet.run"
+_MARK = "opsheet.node"  # the attribute of a stand-in
 
 
 class _Tvm(Host):
@@ -66,38 +67,36 @@ HOST = _Tvm()
 
 def _from_onnx(importer: Any, graph: GraphProto, opset: int) -> Any:
     """The importer ignores domains and can't read an empty list, so it gets a stand-in for each of our nodes."""
-    ours: dict[str, tuple[Op, NodeProto]] = {}
+    ours: list[tuple[Op, NodeProto]] = []
     nodes = _with_stand_ins(graph.node, ours)
     if not ours:
         return HOST.stock(importer, graph, opset)
     # It is given only the graph. The versions of the domains are in the model, which its caller has.
     model = getattr(getattr(inspect.currentframe(), "f_back", None), "f_locals", {}).get("model")
     imports = opsets_of(model.opset_import) if isinstance(model, ModelProto) else {}
-    convert, check = importer._convert_operator, importer._check_for_unsupported_ops
+    convert = importer._convert_operator
 
     def convert_any(name: str, inputs: Sequence[Any], attributes: Any, opset: int) -> Any:
-        if name not in ours:
+        if _MARK not in attributes:
             return convert(name, inputs, attributes, opset)
-        op, node = ours[name]
+        op, node = ours[attributes[_MARK]]
         with naming(op, protos.label(node)):
             version = imports.get(domain_name(node.domain), LATEST)
             outputs = _Call(importer, op, version, node, list(inputs)).outputs()
         return outputs[0] if len(outputs) == 1 else importer.bb.normalize(relax.Tuple(outputs))
 
     importer._convert_operator = convert_any
-    importer._check_for_unsupported_ops = lambda _: check(
-        SimpleNamespace(node=[n for n in nodes if n.op_type not in ours])
-    )
     view = SimpleNamespace(node=nodes, input=_plain_inputs(graph), output=graph.output, initializer=graph.initializer)
     return HOST.stock(importer, view, opset)
 
 
-def _with_stand_ins(nodes: Iterable[NodeProto], ours: dict[str, tuple[Op, NodeProto]]) -> list[NodeProto]:
+def _with_stand_ins(nodes: Iterable[NodeProto], ours: list[tuple[Op, NodeProto]]) -> list[NodeProto]:
     found = []
     for node in nodes:
         if op := HOST.find(node.domain, node.op_type):
-            ours[name := f"{op} ({len(ours)})"] = op, node
-            node = helper.make_node(name, node.input, node.output, node.name)
+            ours.append((op, node))  # Shape is among the few ops to which it hands a shape as an input.
+            node = helper.make_node("Shape", node.input, node.output, node.name)
+            node.attribute.append(helper.make_attribute(_MARK, len(ours) - 1))
         elif any(protos.subgraphs(node)):
             node = NodeProto.FromString(node.SerializeToString())
             for _, graph in protos.subgraphs(node):
@@ -129,8 +128,8 @@ class _Call:
     def __init__(self, importer: Any, op: Op, version: int, original: NodeProto, given: list[Any]) -> None:
         self.importer, self.builder, self.sizes = importer, importer.bb, Sizes()
         self.op, self.version, self.rule = op, version, op.rule(version)
-        self.given = [None if each is None else self._tensor(each) for each in given]
-        self.inputs = [None if each is None else self._value(each) for each in self.given]
+        self.given = given
+        self.inputs = [None if each is None else self._value(each) for each in given]
         self.node = evaluate.make_node(self.rule, self.inputs, {}, original.output)
         self.node.attribute.extend(original.attribute)
 
@@ -138,6 +137,7 @@ class _Call:
         outputs_of(self.rule, self.node, self.inputs, facts := Facts())
         self.given = [self._unified(tensor, value, facts) for tensor, value in zip(self.given, self.inputs)]
         self.inputs = [None if each is None else self._value(each) for each in self.given]
+        self.given = [None if each is None else self._tensor(each) for each in self.given]
         declared = outputs_of(self.rule, self.node, self.inputs, Facts())
         wanted = [value for name, value in zip(self.node.output, declared) if name]
         results = iter(map(self._typed, self._converted() or self._packed(wanted), wanted))
@@ -163,18 +163,24 @@ class _Call:
         return value
 
     def _value(self, tensor: Any) -> Value:
-        kind = tensor.ty
+        if isinstance(tensor, relax.ShapeExpr):  # Our symbols are sizes, and a formula may be negative.
+            elements = (
+                self._dim(n) if isinstance(n, tirx.IntImm) or tvm.ir.is_prim_var(n) else UNKNOWN for n in tensor.values
+            )
+            return Tensor("int64", (len(tensor.values),), tuple(elements))
+        kind = self._tensor(tensor).ty
         if not isinstance(kind, relax.TensorType):
             raise fault("type-mismatch", "in TVM, an op of a sheet takes only tensors")
         dtype = dtypes.canonical(str(kind.dtype))
         if not isinstance(kind.shape, relax.ShapeExpr):
             return Tensor(dtype, None if kind.ndim < 0 else (None,) * kind.ndim)
-        shape = tuple(
-            int(n) if isinstance(n, tirx.IntImm) else self.sizes.symbol(n, hash(n)) for n in kind.shape.values
-        )
+        shape = tuple(map(self._dim, kind.shape.values))
         if isinstance(tensor, tvm.ir.GenericConst) and tracked_size(dtype, shape):
             return evaluate.type_of(tensor.value.numpy()) or Tensor()
         return Tensor(dtype, shape)
+
+    def _dim(self, size: Any) -> Dim:
+        return int(size) if isinstance(size, tirx.IntImm) else self.sizes.symbol(size, hash(size))
 
     def _size(self, size: Dim) -> Any:
         return self.sizes.fold(size, _OPERATIONS, lambda symbol: tirx.Var(str(symbol), "int64"))

@@ -62,3 +62,10 @@ since: 2
 inputs: {x: "T[*s]"}
 outputs: {y: "T[*s]"}
 body: {y: x + 2}
+---
+op: Extras
+domain: my.domain
+doc: Its middle output needs its optional input.
+inputs: {x: "T[n]", size: "int64[1]", other: "T[n] | None"}
+outputs: {y: "T[*size.value]", total: "T[n] | None", last: "T[n] | None"}
+body: {y: "Expand(x, size)", total: x + other, last: -x}

@@ -396,6 +396,16 @@ def test_torch_exports_an_op_without_a_body(torch):
 
 
 @host
+def test_torch_gives_none_for_an_output_that_the_inputs_do_not_allow(torch):
+    net = module(torch, lambda x, size: torch.ops.my_domain.Extras(x, size)[::2])
+    x, size = torch.ones(1), torch.tensor([3])
+    assert torch.ops.my_domain.Extras(x, size)[1] is None
+    proto = torch.onnx.export(net, (x, size), verbose=False).model_proto
+    found = run(opsheet.lower(proto, REGISTRY), x=x.numpy(), other=size.numpy())
+    assert [each.tolist() for each in found] == [[1, 1, 1], [-1]]
+
+
+@host
 def test_torch_takes_any_tensor_and_never_aliases_one(torch):
     for x in (
         torch.ones(2, 3).T.bfloat16(),

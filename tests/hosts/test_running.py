@@ -164,6 +164,14 @@ def test_two_names_for_sizes_that_the_sheet_makes_equal(load):
 
 
 @pytest.mark.parametrize("load", READERS, indirect=True)
+def test_a_shape_as_an_input_and_an_output_left_out(load):
+    text = """g (float[N] x) => (float[N] y, float[N] z) { size = Shape(x)\n y, "", z = my.domain.Extras(x, size) }"""
+    same(load(custom(text))(x := floats(3)), [x, -x])
+    with pytest.raises(Exception, match=r"is absent here|optional output that the body can't compute"):
+        load(custom(text.replace('"", z', "z")))(x)
+
+
+@pytest.mark.parametrize("load", READERS, indirect=True)
 def test_variadic_tensors(load):
     proto = custom("""g (float[A] a, float[B] b) => (float[B] p, float[A] q) { p, q = my.domain.Swap(a, b) }""")
     found = load(proto)(a := floats(2), b := floats(3))

@@ -30,7 +30,7 @@ def call(
         raise fault("too-large", f"functions call each other more than {MAX_DEPTH} deep")
     given = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
     opsets = {**frame.opsets, **{domain_name(each.domain): each.version for each in function.opset_import}}
-    body = Frame([_resolved(inner, given) for inner in function.node], Values(), frame.facts, opsets)
+    body = Frame([with_attributes(inner, given) for inner in function.node], Values(), frame.facts, opsets)
     body.prefix, body.calls = f"{frame.prefix}{protos.label(node)}/", (*frame.calls, key)
     if opsets == frame.opsets:
         body.cache = frame.cache
@@ -42,7 +42,7 @@ def call(
     return [body.values.get(name) or NOTHING_KNOWN for name in function.output][: len(node.output)]
 
 
-def _resolved(node: NodeProto, given: Mapping[str, AttributeProto]) -> NodeProto:
+def with_attributes(node: NodeProto, given: Mapping[str, AttributeProto]) -> NodeProto:
     """The node, or a copy in which each reference to an attribute of the function has its value."""
     if not any(each.ref_attr_name or each.type in (each.GRAPH, each.GRAPHS) for each in node.attribute):
         return node

@@ -215,13 +215,13 @@ class _Writer:
         for value, proto in zip(step.inputs, types):
             if value and value.dtype:
                 protos.write_type(value, proto, dims.text)
-        function = fallback._body(onnx_schema(DEFAULT_DOMAIN, step.op, step.opset), node, types, step.opset)
+        function = fallback.function_body(onnx_schema(DEFAULT_DOMAIN, step.op, step.opset), node, types, step.opset)
         if function is None:
             raise opsets.refusal(step, self.opset, "which does not have it")
         opset = next((each.version for each in function.opset_import if not each.domain), step.opset)
         given = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
         values: dict[str, Any] = dict(zip(function.input, step.inputs))
-        for inner in (calls._resolved(each, given) for each in function.node):
+        for inner in (calls.with_attributes(each, given) for each in function.node):
             attributes = protos.attributes(inner, NO_MODEL)
             self.note_tensors(inner, attributes)
             made = self.trace.step(

@@ -49,7 +49,7 @@ def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     for value, proto in zip(inputs, types):
         if value is not None and value.dtype:
             protos.write_type(value, proto, text)
-    function = _body(schema, node, types, opset)
+    function = function_body(schema, node, types, opset)
     source = "its function body" if function else "onnx's own inference"
     message = f"no sheet covers version {schema.since_version} of this op, so its shapes come from {source}"
     walker.report(frame, "note", "no-sheet", message, node)
@@ -66,7 +66,7 @@ def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     return [protos.from_type(found[name], names.get) if name in found else NOTHING_KNOWN for name in node.output]
 
 
-def _body(schema: Any, node: NodeProto, types: list[TypeProto], opset: int) -> FunctionProto | None:
+def function_body(schema: Any, node: NodeProto, types: list[TypeProto], opset: int) -> FunctionProto | None:
     """onnx gives no bytes where it has no body for this version or these types."""
     data = b""
     if fixed := [version for version in schema.function_opset_versions if version <= opset]:

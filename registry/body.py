@@ -13,7 +13,7 @@ import numpy as np
 from opsheet.registry import numbers, operations
 from opsheet.registry.conditions import Open
 from opsheet.registry.diagnostics import OpsheetError, fault
-from opsheet.registry.formula import SIGNS, Formula, _Compiler
+from opsheet.registry.formula import SIGNS, Formula, Compiler
 from opsheet.registry.operations import as_list, show, truth
 from opsheet.registry.outputs import name_unknown_sizes
 from opsheet.registry.pattern import tensor_forms
@@ -116,7 +116,7 @@ def _line(line: Assignment, compiler: _BodyCompiler) -> Callback:
 
 
 @dataclass(frozen=True)
-class _BodyCompiler(_Compiler):
+class _BodyCompiler(Compiler):
     sheet: Sheet
     formula: Formula
 

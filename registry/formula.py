@@ -75,7 +75,7 @@ class Formula:
 
     @cached_property
     def _callback(self) -> Callback:
-        return _Compiler(self.functions, {}).compile(self.tree)
+        return Compiler(self.functions, {}).compile(self.tree)
 
     def __call__(self, scope: Scope) -> Any:
         try:
@@ -109,7 +109,7 @@ class Function:
     @cached_property
     def call(self) -> Callable[..., Any]:
         slots = {name: object() for name in self.parameters}
-        body = _Compiler(self.formula.functions, slots).compile(self.formula.tree)
+        body = Compiler(self.formula.functions, slots).compile(self.formula.tree)
 
         def call(scope: Scope, *arguments: Any) -> Any:
             scope.spend(1)
@@ -172,7 +172,7 @@ def parse_template(origin: Text, functions: Mapping[str, Function]) -> Template:
 
 
 @dataclass(frozen=True)
-class _Compiler:
+class Compiler:
     """Turns a tree that `kinds.py` has accepted into closures. There is one method for each kind of node."""
 
     functions: Mapping[str, Function]
@@ -293,7 +293,7 @@ class _Compiler:
         for clause in node.generators:
             source = inner.compile(clause.iter)
             names = [name.id for name in ast.walk(clause.target) if isinstance(name, ast.Name)]
-            inner = _Compiler(self.functions, {**inner.slots, **{name: object() for name in names}})
+            inner = Compiler(self.functions, {**inner.slots, **{name: object() for name in names}})
             clauses.append((source, inner._target(clause.target), [inner.compile(test) for test in clause.ifs]))
         element = inner.compile(node.elt)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
-from opsheet.registry import dims
+from opsheet.registry import choices, dims
 from opsheet.registry.bounds import Bounds
 from opsheet.registry.conditions import AllOf, AnyOf, Differs, Open, Truth, Within
 from opsheet.registry.dims import Dim, Expr, FloorDiv, Greatest, Least, Symbol
@@ -263,7 +263,7 @@ class Logic:
             return self.maximum(a, b)
         if yes.surely_at_most(a, b) and no.surely_at_most(b, a):
             return self.minimum(a, b)
-        return None
+        return choices.one_size(self, condition, a, b) if isinstance(condition, Open) else None
 
     def plainest_first(self, *sizes: Dim) -> list[Dim]:
         """Of sizes that are equal, a number is the best to show, and a fresh name the worst."""

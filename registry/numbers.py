@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from opsheet.registry import dims, dtypes
+from opsheet.registry import choices, dims, dtypes
 from opsheet.registry.conditions import Open, Truth, Within
 from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.facts import Facts
@@ -34,6 +34,7 @@ _ON_FLOATS: dict[str, Callable[[Any, Any], Any]] = {
     "cast": lambda a, b: a.astype(type(b)),
 }
 _MAX_BITS = 4096
+_WHOLE_HALF = 2048  # float16 holds every integer up to this
 _CHECKED_SIZE = 65536  # a formula for a symbol times a float is checked for all sizes up to this
 
 
@@ -130,6 +131,9 @@ def _on_floats(sign: str, a: Any, b: Any, facts: Facts) -> Any:
         with np.errstate(all="ignore"):
             return _ON_FLOATS[sign](a, b)
     p, q = whole(a), whole(b)
+    if sign == "**" and isinstance(b, np.floating) and b == 0.5 and isinstance(p, Expr):
+        root = _square_root(p, facts)
+        return root if root is UNKNOWN else _to_float(root, kind.type, facts)
     if p is not None and q is not None and sign != "/" and (q != 0 or sign in "+-*"):
         return _to_float(_on_dims(sign, p, q, facts), kind.type, facts)
     if sign == "/" and p is not None and isinstance(q, Expr):
@@ -142,6 +146,13 @@ def _on_floats(sign: str, a: Any, b: Any, facts: Facts) -> Any:
     if steppable and np.isfinite(b) and (b or sign != "/") and len(a.steps) < 8:
         return replace(a, steps=(*a.steps, (sign, b, type(b))))
     return UNKNOWN
+
+
+def _square_root(size: Expr, facts: Facts) -> Any:
+    """Of a square such as `4*n**2`. Rounding the square to a float moves its root by less than rounding takes back."""
+    (monomial, coefficient), *others = dims.terms(size).items()
+    root = dims.build({monomial[::2]: math.isqrt(abs(coefficient))})
+    return root if not others and dims.multiply(root, root) == size and facts.surely_at_most(0, root) else UNKNOWN
 
 
 def whole(value: Any) -> Dim | None:
@@ -157,13 +168,17 @@ def _to_float(value: Any, kind: Any, facts: Facts) -> Any:
     if isinstance(value, int | np.floating):
         with np.errstate(all="ignore"):
             return kind(value)
-    if value is UNKNOWN or (kind is np.float16 and not isinstance(value, Ratio)):
+    if value is UNKNOWN:
         return UNKNOWN
+    if kind is np.float16 and (size := whole(value)) is not None:  # a step, since it rounds all but small sizes
+        return Real(size, np.float32, (("cast", kind(0), kind),))
     if isinstance(value, Ratio):
         return _on_floats("/", _to_float(value.top, kind, facts), _to_float(value.bottom, kind, facts), facts)
     if isinstance(value, Real):
         if value.over is not None:
             return value if kind is value.kind else UNKNOWN
+        if value.steps and value.steps[-1] == ("cast", 0, kind):
+            return value
         if value.steps:
             return replace(value, steps=(*value.steps, ("cast", kind(0), kind)))
         if value.kind is np.float32:
@@ -182,6 +197,8 @@ def rounded(value: Any, up: bool, facts: Facts) -> Any:
         value = _as_ratio(value, up, facts)
     if value is UNKNOWN:
         return UNKNOWN
+    if up and isinstance(value.bottom, int) and value.bottom > 0:  # no negation, which would turn a `max` into a `min`
+        return _on_dims("//", dims.add(value.top, value.bottom - 1), value.bottom, facts)
     if up:
         return dims.negate(_on_dims("//", dims.negate(value.top), value.bottom, facts))
     return _on_dims("//", value.top, value.bottom, facts)
@@ -193,7 +210,10 @@ def _as_ratio(real: Real, up: bool, facts: Facts) -> Any:
         if real.kind is np.float32:
             _keep_below(real.base, 2**24, facts)
         return Ratio(real.base, 1 if real.over is None else real.over)
-    scale, offset, exact = Fraction(1), Fraction(0), True
+    halves = [place for place, (_, _, kind) in enumerate(real.steps) if kind is np.float16]
+    if any(sign != "cast" for sign, _, _ in real.steps[: max(halves, default=-1) + 1]):
+        return UNKNOWN  # ONNX Runtime computes some float16 ops in float32, and rounds between them or not
+    scale, offset, exact = Fraction(1), Fraction(0), not halves
     for sign, constant, _ in real.steps:
         if sign != "cast":
             plain = Fraction(float(constant)).limit_denominator(1000)
@@ -203,9 +223,10 @@ def _as_ratio(real: Real, up: bool, facts: Facts) -> Any:
             exact = exact and sign in "*/" and abs(math.frexp(constant)[0]) == 0.5
     bottom = math.lcm(scale.denominator, offset.denominator)
     k, c = int(scale * bottom), int(offset * bottom)
-    reach = _keep_below(real.base, 2**24 if exact else 2**20, facts)
+    reach = _keep_below(real.base, 2**24 if exact else _WHOLE_HALF if halves else 2**20, facts)
+    top = _WHOLE_HALF if halves else max(reach, _CHECKED_SIZE)
     signed = not facts.surely_at_most(0, real.base)
-    if exact or _agrees(replace(real, base=None), k, c, bottom, up, -reach * signed, max(reach, _CHECKED_SIZE)):
+    if exact or _agrees(replace(real, base=None), k, c, bottom, up, -reach * signed, top):
         return Ratio(dims.add(c, real.base, k), bottom)
     return UNKNOWN
 
@@ -282,6 +303,8 @@ def cast(value: Any, dtype: str | None, facts: Facts) -> Any:
         return (
             facts.negate(equal(value, 0, facts)) if is_number(value) else value if isinstance(value, Open) else UNKNOWN
         )
+    if isinstance(value, Open) and dtype != "string" and (flag := choices.as_number(facts, value)) is not None:
+        value = flag
     if not is_number(value):
         return value if dtype == "string" and isinstance(value, str) else UNKNOWN
     if dtype in FLOATS:

@@ -68,12 +68,22 @@ inputs:
   data: T[*before, n @ axis, *after]
   indices: Tind[*picks]
   updates: T[*picks]
+let:
+  # Exporters set single sizes of a shape in this way.
+  hits: "[[v for i, v in zip(indices.value, updates.value) if i % n == k] for k in range(n)]"
 require:
   - check: data.rank == indices.rank
     message: data has rank {data.rank}, and indices has rank {indices.rank}
 outputs:
-  output: T[*before, n, *after]
+  output:
+    type: T[*before, n, *after]
+    value: >-
+      [common([old] if hit == [] else hit) for old, hit in zip(data.value, hits)]
+      if data.rank == 1 and reduction in [None, 'none'] else None
 examples:
+  - op: ScatterElements
+    inputs: {data: {type: int64, value: [N, 3]}, indices: {type: int64, value: [-1]}, updates: {type: int64, value: [K]}}
+    outputs: {output: {type: int64, value: [N, K]}}
   - op: ScatterElements
     inputs: {data: "float32[N, 3]", indices: "int64[K, 3]", updates: "float32[K, 3]"}
     outputs: {output: "float32[N, 3]"}
@@ -131,12 +141,21 @@ inputs:
   values: T3[2]
 let:
   at: axis % (len(dims) + 1)
+  count: cast(depth.value[0], int64)
+  out: "[*dims[:at], count, *dims[at:]]"
 require:
   - check: -len(dims) - 1 <= axis <= len(dims)
     message: axis {axis} is outside rank {len(dims) + 1}
 outputs:
-  output: T3[*dims[:at], cast(depth.value[0], int64), *dims[at:]]
+  output:
+    type: T3[*out]
+    # torch builds the repeats of `repeat_interleave` in this way.
+    value: >-
+      [values.value[1] if element(indices, index[:at] + index[at + 1:]) in [index[at], index[at] - count]
+       else values.value[0] for index in positions(out)] if T1 in integer else None
 examples:
+  - inputs: {indices: {type: int64, value: [1, -1]}, depth: {type: int64, value: 3}, values: {type: int64, value: [1, N]}}
+    outputs: {output: {type: int64, value: [[1, N, 1], [1, 1, N]]}}
   - inputs: {indices: "int64[N, 2]", depth: {type: int64, value: 5}, values: "float32[2]"}
     outputs: {output: "float32[N, 2, 5]"}
 ---
@@ -178,9 +197,17 @@ doc: Keeps the entries of an axis, or of the flattened tensor, for which the con
 inputs:
   x: T[*dims]
   condition: bool[n]
+let:
+  size: prod(dims) if axis is None else dims[axis]
+  # What a condition holds past the end of the axis is ignored.
+  kept: len([keep for keep in condition.value[:min(n, size)] if keep])
+  count: kept if known(kept) else fresh(max=n)
 outputs:
-  y: T[fresh(max=n)] if axis is None else T[*put(dims, [axis], [fresh(max=n)])]
+  y: T[count] if axis is None else T[*put(dims, [axis], [count])]
 examples:
+  - inputs: {x: "float32[N, 3]", condition: {type: bool, value: [true, false, true, true]}}
+    attributes: {axis: 1}
+    outputs: {y: "float32[N, 2]"}
   - {inputs: {x: "float32[N, 3]", condition: "bool[N]"}, attributes: {axis: 0}, outputs: {y: "float32[?, 3]"}}
   - {inputs: {x: "float32[N, 3]", condition: "bool[N]"}, outputs: {y: "float32[?]"}}
 ---

@@ -19,7 +19,10 @@ outputs:
   result:
     type: T[*out]
     rank: len(dims) if keepdims else max(len(dims) - 1, 0) if axes and len(axes.value) == 1 else unknown
-    value: "[total] if prod(out) == 1 and data.value and T in integer else None"
+    # A sum or product of floats depends on the order of its terms.
+    value: >-
+      [total] if prod(out) == 1 and data.value and (T in integer or T == float32 and node.op in ['ReduceMax', 'ReduceMin'])
+      else None
 examples:
   - {inputs: {data: "float32[N, 3, H]", axes: {type: int64, value: [-1]}}, outputs: {result: "float32[N, 3, 1]"}}
   - {opset: 12, inputs: {data: "float32[N, 3]"}, attributes: {axes: [0], keepdims: 0}, outputs: {result: "float32[3]"}}

@@ -5,9 +5,14 @@ domain: ai.onnx
 doc: The sizes of a tensor's axes.
 inputs:
   data: T[*dims]
+let:
+  # Of any rank, `start` and `end` pick at most this many axes.
+  most: >-
+    unknown if start is None else (-start if start < 0 else unknown) if end is None
+    else max(end - start, 0) if (start < 0) == (end < 0) else unknown
 outputs:
   shape:
-    type: int64[len(dims[start:end])]
+    type: int64[len(dims[start:end]) if dims is not unknown or most is unknown else fresh(max=most)]
     value: dims[start:end]
 examples:
   - {inputs: {data: "float32[N, 3, H]"}, attributes: {start: -2}, outputs: {shape: {type: int64, value: [3, H]}}}
@@ -84,6 +89,9 @@ doc: Removes axes of size 1; all of them where none is named.
 inputs:
   data: T[*dims]
   axes: int64[_] | int64[]
+let:
+  # A size that can only be 0 or 1, as after `x[:, -1:]`, is taken for 1. Any other is taken not to be 1.
+  kept: "[d for d in dims if (not assume(d == 1) if known(d <= 1) and d <= 1 else assume(d != 1))]"
 require:
   - check: axes_fit(axes.value, len(dims))
     message: the axes {axes.value} are not all inside rank {len(dims)}
@@ -93,12 +101,13 @@ outputs:
   squeezed:
     type: >-
       T[*[d for i, d in enumerate(dims) if not among(i, len(dims), axes.value)]] if axes.value
-      else T[*[d for d in dims if assume(d != 1)]]
+      else T[*kept]
     rank: len(dims) - 1 if axes and len(axes.value) == 1 else unknown
     value: data.value
 examples:
   - {inputs: {data: "float32[N, 1, 3]", axes: {type: int64, value: [-2]}}, outputs: {squeezed: "float32[N, 3]"}}
   - {inputs: {data: "float32[1, N, 1]"}, outputs: {squeezed: "float32[N]"}}
+  - {inputs: {data: "float32[min(N, 1), 3]"}, outputs: {squeezed: "float32[3]"}}
   - {inputs: {data: "float32[2, 3]", axes: {type: int64, value: [0]}}, error: don't all have size 1}
 ---
 op: Unsqueeze

@@ -22,12 +22,15 @@ outputs:
     value: >-
       [abs(v) if node.op == 'Abs' else ceil(v) if node.op == 'Ceil' else floor(v) if node.op == 'Floor'
        else -v if node.op == 'Neg' else 1.0 / v if node.op == 'Reciprocal' else max(v, 0) if node.op == 'Relu'
-       else v ** 0.5 if node.op == 'Sqrt' else (v > 0) - (v < 0) if node.op == 'Sign'
+       else v ** 0.5 if node.op == 'Sqrt' else min(max(v, -1), 1) if node.op == 'Sign' and T in integer
+       else (v > 0) - (v < 0) if node.op == 'Sign'
+       else floor(cast(v, float64) + 0.5) // 2 + (ceil(cast(v, float64) - 0.5) + 1) // 2 if not known(v) and T == float32
        else floor(v) + (v - floor(v) > 0.5 or v - floor(v) == 0.5 and floor(v) % 2 == 1)
        for v in x.value]
 examples:
   - {inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}
   - {op: Neg, inputs: {x: {type: int64, value: [N, -2]}}, outputs: {y: {type: int64, value: [-N, 2]}}}
+  - {op: Sign, inputs: {x: {type: int64, value: [N, -2]}}, outputs: {y: {type: int64, value: ["min(N, 1)", -1]}}}
   - {op: Round, inputs: {x: {type: float32, value: [0.5, 1.5, 1.2]}}, outputs: {y: {type: float32, value: [0, 2, 1]}}}
 ---
 op: Not

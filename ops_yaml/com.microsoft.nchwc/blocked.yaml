@@ -10,13 +10,16 @@ inputs:
 attributes:
   channels_last: {type: int, default: 0}
 let:
-  padded: channels if channels % 16 == 0 else fresh(max=channels + 15)
+  most: (channels + 15) // 16 * 16
+  padded: most if (channels + 7) // 8 * 8 == most else fresh(max=channels + 15)
 outputs:
   Y: float32[batch, padded, height, width]
 examples:
   - inputs: {X: "float32[N, H, W, 32]"}
     attributes: {channels_last: 1}
     outputs: {Y: "float32[N, 32, H, W]"}
+  - inputs: {X: "float32[N, 12, H, W]"}
+    outputs: {Y: "float32[N, 16, H, W]"}
   - inputs: {X: "float32[N, 20, H, W]"}
     outputs: {Y: "float32[N, ?, H, W]"}
 ---
@@ -79,6 +82,9 @@ attributes:
   pads: {type: ints, optional: true}
   storage_order: {type: int, default: 0}
   strides: {type: ints, optional: true}
+require:
+  - check: assume(height >= 1) and assume(width >= 1) or batch == 0
+    message: the input {X.shape} has an empty spatial axis
 outputs:
   Y: float32[batch, channels, *pool_size([height, width], kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)]
 examples:
@@ -99,6 +105,9 @@ attributes:
   dilations: {type: ints, optional: true}
   pads: {type: ints, optional: true}
   strides: {type: ints, optional: true}
+require:
+  - check: assume(height >= 1) and assume(width >= 1) or batch == 0
+    message: the input {X.shape} has an empty spatial axis
 outputs:
   Y: float32[batch, channels, *pool_size([height, width], kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)]
 examples:

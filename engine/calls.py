@@ -10,7 +10,6 @@ from onnx import AttributeProto, FunctionProto, NodeProto
 from opsheet.engine import protos
 from opsheet.engine.frame import Frame, Values
 from opsheet.registry.diagnostics import fault
-from opsheet.registry.sheet import domain_name
 from opsheet.registry.values import NOTHING_KNOWN, Value
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def call(
     if len(frame.calls) >= MAX_DEPTH:
         raise fault("too-large", f"functions call each other more than {MAX_DEPTH} deep")
     given = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
-    opsets = {**frame.opsets, **{domain_name(each.domain): each.version for each in function.opset_import}}
+    opsets = {**frame.opsets, **protos.opsets_of(function.opset_import)}
     body = Frame([with_attributes(inner, given) for inner in function.node], Values(), frame.facts, opsets)
     body.prefix, body.calls = f"{frame.prefix}{protos.label(node)}/", (*frame.calls, key)
     if opsets == frame.opsets:

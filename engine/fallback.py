@@ -61,7 +61,13 @@ def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     imports = [onnx.helper.make_opsetid("" if d == DEFAULT_DOMAIN else d, v) for d, v in frame.opsets.items()]
     try:
         found = onnx.shape_inference.infer_node_outputs(schema, node, dict(zip(node.input, types)), data, None, imports)
-    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, KeyError, ValueError) as error:
+    except (
+        onnx.shape_inference.InferenceError,
+        onnx.checker.ValidationError,
+        KeyError,
+        RuntimeError,
+        ValueError,
+    ) as error:
         raise fault("shape-mismatch", f"onnx refuses the node: {error}") from None
     return [protos.from_type(found[name], names.get) if name in found else NOTHING_KNOWN for name in node.output]
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import onnx
 
-from opsheet.engine import claims
+from opsheet.engine import claims, protos
 from opsheet.engine.inputs import InputSizes
 from opsheet.engine.model import Model, read_model
 from opsheet.engine.result import Inference
-from opsheet.engine.walk import Walker, opsets_of
+from opsheet.engine.walk import Walker
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault
 from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
@@ -44,7 +44,7 @@ def findings(diagnostics: Sequence[Diagnostic], strict: bool) -> list[Diagnostic
 
 def run(walker: Walker, sizes: InputSizes) -> Inference:
     proto = walker.model.proto
-    opsets = opsets_of(proto.opset_import) or ({DEFAULT_DOMAIN: 1} if proto.ir_version in (1, 2) else {})
+    opsets = protos.opsets_of(proto.opset_import) or ({DEFAULT_DOMAIN: 1} if proto.ir_version in (1, 2) else {})
     facts = Facts(taken=sizes.names)
     frame = walker.frame(proto.graph, facts, opsets)
     frame.values.update({name: walker.given(value) for name, value in sizes.values.items()})

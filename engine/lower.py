@@ -18,7 +18,6 @@ from opsheet.engine.frame import Frame, Values
 from opsheet.engine.infer import infer
 from opsheet.engine.model import Model
 from opsheet.engine.result import Inference
-from opsheet.engine.walk import opsets_of
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError
 from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
@@ -97,7 +96,7 @@ class _Lowering:
         self._copies: dict[Any, dict[bytes, FunctionProto]] = {}
         self._function_names = Names({function.name for function in self.proto.functions})
         self._imports = [*self.proto.opset_import, *(i for f in self.proto.functions for i in f.opset_import)]
-        self._opset = opsets_of(reversed(self._imports)).get(DEFAULT_DOMAIN)
+        self._opset = protos.opsets_of(reversed(self._imports)).get(DEFAULT_DOMAIN)
 
     def model(self) -> None:
         proto = self.proto
@@ -124,7 +123,7 @@ class _Lowering:
         for index in reversed(range(len(owner.opset_import))):
             if owner.opset_import[index].domain in gone:
                 del owner.opset_import[index]
-        if self.lowered and self._opset and DEFAULT_DOMAIN in used - opsets_of(owner.opset_import).keys():
+        if self.lowered and self._opset and DEFAULT_DOMAIN in used - protos.opsets_of(owner.opset_import).keys():
             owner.opset_import.add(domain="", version=self._opset)
 
     def _nodes(self, owner: GraphProto | FunctionProto, frame: Frame, names: Names) -> None:
@@ -228,7 +227,9 @@ class _Lowering:
 
     def _uncalled(self, key: Any, function: FunctionProto) -> None:
         """It never runs, so what can't be built without a call is left, and is no fault."""
-        frame = Frame(function.node, Values(), Facts(), {**self.found.frame.opsets, **opsets_of(function.opset_import)})
+        frame = Frame(
+            function.node, Values(), Facts(), {**self.found.frame.opsets, **protos.opsets_of(function.opset_import)}
+        )
         frame.calls = ((function.domain, function.name, function.overload),)
         frame.values.update(dict.fromkeys(function.input, NOTHING_KNOWN))
         count = len(self.faults)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from onnx import AttributeProto, GraphProto, NodeProto, SparseTensorProto, TensorProto, TypeProto
+from onnx import AttributeProto, GraphProto, NodeProto, OperatorSetIdProto, SparseTensorProto, TensorProto, TypeProto
 
 from opsheet.engine.model import Model
 from opsheet.registry import dtypes
 from opsheet.registry.dims import Dim
 from opsheet.registry.numbers import FLOATS
+from opsheet.registry.sheet import domain_name
+from opsheet.registry.signature import LATEST
 from opsheet.registry.values import NOTHING_KNOWN, Container, Tensor, Value, tracked_size
 
 _PLACEHOLDERS = ("", "?", "*", "None", "-1")
@@ -122,7 +124,7 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> No
         holder.SetInParent()
         if value.key:
             holder.key_type = dtypes.CODES[value.key]
-        write_type(value.item, holder.value_type if value.key else holder.elem_type, text)
+        write_type(value.item, holder.value_type if value.kind == "map" else holder.elem_type, text)
         return
     tensor = proto.sparse_tensor_type if proto.HasField("sparse_tensor_type") else proto.tensor_type
     if value.dtype:
@@ -142,3 +144,7 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> No
             dim.dim_value = size
         else:
             dim.dim_param = text(size)
+
+
+def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    return {domain_name(each.domain): max(0, min(each.version, LATEST)) for each in imports}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from onnx import GraphProto, NodeProto, OperatorSetIdProto
+from onnx import GraphProto, NodeProto
 
 from opsheet.engine import calls, claims, control, fallback, order, protos
 from opsheet.engine.frame import Frame, Values
@@ -30,10 +30,6 @@ _DOUBTED = 1  # it rests on a claim in the file
 _BLIND = 2  # what it lacks was lost at an earlier node, and is not up to the data
 
 Step = Callable[["Walker", Frame, int, NodeProto, Sequence[Any]], Sequence[Value]]
-
-
-def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
-    return {domain_name(each.domain): each.version for each in imports}
 
 
 class Walker:

@@ -50,7 +50,7 @@ def _may_be_absent(form: Form) -> bool:
 
 def qualified(name: str, domain: str) -> tuple[str, str]:
     """`Name`, `domain:Name` or `domain::Name` as (domain, name)."""
-    before, colon, op = name.rpartition(":")
+    before, colon, op = name.strip().rpartition(":")
     return domain_name(before.removesuffix(":")) if colon else domain, op
 
 
@@ -101,8 +101,8 @@ class Reader:
         return self._each(read, _entries(document, "functions"))
 
     def sheet(self, document: Fields) -> Sheet:
-        domain = domain_name(str(document["domain"]))
-        ops = tuple(dict.fromkeys(map(str, _one_or_many(document["op"]))))
+        domain = domain_name(document["domain"].strip())
+        ops = tuple(dict.fromkeys(map(str.strip, _one_or_many(document["op"]))))
         types = {str(name): self._dtypes(value) for name, value, _ in _entries(document, "types")}
         inputs, outputs = (
             tuple(self._port(*entry) for entry in _entries(document, key)) for key in ("inputs", "outputs")

@@ -22,7 +22,6 @@ from opsheet.engine import evaluate, protos
 from opsheet.engine.expand import Names
 from opsheet.engine.hosts.common import Host, Op, Sizes, naming, outputs_of
 from opsheet.engine.infer import infer
-from opsheet.engine.walk import opsets_of
 from opsheet.registry import dims, dtypes
 from opsheet.registry.diagnostics import fault
 from opsheet.registry.dims import Dim
@@ -73,7 +72,7 @@ def _from_onnx(importer: Any, graph: GraphProto, opset: int) -> Any:
         return HOST.stock(importer, graph, opset)
     # It is given only the graph. The versions of the domains are in the model, which its caller has.
     model = getattr(getattr(inspect.currentframe(), "f_back", None), "f_locals", {}).get("model")
-    imports = opsets_of(model.opset_import) if isinstance(model, ModelProto) else {}
+    imports = protos.opsets_of(model.opset_import) if isinstance(model, ModelProto) else {}
     convert = importer._convert_operator
 
     def convert_any(name: str, inputs: Sequence[Any], attributes: Any, opset: int) -> Any:

@@ -10,10 +10,10 @@ from onnx import NodeProto
 
 from opsheet.engine import claims, protos
 from opsheet.engine.frame import Frame
-from opsheet.registry import dims, operations
+from opsheet.registry import conditions, dims, operations
 from opsheet.registry.attributes import read_attributes
 from opsheet.registry.axes import checked_axis
-from opsheet.registry.conditions import Truth
+from opsheet.registry.conditions import Open, Truth, Within
 from opsheet.registry.diagnostics import fault, has_errors
 from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.facts import Facts
@@ -149,13 +149,27 @@ def _if(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seque
     test: Truth = facts.restate(operations.truth(_element(inputs[0], UNKNOWN), facts))
     if isinstance(test, bool):
         return call.run("then_branch" if test else "else_branch", (), facts, call.count)
-    first = len(walker.diagnostics)
+    first, assumed = len(walker.diagnostics), len(facts.assumptions)
     yes = call.run("then_branch", (), facts.branch(test), call.count)
     middle = len(walker.diagnostics)
     no = call.run("else_branch", (), facts.branch(facts.negate(test)), call.count)
+    if isinstance(test, Open) and any(_ranks_differ(a, b) for a, b in zip(yes, no)):
+        # Exporters write `squeeze(1)` as If(size == 1), which is often open only because a size may be 0.
+        names = conditions.symbols(test) - facts.fresh_names
+        usual = facts.given(facts.all_of(Within(name, 1, None) for name in names)).restate(test)
+        if isinstance(usual, bool):
+            del walker.diagnostics[first:], facts.assumptions[assumed:]
+            del frame.children[index, "else_branch" if usual else "then_branch"]
+            facts.origin = (frame.prefix + protos.label(node), node.op_type)
+            facts.assume(test if usual else facts.negate(test))
+            return call.run("then_branch" if usual else "else_branch", (), facts, call.count)
     if not (has_errors(walker.diagnostics[first:middle]) and has_errors(walker.diagnostics[middle:])):
         walker.soften(first, "The model can still run where the other branch is taken.")
     return [_joined(a, b, facts, test) for a, b in zip(yes, no)]
+
+
+def _ranks_differ(a: Value, b: Value) -> bool:
+    return a.shape is not None and b.shape is not None and len(a.shape) != len(b.shape)
 
 
 def _loop(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:

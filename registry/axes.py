@@ -17,6 +17,8 @@ from opsheet.registry.values import UNKNOWN
 
 _LEAST_TABLE = 64  # an axis of fixed size with this much room is taken for a table of positions
 
+_MOST_BROADCAST = 6  # sizes under one `max`; the work of a proof grows with their square
+
 
 def checked_axis(axis: Any, rank: int) -> int:
     if not isinstance(axis, int) or not -rank <= axis < rank:
@@ -48,6 +50,8 @@ def _broadcast_sizes(scope: Scope, a: Any, b: Any, shapes: Any) -> Any:
     if a is UNKNOWN or b is UNKNOWN:
         other = b if a is UNKNOWN else a
         return other if facts.equal(other, 1) is False else UNKNOWN
+    if sum(len(dims.arguments(size)) for size in (a, b) if isinstance(size, dims.Greatest)) >= _MOST_BROADCAST:
+        return UNKNOWN
     if not scope.require(facts.any_of([facts.equal(a, b), facts.equal(a, 1), facts.equal(b, 1)])):
         listing = " and ".join(map(show, shapes))
         raise fault("shape-mismatch", f"{listing} don't broadcast: {show(a)} and {show(b)} differ, and neither is 1")

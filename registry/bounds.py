@@ -11,13 +11,14 @@ from opsheet.registry.dims import Dim, Expr, FloorDiv, Greatest, Least, Mod, Sym
 
 Range: TypeAlias = tuple[int, int]
 _STEPS = 60  # for one proof
-_RELATIONS = 24  # the known relations that one step tries
+_RELATIONS = 12  # the known relations that one step tries, for each symbol
 
 
 class Bounds:
     def __init__(self, parent: Bounds | None = None) -> None:
         self.known: dict[Expr, Range] = dict(parent.known) if parent else {}  # by the core that `dims.split` gives
-        self._relations: tuple[Expr, ...] = parent._relations if parent else ()  # the latest cores of several terms
+        # For each symbol, the latest known cores of several terms that hold it.
+        self._relations: dict[Expr, tuple[Expr, ...]] = dict(parent._relations) if parent else {}
         self._ranges: dict[Expr, Range] = {}
         self._proofs: dict[Expr, bool] = {}
         self._steps = 0
@@ -25,7 +26,8 @@ class Bounds:
     def narrow(self, core: Expr, low: int | None, high: int | None) -> None:
         old = self.range(core)
         if core not in self.known and len(dims.terms(core)) > 1:
-            self._relations = (*self._relations[1 - _RELATIONS :], core)
+            for name in dims.symbols(core):
+                self._relations[name] = (*self._relations.get(name, ())[1 - _RELATIONS :], core)
         self.known[core] = (old[0] if low is None else max(old[0], low), old[1] if high is None else min(old[1], high))
         self._ranges.clear()
         self._proofs.clear()
@@ -126,7 +128,9 @@ class Bounds:
     def _by_relation(self, dim: Expr) -> bool:
         """`dim` is a known relation between several sizes, plus something that is not negative."""
         mine = dims.terms(dim)
-        for core in self._relations:
+        names = dims.symbols(dim)
+        near = (core for name in sorted(names, key=dims.text)[:8] for core in self._relations.get(name, ()))
+        for core in dict.fromkeys(core for core in near if dims.symbols(core) <= names):
             signs = {math.copysign(1, c * mine[m]) for m, c in dims.terms(core).items() if m in mine}
             if len(signs) == 1:
                 sign = int(signs.pop())

@@ -82,6 +82,7 @@ class Facts(Logic):
 
     def _essential(self, facts: list[Fact], background: list[Fact]) -> list[Fact]:
         """Tries to drop each fact, the longest and latest first, by those that share a name with it."""
+        facts = _tightest(facts)
         kept = dict(enumerate([*facts, *background]))
         by_length = sorted(kept, key=lambda index: (len(str(kept[index])), index))
         about: dict[Expr, dict[int, None]] = {}
@@ -103,6 +104,21 @@ class Facts(Logic):
                 both_ends = isinstance(restated, Within) and restated.low == restated.high
                 kept[index] = replace(fact, condition=restated) if shorter or both_ends else fact  # type: ignore[arg-type]
         return [kept[index] for index in sorted(kept) if index < len(facts)]
+
+
+def _tightest(facts: list[Fact]) -> list[Fact]:
+    """Without repeats, and with only the tightest of the limits on one side of one size."""
+    kept: dict[object, Fact] = {}
+    for fact in facts:
+        limit = fact.condition
+        key = (
+            (limit.core, limit.low is None) if isinstance(limit, Within) and None in (limit.low, limit.high) else limit
+        )
+        old = kept.get(key)
+        if old is None or Logic().given(old.condition).restate(limit) is not True:
+            kept.pop(key, None)
+            kept[key] = fact
+    return list(kept.values())
 
 
 def _numbered(stem: str, taken: Container[str]) -> Iterator[str]:

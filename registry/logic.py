@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
-from opsheet.registry import choices, dims
+from opsheet.registry import choices, conditions, dims
 from opsheet.registry.bounds import Bounds
 from opsheet.registry.conditions import AllOf, AnyOf, Differs, Open, Truth, Within
 from opsheet.registry.dims import Dim, Expr, FloorDiv, Greatest, Least, Symbol
 from opsheet.registry.values import UNKNOWN
 
 _MAX_PARTS = 12  # of one open condition; a longer one is unknown
+_MAX_SPLITS = 3  # the known alternatives that one condition is tried against
 
 
 class Logic:
@@ -50,7 +51,8 @@ class Logic:
         if options:
             *_, name, value = min(options)
             low, high = self.bounds.range(name)
-            self._solved = {old: self._rewrite(dim, {name: value}) for old, dim in self._solved.items()}
+            stale = {old: dim for old, dim in self._solved.items() if name in dims.symbols(dim)}
+            self._solved |= {old: self._rewrite(dim, {name: value}) for old, dim in stale.items()}
             self._solved[name] = value
             if low > 0:
                 self.learn(self.at_most(low, value))
@@ -97,9 +99,9 @@ class Logic:
             atom, n = extremes[0]
             cases = [self.at_most(0, dims.add(dims.add(gap, atom, -n), case, n)) for case in dims.arguments(atom)]
             return self.all_of(cases) if isinstance(atom, Least) == (n > 0) else self.any_of(cases)
-        if isinstance(core, FloorDiv) and isinstance(d := dims.arguments(core)[1], int):
+        if isinstance(core, FloorDiv) and self.bounds.range(d := dims.arguments(core)[1])[0] >= 1:
             a = dims.arguments(core)[0]
-            return self.at_most(limit * d, a) if rising else self.at_most(a, limit * d + d - 1)
+            return self.at_most(dims.add(0, d, limit), a) if rising else self.at_most(a, dims.add(-1, d, limit + 1))
         if factors := self._factors(core):
             *sizes, last = factors
             if limit == (1 if rising else -1):
@@ -165,11 +167,21 @@ class Logic:
 
     def restate(self, truth: Truth) -> Truth:
         """An earlier answer, in the light of what has been learnt since."""
+        truth = self._restate(truth)
+        if isinstance(truth, Within):  # `a >= b` may hold in each case of `a == b or b == 1`
+            names = dims.symbols(truth.core)
+            near = [held for held in self._held if isinstance(held, AnyOf) and names <= conditions.symbols(held)]
+            for held in sorted(near, key=str)[:_MAX_SPLITS]:
+                if all(self.given(case)._restate(truth) is True for case in held.parts):
+                    return True
+        return truth
+
+    def _restate(self, truth: Truth) -> Truth:
         match truth:
             case AllOf(parts):
-                return self.all_of(map(self.restate, parts))
+                return self.all_of(map(self._restate, parts))
             case AnyOf(parts):
-                return truth in self._held or self.any_of(map(self.restate, parts))
+                return truth in self._held or self.any_of(map(self._restate, parts))
             case Differs(core, value):
                 return self.differs(self.simplify(core), value)
             case Within(core, low, high):
@@ -210,7 +222,7 @@ class Logic:
             if part in simple and any(other in simple and _cover_all(part, other) for other in others):
                 return True
             supposed = self.given(part)
-            if any(other in simple and supposed.restate(other) is True for other in others):
+            if any(other in simple and supposed._restate(other) is True for other in others):
                 parts = others
         joined = _joined(AnyOf, parts, False)
         return joined in self._held or joined
@@ -276,7 +288,9 @@ class Logic:
 
     def simplify(self, dim: Dim) -> Dim:
         """`dim` in the light of what has been learnt since it was made. Names of inputs stay."""
-        solved = {name: value for name, value in self._solved.items() if name in self.fresh_names}
+        solved = {name: self._solved[name] for name in dims.symbols(dim) & self.fresh_names if name in self._solved}
+        if not solved and all(isinstance(atom, Symbol) for monomial in dims.terms(dim) for atom in monomial):
+            return dim
         return self._remember(("simplify", dim), lambda: self._rewrite(dim, solved))
 
     _rewriting = False

@@ -138,3 +138,13 @@ def test_functions_that_unfold_without_end_are_refused(monkeypatch):
     text = f"(float[N] x) => (float[] y) {{ y = local.F40(x) }}\n{head}F0 (x) => (y) {{ y = Relu(x) }}\n{functions}"
     with pytest.raises(opsheet.OpsheetError, match="unfold into over"):
         opsheet.infer(model(text, imports="local"))
+
+
+def test_a_squeeze_that_is_guarded_only_against_an_empty_axis_keeps_its_rank():
+    both = branches("p = Squeeze(first, one)", "q = Identity(first)")
+    result = opsheet.infer(
+        model(f"""(float[B, T, 8] x) => (float[] y) <int64[1] zero = {{0}}, int64[1] one = {{1}}> {{
+            first = Slice(x, zero, one, one) n = Shape<start = 1, end = 2>(first) c = Equal(n, one)
+            y = If(c) {both} }}""")
+    )
+    assert (shape(result, "y"), texts(result.assumptions)) == (["B", 8], ["T >= 1"])

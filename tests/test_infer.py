@@ -289,3 +289,9 @@ def test_a_node_may_have_thousands_of_inputs_and_outputs():
     text = f"(float[2000, N] x) => (float[] y) {{ {body} }}"
     result = opsheet.infer(model(text))
     assert (shape(result, "y"), result.diagnostics) == ([1, "2000*N"], [])
+
+
+def test_of_many_limits_on_one_size_only_the_tightest_is_reported():
+    body = " ".join(f"x{i + 1} = Conv(x{i}, w)" for i in range(100))
+    result = opsheet.infer(model(f"(float[1, 1, L] x0, float[1, 1, 3] w) => (float[] x100) {{ {body} }}"))
+    assert texts(result.constraints) == ["L >= 201"]

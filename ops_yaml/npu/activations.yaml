@@ -49,7 +49,9 @@ cores:
     - {T: float32, require: [prod(x.shape) >= 1, prod(x.shape) % 16 == 0]}
     - {T: float16, require: [prod(x.shape) >= 1, prod(x.shape) % 32 == 0]}
 body:
-  a, b: Split(x, [n // 2, n // 2], axis=dim)
+  # Split would do, but TVM takes only fixed sizes for it, and must see that the halves are equal.
+  a: Slice(x, [0], [n // 2], [dim])
+  b: Slice(x, [n // 2], [n // 2 * 2], [dim])
   y: a * Sigmoid(a) * b
 examples:
   - inputs: {x: "float16[B, S, 2 * H]"}
@@ -90,7 +92,9 @@ cores:
   ascend/atlas-inference: {T: [float32, float16], require: [approximate == 1]}
 opset: 20
 body:
-  a, b: Split(x, [n // 2, n // 2], axis=dim)
+  # Split would do, but TVM takes only fixed sizes for it, and must see that the halves are equal.
+  a: Slice(x, [0], [n // 2], [dim])
+  b: Slice(x, [n // 2], [n // 2 * 2], [dim])
   gelu: Gelu(a if activate_left else b, approximate='tanh' if approximate else 'none')
   y: (b if activate_left else a) * gelu
 examples:

@@ -210,3 +210,12 @@ def test_a_node_that_the_sheet_refuses_gets_its_message(load):
     proto = custom("g (float[2, 5] x) => (float[?, ?] y) { y, s = my.domain.Fold<parts = 2>(x) }")
     with pytest.raises(Exception, match="`n % parts == 0` does not hold: n = 5, parts = 2"):
         load(proto)(floats(2, 5))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("op", ["SwiGlu", "GeGlu"])
+def test_stock_tvm_runs_the_lowered_halves_of_a_symbolic_axis(op):
+    proto = custom(f"g (float[B, N] x) => (float[B, ?] y) {{ y = npu.{op}(x) }}")
+    call = in_tvm(opsheet.lower(proto, REGISTRY))
+    for x in floats(2, 6), floats(1, 2):
+        same(call(x)[0], in_onnxruntime(proto)(x)[0])

@@ -17,7 +17,7 @@ from opsheet.registry.diagnostics import fault
 from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.facts import Facts
 from opsheet.registry.operations import equal, listed, show
-from opsheet.registry.rule import Rule, spread
+from opsheet.registry.rule import Rule
 from opsheet.registry.scope import Scope
 from opsheet.registry.sheet import DEFAULT_DOMAIN
 from opsheet.registry.signature import onnx_schema
@@ -59,8 +59,8 @@ def expand(
     attributes, wanted = protos.attributes(node, model), node.output[:]
     applied = rule.apply(inputs, attributes, wanted, Facts(taken=set(map(str, symbols.values()))))
     trace, outputs = body.build(rule, applied.scope, wanted, applied.outputs)
-    for slot, at in spread(rule.signature.outputs, range(len(wanted))) if checked else ():
-        for index in at if slot.variadic else [] if at is None else [at]:
+    for slot, positions in body.output_positions(rule, len(wanted)) if checked else ():
+        for index in positions:
             _check_output(slot.port.name, outputs[index], applied.outputs[index], rule, applied.scope)
     if extra := [name for name, value in zip(wanted, outputs) if name and value is None]:
         raise fault("cannot-lower", f"the sheet does not describe the node's output `{extra[0]}`", rule.sheet.place)

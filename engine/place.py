@@ -11,15 +11,17 @@ from typing import Any
 import onnx
 
 from opsheet.engine import infer
+from opsheet.engine.arguments import names_argument
+from opsheet.engine.choose import Outcome, RowWalker, Target, choose, dtypes_from_rows
 from opsheet.engine.inputs import InputSizes
 from opsheet.engine.model import Model, read_model
-from opsheet.engine.sites import Site, View, sites, views
+from opsheet.engine.result import Inference
+from opsheet.engine.sites import Site, sites
 from opsheet.engine.walk import Walker
 from opsheet.registry.cores import Core, find_core, lint_rows
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
 from opsheet.registry.facts import Fact
 from opsheet.registry.lookup import Registry
-from opsheet.registry.matching import Verdict, judge
 from opsheet.registry.sheet import domain_name
 
 CODES = ("refused", "undecided", "fallback")
@@ -59,13 +61,6 @@ class Report:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class _Outcome:
-    core: str | None
-    tried: tuple[tuple[str, Verdict, View], ...] = ()  # up to the core that took the node
-    folded: tuple[Site, ...] = ()
-
-
 def check(
     model: str | os.PathLike[str] | onnx.ModelProto | Model,
     registry: Registry,
@@ -74,20 +69,12 @@ def check(
     will_quantize: bool = False,
     dims: Mapping[str, object] | None = None,
 ) -> Report:
-    chosen = _find_cores(registry, [cores] if isinstance(cores, str) else cores)
+    target = Target(_find_cores(registry, cores), will_quantize)
     walker = Walker(model if isinstance(model, Model) else read_model(model), registry)
-    result = infer.run(walker, InputSizes(walker.model.proto.graph, dims or {}, {}))
-
-    def is_listed(node: onnx.NodeProto) -> bool:
-        return any(core.rows(domain_name(node.domain), node.op_type, None) is not None for core in chosen)
-
-    nodes = sites(walker, result.frame, is_listed)
-    broken = {item.node for item in walker.diagnostics if item.severity == "error"}
-    outcomes: dict[Site, _Outcome] = {}
-    # Ops first, since it follows from them where their quantising neighbours and their constants go.
-    for site in sorted(nodes, key=lambda site: {"quantise": 1, "dequantise": 1, "constant": 2}.get(site.role or "", 0)):
-        outcome = _follow(site, outcomes, chosen, walker, will_quantize) or _place(site, chosen, walker, will_quantize)
-        outcomes[site] = replace(outcome, core=None, folded=()) if site.label in broken else outcome
+    result, nodes = _survey(walker, target, dims or {})
+    if any(dtypes_from_rows(site, target, walker) for site in nodes):
+        result, nodes = _survey(RowWalker(walker, nodes, target), target, dims or {})
+    outcomes = choose(nodes, target, result.walker)
     names = _distinct_names(nodes)
     said = [(names[site], *found) for site in nodes if (found := _explain(site, outcomes[site], names[site]))]
     groups: dict[Any, list[tuple[str, Diagnostic]]] = {}
@@ -114,7 +101,7 @@ def check(
         for text in verdict.warnings
     )
     return Report(
-        tuple(core.name for core in chosen),
+        tuple(core.name for core in target.cores),
         {names[site]: outcomes[site].core for site in nodes},
         _handovers(outcomes),
         sorted({str(fact): fact for fact in asked}.values(), key=str),
@@ -123,7 +110,16 @@ def check(
     )
 
 
-def _find_cores(registry: Registry, names: Sequence[str]) -> list[Core]:
+def _survey(walker: Walker, target: Target, dims: Mapping[str, object]) -> tuple[Inference, list[Site]]:
+    def is_listed(node: onnx.NodeProto) -> bool:
+        return any(core.rows(domain_name(node.domain), node.op_type, None) is not None for core in target.cores)
+
+    result = infer.run(walker, InputSizes(walker.model.proto.graph, dims, {}))
+    return result, sites(walker, result.frame, is_listed)
+
+
+def _find_cores(registry: Registry, given: str | Sequence[str]) -> list[Core]:
+    names = names_argument(given, "cores")
     if not names:
         raise fault("unknown-core", f"no core is given\nChoose from: {', '.join(registry.cores())}.")
     cores = [find_core(registry, name) for name in dict.fromkeys(names)]
@@ -135,53 +131,6 @@ def _find_cores(registry: Registry, names: Sequence[str]) -> list[Core]:
     return cores
 
 
-def _place(site: Site, cores: Sequence[Core], walker: Walker, will_quantize: bool) -> _Outcome:
-    plain, folded = views(site, walker)
-    tried = []
-    for core in cores:
-        verdict, view = judge(core, plain.subject, will_quantize=will_quantize), plain
-        if folded:
-            other = judge(core, folded.subject, will_quantize=will_quantize)
-            if _prefers_folded(core, folded, other, verdict):
-                verdict, view = other, folded
-        tried.append((core.name, verdict, view))
-        if verdict.status == "fits":
-            return _Outcome(core.name, tuple(tried), view.folded)
-    return _Outcome(None, tuple(tried))
-
-
-def _prefers_folded(core: Core, view: View, folded: Verdict, plain: Verdict) -> bool:
-    if folded.status == plain.status == "fits":
-        # A core that runs the float op and has its own rows for quantising nodes need not fold them.
-        separate = all(core.rows(domain_name(site.node.domain), site.node.op_type, None) for site in view.folded)
-        return not separate or bool(folded.row and any(cell.quant for cell in folded.row.cells.values()))
-    order = ("fits", "undecided", "refused")
-    return (order.index(folded.status), folded.distance) <= (order.index(plain.status), plain.distance)
-
-
-def _follow(
-    site: Site, outcomes: Mapping[Site, _Outcome], cores: Sequence[Core], walker: Walker, will_quantize: bool
-) -> _Outcome | None:
-    """For a node that goes where its neighbours go."""
-    made = [edge for edge in site.outputs if edge]
-    if site.role == "constant":  # It is data, like an initializer.
-        homes = (outcomes[reader].core for edge in made for reader in edge.readers if reader in outcomes)
-        return _Outcome(next(filter(None, homes), cores[0].name))
-    if site.role == "quantise":
-        neighbours = [edge.maker for edge in site.inputs[:1] if edge and edge.maker]
-    elif site.role == "dequantise" and not any(edge.escapes for edge in made):
-        neighbours = [reader for edge in made for reader in edge.readers]
-    else:
-        return None
-    if not neighbours or any(other not in outcomes or other.role in ("quantise", "dequantise") for other in neighbours):
-        return None
-    placed = [outcomes[other] for other in neighbours if outcomes[other].core]
-    if placed:
-        return _Outcome(placed[0].core) if all(site in outcome.folded for outcome in placed) else None
-    alone = _place(site, cores, walker, will_quantize)
-    return alone if alone.core else _Outcome(None)  # The op in the middle has the diagnostic.
-
-
 def _distinct_names(nodes: Sequence[Site]) -> dict[Site, str]:
     seen: Counter[str] = Counter()
     names = {}
@@ -191,17 +140,17 @@ def _distinct_names(nodes: Sequence[Site]) -> dict[Site, str]:
     return names
 
 
-def _handovers(outcomes: Mapping[Site, _Outcome]) -> int:
+def _handovers(outcomes: Mapping[Site, Outcome]) -> int:
     """A tensor counts once for each other core that reads it. Constants are loaded, not handed over."""
     return sum(
         len({outcomes[reader].core for reader in edge.readers} - {outcome.core, None})
         for site, outcome in outcomes.items()
-        for edge in site.outputs
+        for edge in (*site.outputs, *site.passed)
         if edge and outcome.core and not edge.static
     )
 
 
-def _explain(site: Site, outcome: _Outcome, name: str) -> tuple[Any, Diagnostic] | None:
+def _explain(site: Site, outcome: Outcome, name: str) -> tuple[Any, Diagnostic] | None:
     """The diagnostic of a node that its first core does not take, and what it has in common with like ones."""
     against = [(core, verdict, view) for core, verdict, view in outcome.tried if verdict.status != "fits"]
     if not against:
@@ -219,7 +168,9 @@ def _explain(site: Site, outcome: _Outcome, name: str) -> tuple[Any, Diagnostic]
         severity, code, head = "error", "refused", "no core takes it"
     lines = [f"{core}: {verdict.reason}" for core, verdict, _ in against]
     fixable = [verdict for _, verdict, _ in against if verdict.fix]
-    fix = [min(fixable, key=lambda verdict: verdict.fix.endswith("change values.")).fix] if fixable else []
+    # A change to one tensor is nearer than one to the whole model, unless it loses something.
+    fixable.sort(key=lambda verdict: (verdict.fix.endswith("change values."), verdict.operand is None))
+    fix = [verdict.fix for verdict in fixable[:1]]
     tensor = ""
     for _, verdict, view in reversed(against):
         for operand, edge in zip(view.subject.operands, view.edges):

@@ -65,10 +65,11 @@ def find_core(registry: Registry, name: str) -> Core:
             message = f"`extends` goes in a circle: {' → '.join([*names, wanted])}\nRemove one `extends`."
             raise fault("circular", message, place)
         if wanted not in (known := registry.cores()):
-            match = nearest(wanted, known)
+            match = nearest(wanted, [other for other in known if other not in names])
             hint = f"Did you mean `{match}`? " if match else ""
             step = f"{hint}The cores are: {', '.join(known)}.\nAdd your own sheets and core tables with --ops."
-            raise fault("unknown-core", f"there is no core `{wanted}`\n{step}", place)
+            extended = f", which `{names[-1]}` extends" if names else ""
+            raise fault("unknown-core", f"there is no core `{wanted}`{extended}\n{step}", place)
         names.append(wanted)
         table = registry.table(wanted)
         tables += [table] if table else []
@@ -153,7 +154,7 @@ def _other_op(op: str, named: list[Sheet], registry: Registry) -> str:
     from onnx import defs
 
     if named:
-        return f"\nDid you mean `{named[0].domain}:{op}`?"
+        return f"\nDid you mean `{named[0].domain}:{op}`? If not, add its sheet."
     known = [schema.name for schema in defs.get_all_schemas() if not schema.domain]
     known += [f"{sheet.domain}:{name}" for sheet in registry.user_sheets() for name in sheet.ops]
     return suggest(op, known) or "\nAdd its sheet, or name its tensors by position: `input.0`."

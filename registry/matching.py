@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from opsheet.registry import dtypes
-from opsheet.registry.cores import Core, quantisable
+from opsheet.registry.casts import cast_cost
+from opsheet.registry.cores import POSITION, Core, quantisable
 from opsheet.registry.diagnostics import OpsheetError, Place
 from opsheet.registry.facts import Fact, Facts
-from opsheet.registry.operations import show, truth
+from opsheet.registry.operations import truth
 from opsheet.registry.rule import explain
 from opsheet.registry.scope import NotYetBoundError, Scope
 from opsheet.registry.sheet import DEFAULT_DOMAIN, Cell, Condition, Row, Sheet
-from opsheet.registry.signature import LATEST
+from opsheet.registry.signature import LATEST, history
 from opsheet.registry.values import Tensor, Value
 
 _FLOATS = dtypes.FAMILIES["floating"]
@@ -102,6 +103,7 @@ def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Verdict:
         facts = shared.branch()
         own = bool(node.sheet and any(row is other for listed in node.sheet.cores.values() for other in listed))
         misses = [*common, *_cell_misses(row, node.operands, own, will_quantize)]
+        misses += _unbound_keys(row, node)
         if row.require and (scope := node.scope(own)) is not None:
             misses += _condition_misses(row.require, scope, facts)
         warnings = tuple(miss.text for miss in misses if miss.kind == "warning")
@@ -115,6 +117,30 @@ def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Verdict:
             reason = misses[0].text or f"the dtype of {misses[0].operand} is not known"
             return Verdict("undecided", reason, place=candidate.place if candidate else None, operand=misses[0].operand)
     return _refusal(tried, core)
+
+
+def output_dtype(core: Core, node: Subject, output: Operand, *, will_quantize: bool = False) -> str | None:
+    """The one dtype that the rows which fit the node leave for this output, as the model has it."""
+    if output.quant:  # Its rows tell of the tensor behind QuantizeLinear.
+        return None
+
+    def fits(dtype: str) -> bool:
+        typed = replace(output, value=Tensor(dtype, output.value.shape))
+        operands = tuple(typed if each is output else each for each in node.operands)
+        return judge(core, replace(node, operands=operands), will_quantize=will_quantize).status == "fits"
+
+    left = set(filter(fits, output.allowed or dtypes.CODES))
+    if will_quantize and left == set(_FLOATS) & set(output.allowed or _FLOATS) and len(left) > 1:
+        left &= {each.value.dtype for each in node.operands}  # Until it is quantised, it is a float like the inputs.
+    return left.pop() if len(left) == 1 else None
+
+
+def _unbound_keys(row: Row, node: Subject) -> Iterator[Miss]:
+    """Without a sheet or a schema, a name in a row matches no tensor, and so would let any node fit."""
+    if node.sheet is None and not history(node.domain, node.op):
+        for key in (key for key in row.cells if not POSITION.fullmatch(key)):
+            text = f"its row names `{key}`, which needs the op's sheet; add that, or write `input.0` in the row"
+            yield Miss("unknown", text=text)
 
 
 def _unlisted(core: Core, node: Subject, *, listed: bool) -> Verdict:
@@ -160,6 +186,8 @@ def _cell_misses(row: Row, operands: Sequence[Operand], own: bool, will_quantize
             if dtype is None:  # The row itself settles the dtype of an output that nothing else does.
                 if operand.side == "input" and (cell.dtypes or cell.quant):
                     yield Miss("unknown", operand, cell)
+                elif cell.quant and not (will_quantize or operand.quant) and all(map(quantisable, cell.dtypes)):
+                    yield Miss("quant", operand, cell)
             elif will_quantize and cell.quant and dtype in _FLOATS:
                 continue
             elif cell.dtypes and dtype not in cell.dtypes:
@@ -238,7 +266,9 @@ def _reason(miss: Miss, cells: Sequence[Cell]) -> str:
         for cell in cells
         for dtype in cell.dtypes or ["any dtype"]
     )
-    has = f"{show(operand.value.dtype)}{f' quantised {operand.quant[0]}' if len(operand.quant) == 1 else ''}"
+    has = (operand.value.dtype or "not quantised") + (
+        f" quantised {operand.quant[0]}" if len(operand.quant) == 1 else ""
+    )
     return f"{operand} is {has}, and it takes {', '.join(takes)}"
 
 
@@ -254,32 +284,13 @@ def _fix(misses: Sequence[Miss], cells: Sequence[Cell], core: Core) -> str:
     quantised = [cell for cell in cells if cell.quant]
     if first.quant:
         return f"Quantise `{first.name}` in one of those ways to reach {core.name}." if quantised else ""
-    if quantised and dtype in _FLOATS and not set(targets) & set(_FLOATS):
+    if quantised and (dtype in _FLOATS or not dtype) and not set(targets) & set(_FLOATS):
         return f"Quantise the model to reach {core.name}, or give --will-quantize if its converter does that."
     inputs = list(
         dict.fromkeys(f"`{miss.operand.name}`" for miss in misses if miss.operand and miss.operand.side == "input")
     )
     if not targets or not inputs or misses[0].kind != "dtype" or not isinstance(first.value, Tensor):
         return ""
-    target = min(targets, key=lambda name: _cost(dtype, name))
-    loss = " That can change values." if _cost(dtype, target)[0] else ""
+    target = min(targets, key=lambda name: cast_cost(dtype, name))
+    loss = " That can change values." if cast_cost(dtype, target)[0] else ""
     return f"Cast {' and '.join(inputs)} to {target} to reach {core.name}.{loss}"
-
-
-# The bits of the exponent and of the fraction.
-_PRECISION = {"float16": (5, 11), "bfloat16": (8, 8), "float32": (8, 24), "float64": (11, 53)}
-
-
-def _cost(source: str, target: str) -> tuple[bool, bool, int]:
-    """Orders casts: one that keeps every value, then one of the same kind, then the nearest in width."""
-    whole, other = (0, 1) if source == "bool" else dtypes.integer_range(source), dtypes.integer_range(target)
-    if whole and other:
-        keeps = other[0] <= whole[0] and whole[1] <= other[1]
-    elif whole and target in _PRECISION:
-        keeps = max(-whole[0], whole[1]) <= 2 ** _PRECISION[target][1]
-    else:
-        keeps = {source, target} <= _PRECISION.keys() and all(
-            a <= b for a, b in zip(_PRECISION[source], _PRECISION[target])
-        )
-    bits = other[1].bit_length() if other else sum(_PRECISION.get(target, (0,)))
-    return not keeps, bool(whole) != bool(other), bits if keeps else -bits

@@ -231,7 +231,7 @@ def test_subgraphs_and_functions_are_placed_node_by_node(registry):
     dsp, cpu = "acme/dsp-v1", "ort/cpu"
     assert sorted(report.placement[name] for name in ("same", "same#2")) == [dsp, cpu]
     assert [report.placement[name] for name in ("a", "if", "call/one", "call/two")] == [dsp, cpu, cpu, dsp]
-    assert report.handovers == 2
+    assert report.handovers == 3  # a, p and u
 
 
 def test_the_command_groups_causes_and_sets_the_status(registry, tmp_path, capsys):
@@ -287,3 +287,111 @@ def test_built_in_tables_are_sound_and_sourced(core):
     table = builtin.table(core)
     assert any(character.isdigit() for character in table.source)
     assert lint_rows(table, opsheet.load()) == []
+
+
+DECIDING = """
+op: Grade
+domain: acme
+inputs: {x: T, w: {type: W, optional: true}}
+outputs: {y: U}
+cores:
+  acme/npu:
+    - {x: float32, w: {static: true}, y: float16}
+    - {x: int8, y: int8}
+    - {x: int8, y: int16}
+  acme/cpu: {x: float32, y: float32}
+  acme/gpu: {x: float32, y: {type: uint8, quant: per_tensor}}
+  acme/dsp: {x: {type: uint8, quant: per_tensor}, y: {type: uint8, quant: per_tensor}}
+---
+core: acme/npu
+ops:
+  Relu: {T: [float16, int8]}
+  Cast: {T1: float16}
+  If: {}
+  acme:Bare: {input.0: float32, output.0: float16}
+  acme:Named: {T: uint8}
+---
+core: acme/cpu
+ops:
+  Relu: {T: float32}
+"""
+
+
+@pytest.fixture
+def deciding(tmp_path):
+    (tmp_path / "ops.yaml").write_text(DECIDING)
+    return opsheet.load(tmp_path)
+
+
+def test_an_output_dtype_that_only_a_row_decides_goes_downstream(deciding):
+    text = """g (float[N] x, float[N] w) => (float[N] f) {
+        a = acme.Grade(x) b = Relu(a) c = Cast<to=1>(b) d = acme.Bare(c) e = Relu(d) g = acme.Grade(x, w) f = Relu(g)
+    }"""
+    report = opsheet.check(model(text), deciding, ["acme/npu", "acme/cpu"])
+    assert report.placement == dict.fromkeys("abcde", "acme/npu") | dict.fromkeys("gf", "acme/cpu")
+
+
+def test_rows_that_leave_two_dtypes_decide_none(deciding):
+    report = opsheet.check(model("g (int8[N] x) => (b) { a = acme.Grade(x) b = Relu(a) }"), deciding, ["acme/npu"])
+    assert report.placement == {"a": "acme/npu", "b": None}
+    assert "the dtype of input `X` is not known" in said(report, "undecided")[0]
+
+
+def test_an_output_that_will_be_quantised_is_a_float_until_then(deciding):
+    proto = model("g (float[N] x) => (b) { a = acme.Grade(x) b = Relu(a) }")
+    report = opsheet.check(proto, deciding, ["acme/dsp", "acme/cpu"], will_quantize=True)
+    assert report.placement == {"a": "acme/dsp", "b": "acme/cpu"}
+
+
+def test_an_output_of_unknown_dtype_is_quantised_only_behind_quantizelinear(deciding):
+    report = opsheet.check(model("g (float[N] x) => (a) { a = acme.Grade(x) }"), deciding, ["acme/gpu"])
+    assert "output `y` is not quantised, and it takes uint8 quantised per_tensor" in said(report, "refused")[0]
+    text = "g (float[N] x, float s, uint8 z) => (q) { a = acme.Grade(x) q = QuantizeLinear(a, s, z) }"
+    assert opsheet.check(model(text), deciding, ["acme/gpu"]).placement == {"a": "acme/gpu", "q": "acme/gpu"}
+
+
+def test_an_imported_op_and_the_node_after_it_are_placed(tmp_path):
+    (tmp_path / "op.json").write_text(
+        '{"p": {"UDO_PACKAGE_NAME": "P", "Operators": [{"type": "Count", "core_types": ["CPU"],'
+        '"inputs": [{"data_type": "FLOAT_32"}], "outputs": [{"data_type": "INT_32"}]}]}}'
+    )
+    assert main(["import", str(tmp_path / "op.json"), "-o", str(tmp_path / "op.yaml")]) == 0
+    proto = model("g (float[N] x) => (b, c) { a = acme.Count(x) b = Abs(a) c = Sin(a) }")
+    report = opsheet.check(proto, opsheet.load(tmp_path / "op.yaml"), ["snpe/cpu", "ort/cpu"])
+    assert report.placement == {"a": "snpe/cpu", "b": "ort/cpu", "c": None}
+
+
+def test_a_row_whose_names_no_sheet_explains_lets_no_node_fit(deciding):
+    report = opsheet.check(model("g (float[N] x) => (y) { y = acme.Named(x) }"), deciding, ["acme/npu"])
+    assert report.placement == {"y": None}
+    assert "its row names `T`, which needs the op's sheet" in said(report, "undecided")[0]
+
+
+def test_tensors_that_enter_and_leave_a_subgraph_are_handed_over(deciding):
+    text = """g (float[N] x, int64 n, bool t) => (float[N] y) {
+        y = Loop(n, t, x) <body = b (int64 i, bool c, float[N] v) => (bool c, float[N] w) { w = Relu(v) }>
+    }"""
+    assert opsheet.check(model(text), deciding, ["acme/cpu", "ort/cpu"]).handovers == 2
+    assert opsheet.check(model(text), deciding, ["ort/cpu"]).handovers == 0
+
+
+def test_a_change_to_one_tensor_is_a_nearer_fix_than_lowering(tmp_path):
+    (tmp_path / "op.yaml").write_text(
+        "op: Same\ndomain: acme\ninputs: {x: T}\noutputs: {y: T}\ncores: {acme/a: {T: float32}}\nbody: {y: x}"
+    )
+    proto = model("g (float16[N] x) => (y) { y = acme.Same(x) }")
+    report = opsheet.check(proto, opsheet.load(tmp_path), ["ort/cpu", "acme/a"])
+    assert said(report, "refused")[0].endswith("Cast `x` to float32 to reach acme/a.")
+
+
+def test_a_core_is_not_offered_as_its_own_missing_base(tmp_path):
+    (tmp_path / "core.yaml").write_text("core: acme/dsp-v2\nextends: acme/dsp-v1\nops: {}")
+    with pytest.raises(opsheet.OpsheetError, match=r"`acme/dsp-v1`, which `acme/dsp-v2` extends\s+The cores are"):
+        opsheet.check(lookup("float"), opsheet.load(tmp_path), ["acme/dsp-v2"])
+
+
+def test_cores_and_domains_must_be_names():
+    with pytest.raises(opsheet.OpsheetError, match=r"`cores` is \[3\]"):
+        opsheet.check(lookup("float"), cores=[3])
+    with pytest.raises(opsheet.OpsheetError, match="`domains` is 1"):
+        opsheet.register(opsheet.load(), "onnx", domains=1)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, Self
 
+from opsheet.engine.arguments import names_argument
 from opsheet.engine.hosts.common import Host, Op, ops_of
 from opsheet.registry.diagnostics import fault, suggest
 from opsheet.registry.lookup import Registry
@@ -74,7 +75,7 @@ def register(registry: Registry, host: str, domains: Sequence[str] = (), core: A
         raise fault("bad-argument", f"there is no host `{host}`{step or suggest(str(host), _HOSTS)}")
     if core is not None and host != "openvino":
         raise fault("bad-argument", f"`core` is an openvino.Core, and the host `{host}` takes none")
-    ops = ops_of(registry, [domains] if isinstance(domains, str) else domains)
+    ops = ops_of(registry, names_argument(domains, "domains"))
     _check_installed(host, _HOSTS[host])
     module = importlib.import_module(f"{__name__}.in_{_HOSTS[host].module}")
     with _LOCK:

@@ -134,6 +134,16 @@ class _Kernel:
             for name, v in given.items()
         }
 
+    def _exported(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """torch can't write an empty list, so one must be the default, and is left out."""
+        settings, declared = self._settings(keywords), self.rule.signature.attributes
+        empty = [name for name, value in settings.items() if isinstance(value, list | tuple) and not value]
+        for name in empty:
+            if declared[name].default not in ([], ()):
+                message = f"{self.op}: torch can't export the empty list `{name}`"
+                raise fault("bad-attribute", f"{message}\nLeave it out, or make `[]` its default in the sheet.")
+        return {name: value for name, value in settings.items() if name not in empty}
+
     def _node(self, inputs: Sequence[Value | None], keywords: dict[str, Any]) -> NodeProto:
         if (node := fullest_node(self.rule, inputs, self._settings(keywords), keywords.get(_COUNT))) is None:
             raise fault("ambiguous-node", f"the number of outputs is up to the caller\nPass `{_COUNT}=N`.")
@@ -186,7 +196,7 @@ class _Kernel:
         outputs = torch.onnx.ops.symbolic_multi_out(
             f"{self.op.onnx_domain}::{self.op.name}",
             tensors,
-            self._settings(keywords),
+            self._exported(keywords),
             dtypes=list(kinds),
             shapes=list(shapes),
             version=self.version if self.op.onnx_domain else None,

@@ -382,6 +382,25 @@ def test_torch_exports_custom_nodes_that_lower_and_run(torch):
 
 
 @host
+def test_torch_exports_an_empty_list_only_as_the_default(torch, tmp_path):
+    text = """
+    op: Skip
+    domain: acme
+    inputs: {x: "T[*s]"}
+    attributes: {few: {type: ints, default: []}, many: {type: ints, default: [1]}}
+    outputs: {y: "T[*s]"}"""
+
+    def exported(**attributes):
+        net = module(torch, lambda x, _: torch.ops.acme.Skip(x, **attributes))
+        return torch.onnx.export(net, (torch.ones(2), torch.ones(1)), verbose=False).model_proto
+
+    with opsheet.register(sheets(tmp_path, text), "torch"):
+        assert [each.name for each in exported(few=[], many=[2]).graph.node[0].attribute] == ["many"]
+        with pytest.raises(Exception, match="acme:Skip: torch can't export the empty list `many`"):
+            exported(many=[])
+
+
+@host
 def test_torch_exports_an_op_without_a_body(torch):
     net = module(torch, lambda x, mask: torch.ops.my_domain.Pool(x, mask, step=8))
     given = (torch.ones(3, 20), torch.ones(3, dtype=torch.bool))

@@ -112,7 +112,11 @@ def test_cann_columns_become_types_or_rows(run):
     [("IndexNumberType", ["int32", "int64"]), ("fp16, double", ["float16", "float64"]), (["F16_Default"], ["float16"])],
 )
 def test_cann_spellings(run, types, expected):
-    Path("a.json").write_text(json.dumps({"op": "Mine", "output_desc": [{"name": "y", "type": types}]}))
+    Path("a.json").write_text(
+        json.dumps(
+            {"op": "Mine", "input_desc": [{"name": "x", "type": types}], "output_desc": [{"name": "y", "type": types}]}
+        )
+    )
     assert imported(run, "a.json")[0]["types"] == {"T": expected}
 
 
@@ -343,3 +347,13 @@ def test_a_mutated_file_is_refused_or_gives_sound_sheets(tmp_path, path, export,
         assert imports.read(export(catalog, Registry([catalog]), None, []).encode(), "again", Notes())
         sound += 1
     assert 0.2 * cases < sound < 0.9 * cases
+
+
+def test_import_warns_of_two_lists_and_leaves_no_unused_variable(tmp_path, capsys):
+    lists = [{"name": name, "param_type": "dynamic", "type": "fp16", "format": "ND"} for name in "ab"]
+    op = {"op": "Zip", "input_desc": lists, "output_desc": [{"name": "y", "type": "int8", "format": "ND"}]}
+    (tmp_path / "op.json").write_text(json.dumps([op]))
+    assert main(["import", str(tmp_path / "op.json"), "-o", str(tmp_path / "op.yaml")]) == 0
+    assert "the inputs `a` and `b` are lists, and an ONNX node can't say where each ends" in capsys.readouterr().err
+    assert main(["validate", str(tmp_path / "op.yaml")]) == 0
+    assert "unused-name" not in capsys.readouterr().err

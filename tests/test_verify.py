@@ -217,3 +217,12 @@ def test_bad_arguments_are_refused(sheet_file, capsys):
 def test_a_built_in_op_is_named_with_op(capsys):
     assert main(["verify", "--op", "ai.onnx:Relu", "--cases", "5"]) == 0
     assert "ai.onnx:Relu" in capsys.readouterr().out
+
+
+def test_an_alias_and_a_core_table_get_the_next_step(tmp_path, capsys):
+    (table := tmp_path / "core.yaml").write_text("core: acme/dsp\nops: {Relu: {}}")
+    assert main(["verify", "--op", "NPUFastGelu"]) == 2
+    assert "It is an alias. Give --op npu:FastGelu." in capsys.readouterr().err
+    for command in ["verify", str(table)], ["export", str(table), "--to", "cpp", "-o", str(tmp_path / "ops.hpp")]:
+        assert main(command) == 2
+        assert "A core table has no shapes" in capsys.readouterr().err

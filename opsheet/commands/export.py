@@ -7,10 +7,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from opsheet import render
+from opsheet.commands.given import read_given
 from opsheet.commands.targets import write_named
 from opsheet.registry import lookup
-from opsheet.registry.catalog import read_paths
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors
+from opsheet.registry.diagnostics import Diagnostic
 from opsheet.registry.formats import markdown
 
 # For each format, its file's suffix, and a function in registry/formats that gives the text:
@@ -25,9 +25,7 @@ FORMATS = {
 
 
 def run(args: Namespace) -> int:
-    catalog = read_paths(args.paths)
-    if has_errors(catalog.diagnostics):
-        raise OpsheetError(*catalog.diagnostics)
+    catalog = read_given(args.paths, needs_sheets=args.to in ("cpp", "markdown"))
     registry, target, report = lookup.load(args.ops).under(catalog), Path(args.output), list[Diagnostic]()
     if args.to == "markdown":  # the one format with a file for each op
         files = write_named(

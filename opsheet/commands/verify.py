@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from opsheet import render
+from opsheet.commands.given import read_given
 from opsheet.engine.verify.prove import Verdict, verify
 from opsheet.engine.verify.runtime import Runtime
 from opsheet.registry import builtin
-from opsheet.registry.catalog import read_paths
-from opsheet.registry.diagnostics import OpsheetError, Place, fault, has_errors, suggest
+from opsheet.registry.diagnostics import fault, suggest
 from opsheet.registry.lookup import Registry, load
 from opsheet.registry.reader import qualified
 from opsheet.registry.sheet import ANY_DOMAIN, Sheet
@@ -23,12 +23,7 @@ def _chosen(args: Namespace) -> tuple[Registry, list[tuple[Sheet, str]]]:
     if not args.paths and not args.op:
         raise fault("bad-argument", "there is nothing to verify\nGive the path of a sheet, or name an op with --op.")
     registry = load([*args.paths, *args.ops])
-    given = read_paths(args.paths)
-    if has_errors(given.diagnostics):
-        raise OpsheetError(*given.diagnostics)
-    if args.paths and not given.sheets:
-        message = "no sheet was found\nSheets are files that end in .yaml, .yml or .json."
-        raise fault("no-sheets", message, Place(args.paths[0]))
+    given = read_given(args.paths, needs_sheets=bool(args.paths))
     chosen = [] if args.op else [(sheet, op) for sheet in given.sheets for op in sheet.ops]
     for name in args.op:
         domain, op = qualified(name, ANY_DOMAIN)
@@ -38,6 +33,10 @@ def _chosen(args: Namespace) -> tuple[Registry, list[tuple[Sheet, str]]]:
             own = given.sheets if args.paths else registry.user_sheets()
             known = [*(each for sheet in own for each in sheet.ops), *([] if args.paths else builtin.words())]
             hint = "\nCheck its domain." if op in known else suggest(op, known)
+            for owner in (
+                sheet for sheet in (*own, *registry.sheets_named(op)) if any(op == alias for _, alias in sheet.aliases)
+            ):
+                hint = f"\nIt is an alias. Give --op {owner.domain}:{owner.ops[0]}."
             raise fault("unknown-op", f"there is no sheet for `{name}`{' in these paths' * bool(args.paths)}{hint}")
         replaced = {sheet.domain for sheet in sheets if not sheet.builtin}
         chosen += [(sheet, op) for sheet in sheets if not (sheet.builtin and sheet.domain in replaced)]
@@ -52,7 +51,9 @@ def _progress(text: str, ran: int | None = None) -> None:
 
 def _line(verdict: Verdict) -> str:
     counts = [f"{render.count(verdict.ran, 'case')} ran" + " through its body" * verdict.by_body]
-    counts += [f"{verdict.refused} refused by the kernel"] * bool(verdict.refused)
+    counts += [f"{verdict.refused} refused by {'ONNX Runtime' if verdict.by_body else 'the kernel'}"] * bool(
+        verdict.refused
+    )
     counts += [f"{verdict.crashed} crashed or hung"] * bool(verdict.crashed)
     since = f" since {verdict.sheet.since}" * (verdict.sheet.since > 1)
     status = render.paint(f"{verdict.status:8}", "good" if verdict.status == "passed" else "error")

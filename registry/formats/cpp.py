@@ -10,7 +10,7 @@ from string import Template
 
 from opsheet.registry import dtypes, values
 from opsheet.registry.catalog import Catalog
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError
 from opsheet.registry.formats.cpp_formula import Functions, braces, refusal
 from opsheet.registry.formats.cpp_sheet import SheetWriter
 from opsheet.registry.formats.cpp_text import digest, guarded, identifier, string
@@ -35,8 +35,6 @@ def header(catalog: Catalog, registry: Registry, core: str | None, report: list[
         report.append(
             Diagnostic("warning", "cpp-core-ignored", "shapes are the same on every core, so --core is ignored")
         )
-    if not catalog.sheets:
-        raise fault("no-sheets", "no sheet was found\nSheets are files that end in .yaml, .yml or .json.")
     functions, blocks, refusals = Functions(), [], []
     for sheet in catalog.sheets:
         try:

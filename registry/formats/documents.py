@@ -115,6 +115,7 @@ def _sheet(op: Definition, notes: Notes) -> Commented:
         message = f"the file names no core, so its rows stand under `{NO_CORE}`\nGive --core to name it."
         notes.add("import-no-core", op, message)
     ports: list[Any] = []
+    spelt_out = set[str]()  # variables whose one dtype is written in their place
     outside = [slot.name for slot in op.slots]
     for index, (slot, use) in enumerate(zip(op.slots, common)):
         head = next(name for name, group in groups.items() if index in group)
@@ -130,6 +131,7 @@ def _sheet(op: Definition, notes: Notes) -> Commented:
             "name": slot.name if slot.name not in ("", names[index]) and outside.count(slot.name) == 1 else None,
         }
         single = min(groups[head]) >= count and len(types.get(head, ())) == 1 and types[head][0] in dtypes.CODES
+        spelt_out |= {head} if single and not cores else set()
         ports.append(_entry((types[head][0] if single else head) + dims, fields, slot.doc, slot.vendor))
     wanted = "TODO: add the shape formula. For an input's own shape, write T[*s] on both."
     document: dict[str, Any] = {
@@ -137,7 +139,7 @@ def _sheet(op: Definition, notes: Notes) -> Commented:
         "domain": NO_DOMAIN if op.domain is None else op.domain,
         "aliases": [f"*:{op.op}"] if op.domain is None and ":" not in op.op else None,
         "doc": op.doc,
-        "types": types,
+        "types": {name: listed for name, listed in types.items() if name not in spelt_out},
         "inputs": dict(zip(names[:count], ports)),
         "attributes": dict(map(_attribute, attributes, op.parameters)),
         "outputs": {name: Commented(port, wanted) for name, port in zip(names[count:], ports[count:])},

@@ -80,6 +80,10 @@ def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -
     if repeated := [name for index, name in enumerate(names) if name in names[:index]]:
         raise malformed(f"{op.op} has two parameters named `{repeated[0]}`\nRename one.", op.place)
     _note_doubts(op, notes)
+    for side, slots in (("inputs", op.inputs), ("outputs", op.outputs)):
+        if len(lists := [f"`{slot.name}`" for slot in slots if slot.variadic]) > 1:
+            message = f"the {side} {' and '.join(lists)} are lists, and an ONNX node can't say where each ends"
+            notes.add("ambiguous-node", op, f"{message}\nTo use the sheet on a model, keep `variadic` on only one.")
     variants = tuple(replace(variant, core=variant.core or core) for variant in op.variants)
     domain = op.domain if domain is None else domain
     return replace(op, domain="" if domain == "ai.onnx" else domain, variants=variants)

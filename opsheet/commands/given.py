@@ -1,0 +1,20 @@
+"""The sheets and core tables that a command is given to work on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opsheet.registry.catalog import Catalog, read_paths
+from opsheet.registry.diagnostics import OpsheetError, Place, fault, has_errors
+
+
+def read_given(paths: Sequence[str], *, needs_sheets: bool) -> Catalog:
+    catalog = read_paths(paths)
+    if has_errors(catalog.diagnostics):
+        raise OpsheetError(*catalog.diagnostics)
+    if needs_sheets and not catalog.sheets:
+        step = "Sheets are files that end in .yaml, .yml or .json."
+        if catalog.tables:
+            step = "A core table has no shapes. Give the sheets of its ops."
+        raise fault("no-sheets", f"no sheet was found\n{step}", Place(paths[0]))
+    return catalog

@@ -33,6 +33,7 @@ _ON_FLOATS: dict[str, Callable[[Any, Any], Any]] = {
     "**": lambda a, b: np.sqrt(type(b)(a)) if isinstance(b, np.floating) and b == 0.5 else a**b,
     "cast": lambda a, b: a.astype(type(b)),
 }
+_CLAMPS = ("min", "max")
 _MAX_BITS = 4096
 _WHOLE_HALF = 2048  # float16 holds every integer up to this
 _CHECKED_SIZE = 65536  # a formula for a symbol times a float is checked for all sizes up to this
@@ -177,7 +178,7 @@ def _to_float(value: Any, kind: Any, facts: Facts) -> Any:
     if isinstance(value, Real):
         if value.over is not None:
             return value if kind is value.kind else UNKNOWN
-        if value.steps and value.steps[-1] == ("cast", 0, kind):
+        if value.steps and value.steps[-1][0] in ("cast", *_CLAMPS) and value.steps[-1][2] is kind:
             return value
         if value.steps:
             return replace(value, steps=(*value.steps, ("cast", kind(0), kind)))
@@ -193,6 +194,10 @@ def rounded(value: Any, up: bool, facts: Facts) -> Any:
         return +value
     if isinstance(value, np.floating):
         return (math.ceil if up else math.floor)(value) if np.isfinite(value) else UNKNOWN
+    if isinstance(value, Real) and value.steps and value.steps[-1][0] in _CLAMPS:  # rounding keeps the order
+        sign, limit, _ = value.steps[-1]
+        inner = rounded(replace(value, steps=value.steps[:-1]), up, facts)
+        return inner if inner is UNKNOWN else extreme(sign == "max", inner, rounded(limit, up, facts), facts)
     if isinstance(value, Real):
         value = _as_ratio(value, up, facts)
     if value is UNKNOWN:
@@ -210,6 +215,8 @@ def _as_ratio(real: Real, up: bool, facts: Facts) -> Any:
         if real.kind is np.float32:
             _keep_below(real.base, 2**24, facts)
         return Ratio(real.base, 1 if real.over is None else real.over)
+    if any(sign in _CLAMPS for sign, _, _ in real.steps):
+        return UNKNOWN
     halves = [place for place, (_, _, kind) in enumerate(real.steps) if kind is np.float16]
     if any(sign != "cast" for sign, _, _ in real.steps[: max(halves, default=-1) + 1]):
         return UNKNOWN  # ONNX Runtime computes some float16 ops in float32, and rounds between them or not
@@ -292,6 +299,14 @@ def extreme(greatest: bool, a: Any, b: Any, facts: Facts) -> Any:
         return a if greatest else b
     p, q = whole(a), whole(b)
     if p is None or q is None:
+        real, limit = (a, b) if isinstance(a, Real) else (b, a)
+        if (
+            isinstance(real, Real)
+            and 0 < len(real.steps) < 8
+            and type(limit) is real.steps[-1][2]
+            and np.isfinite(limit)
+        ):
+            return replace(real, steps=(*real.steps, (_CLAMPS[greatest], limit, type(limit))))
         return UNKNOWN
     kind = next(x.kind for x in (a, b) if isinstance(x, Real)) if Real in (type(a), type(b)) else np.float32
     return _to_float(extreme(greatest, p, q, facts), kind, facts)

@@ -31,6 +31,10 @@ SIZES = {
     "a flag for all but one size": ("is = Equal(n, two) other = Not(is) size = Cast<to=7>(other)", None),
     "rounding to even": ("f = Cast<to=1>(n) q = Div(f, f4) r = Round(q) size = Cast<to=7>(r)", None),
     "the side of a square": ("area = Mul(n, n) f = Cast<to=1>(area) r = Sqrt(f) size = Cast<to=7>(r)", "n"),
+    "a clamped quotient": (
+        "f = Cast<to=1>(n) q = Div(f, f4) c = Clip(q, f1, f4) size = Cast<to=7>(c)",
+        "min(max(n//4, 1), 4)",
+    ),
     "a maximum in floats": ("f = Cast<to=1>(s) m = ReduceMax<keepdims=0>(f) size = Cast<to=7>(m)", "n"),
     "a range in float16": (
         "h = Cast<to=10>(n) f = Cast<to=1>(h) r = Range(f0, f, f1) size = Size(r)",
@@ -83,3 +87,9 @@ def test_one_size_of_a_tensor_of_unknown_rank_squeezes_to_a_scalar():
     proto = model("""(float[n] x, int64[k] axes) => (int64[] size) {
         any = Reshape(x, axes)  s = Shape<start=0, end=1>(any)  size = Squeeze(s) }""")
     assert shape(opsheet.infer(proto), "size") == []
+
+
+def test_a_mask_that_must_fit_the_scores_gives_one_constraint_on_its_length():
+    proto = model("""(float[n] scores, float[m] mask) => (float[?] y) {
+        masked = Add(scores, mask)  y = MatMul(masked, scores) }""")
+    assert [text for text in texts(opsheet.infer(proto).constraints) if "m" in text] == ["m == 1 or m == n"]

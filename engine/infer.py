@@ -88,6 +88,7 @@ def _unknown_op(stub: Diagnostic, count: int, walker: Walker) -> Diagnostic:
     lines = [
         f"no sheet describes {domain}:{op}" + (f" ({count} nodes)" if count > 1 else ""),
         *near_misses(walker.registry, domain, op, int(stub.message)),
-        f"To start a sheet: opsheet draft {path} -o ops/   Then add: --ops ops/",
     ]
+    if not any("failed to load. Mend it first" in line for line in lines):
+        lines.append(f"To start a sheet: opsheet draft {path} -o ops/   Then add: --ops ops/")
     return replace(stub, message="\n".join(lines), op=op)

@@ -40,6 +40,8 @@ class InputSizes:
         constants = protos.constant_names(graph)
         inputs = {info.name: info for info in graph.input}
         for name in shapes:
+            if isinstance(shapes[name], str) or not isinstance(shapes[name], Sequence):
+                raise fault("bad-argument", f"the shape of `{name}` must be a list of sizes, such as [1, 3, 'H']")
             if name not in inputs:
                 raise fault(
                     "bad-argument", f"the model has no input `{name}`{suggest(name, inputs.keys() - constants)}"
@@ -97,6 +99,7 @@ class InputSizes:
             raise
         except ValueError:
             step = "Give a whole number from 0 to 2147483647, or names with + - * // % min max."
+            step += " Commas part the dims of a shape." * bool(re.fullmatch(r"\d+x.*", text))
             raise fault("bad-argument", f"{subject} is set to `{text}`, which is no size\n{step}") from None
         return found
 

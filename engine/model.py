@@ -22,6 +22,7 @@ from opsheet.registry.files import whole_file
 PARSE_WHOLE = 4 << 20  # A file below this many bytes is not worth a search for weights.
 _HUGE = 1 << 26  # A tensor that claims this many elements must show that it has them.
 _PROTOBUF_LIMIT = 2**31 - 1
+_SHEET_SUFFIXES = (".yaml", ".yml", ".json")
 _WIDEST_ELEMENT = 16
 
 
@@ -97,6 +98,9 @@ class Model:
     ) -> list[Diagnostic]:
         """Writes `edited` with its weights, whole or not at all. `progress` gets the bytes done and their total."""
         output = Path(path)
+        if output.suffix.lower() in _SHEET_SUFFIXES:
+            message = "the output is a model, and this is not the name of one\nEnd it in .onnx or .onnxtxt."
+            raise fault("cannot-write", message, Place(str(output)))
         pieces: list[wire.Piece]
         data, notes = _serialise(edited), list[Diagnostic]()
         if output.suffix.lower() in parse.TEXT_SUFFIXES:
@@ -122,6 +126,9 @@ class Model:
                 advance(stream.write(chunk))
             if self._file and output.exists() and os.path.realpath(output) == os.path.realpath(self._file):
                 self._check_unchanged(output.stat())
+        if output.is_symlink() and output.is_file():
+            message = f"this is a link, so the file that it leads to was replaced: {os.path.realpath(output)}"
+            notes.append(Diagnostic("note", "followed-link", message, Place(str(output))))
         return notes + missing
 
     def _whole(self, data: bytes, kind: str) -> bytes:
@@ -181,6 +188,8 @@ def _read_file(path: Path) -> Model:
         status = os.fstat(stream.fileno())
         parse.refuse_other_files(stream.read(64))
         stream.seek(0)
+        if path.suffix.lower() in _SHEET_SUFFIXES:
+            raise fault("bad-model", "a model is wanted here\nGive a .onnx or .onnxtxt file, and sheets with --ops.")
         if path.suffix.lower() in parse.TEXT_SUFFIXES:
             proto = parse.from_text(stream.read(), str(path))
         elif status.st_size < PARSE_WHOLE:

@@ -15,10 +15,14 @@ from opsheet.engine.frame import Frame
 from opsheet.engine.inputs import InputSizes
 from opsheet.engine.walk import Walker
 from opsheet.registry import dims
-from opsheet.registry.diagnostics import Diagnostic
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError
 from opsheet.registry.dims import Dim
 from opsheet.registry.facts import Fact
 from opsheet.registry.values import Container, Value
+
+
+class _NoTensorError(OpsheetError, KeyError):
+    pass
 
 
 class Inference(Mapping[str, Value]):
@@ -54,8 +58,11 @@ class Inference(Mapping[str, Value]):
 
     def __getitem__(self, name: str) -> Value:
         if name not in self._values:
-            raise KeyError(name)
+            raise _NoTensorError(Diagnostic("error", "undefined-tensor", f"the model has no tensor `{name}`"))
         return self.final(self._values[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)

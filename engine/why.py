@@ -137,8 +137,9 @@ def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule:
     try:
         inputs = [frame.values[each] for each in node.input]
         attributes = protos.attributes(node, result.walker.model)
-        facts = frame.facts.branch()
-        facts.assumptions = []
+        made = frozenset().union(*(_symbols(frame.values.get(each)) for each in node.output))
+        fresh = made.difference(*map(_symbols, inputs)) & frame.facts.fresh_names
+        facts = frame.facts.replay(sorted(fresh, key=lambda size: int(size.name.rpartition("_")[2])))
         scope = rule.apply(inputs, attributes, node.output[:], facts).scope
     except (OpsheetError, KeyError):
         return []

@@ -31,6 +31,9 @@ class Result(Mapping[str, Value]):
     def __getitem__(self, name: str) -> Value:
         return self._found[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._found
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._found)
 

@@ -7,11 +7,12 @@ import importlib
 import io
 import keyword
 import os
+import re
 import sys
 from collections.abc import Sequence
 
 from opsheet import render
-from opsheet.registry.diagnostics import OpsheetError
+from opsheet.registry.diagnostics import OpsheetError, suggest
 
 _EPILOG = "Exit status: 0 fine, 1 findings, 2 can't run. `opsheet COMMAND --help` tells more."
 
@@ -27,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
         name: str, job: str, *, ops: bool = True, formats: Sequence[str] = ("json",)
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.", allow_abbrev=False)
+        sub.set_defaults(parser=sub)
         if ops:
             sub.add_argument(
                 "--ops", action="append", default=[], metavar="PATH", help="add a file or folder of sheets"
@@ -102,7 +104,12 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
-    args = parser.parse_args(arguments)
+    args, extra = parser.parse_known_args(arguments)
+    if extra:
+        sub = getattr(args, "parser", parser)
+        flags = re.findall(r"--[\w-]+", sub.format_usage())
+        hint = suggest(extra[0], flags) if extra[0].startswith("-") else "\nEach value needs its flag, such as --ops."
+        sub.error(f"unrecognized arguments: {render.safe(' '.join(extra))}{hint}")
     if args.version:
         from importlib.metadata import version
 

@@ -82,7 +82,7 @@ def _text(item: Diagnostic) -> str:
     where = f"node {item.node}: " if item.node else f"{item.place}: " if item.place else ""
     lines = [f"{safe(where)}{paint(f'{item.severity}[{item.code}]', item.severity, sys.stderr)}: {safe(cause)}"]
     if item.node and item.place:
-        lines.append(safe(f"  by the sheet at {item.place}"))
+        lines.append(safe(f"  by the rule at {item.place}"))
     elif item.place and item.place.source:
         lines += _snippet(item.place, item.severity)
     return "\n".join([*lines, *(safe(f"  {step}") for step in steps)])

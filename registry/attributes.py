@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opsheet.registry import dtypes
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, suggest
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, nearest, suggest
 from opsheet.registry.operations import show
 from opsheet.registry.sheet import Attribute
 from opsheet.registry.values import Container, Tensor
@@ -53,7 +53,8 @@ def read_attributes(
         value = given.get(outside, attribute.default)
         try:
             if value is None and attribute.required:
-                raise TypeError("is required, and the node lacks it")
+                near = nearest(outside, given.keys() - declared.keys())
+                raise TypeError("is required, and the node lacks it" + (f" (it has `{near}`)" if near else ""))
             values[attribute.name] = value = None if value is None else convert(value, attribute.type)
             if value is not None and attribute.choices:
                 check_choice(value, attribute)

@@ -60,8 +60,9 @@ def _broadcast_sizes(scope: Scope, a: Any, b: Any, shapes: Any) -> Any:
         if facts.equal(size, 1) is False or facts.equal(other, 1) is True or facts.equal(size, other) is True:
             return size
     for size, other in ((a, b), (b, a)):  # 0 with 1 gives 0, which is not their maximum
-        if not facts.given(facts.equal(other, 1)).surely_at_most(1, size):
-            facts.assume(facts.at_most(1, size))
+        is_safe = facts.given(facts.equal(other, 1)).surely_at_most(1, size)
+        if not is_safe and facts.assume(facts.at_most(1, size)) is UNKNOWN:
+            return UNKNOWN
     return facts.maximum(a, b)
 
 

@@ -153,7 +153,7 @@ def _onnx_call(call: ast.Call, op: str, formula: Formula, sheet: Sheet, checker:
     declared: Mapping[str, object] = schema.attributes
     for keyword in call.keywords:
         if keyword.arg not in declared:
-            message = (
-                f"{op} has no attribute `{keyword.arg}` in opset {sheet.opset}{suggest(keyword.arg or '', declared)}"
-            )
+            is_input = any(parameter.name == keyword.arg for parameter in schema.inputs)
+            hint = "\nIt is an input: give it by position." if is_input else suggest(keyword.arg or "", declared)
+            message = f"{op} has no attribute `{keyword.arg}` in opset {sheet.opset}{hint}"
             _fail(checker, "unknown-name", message, formula.place_of(keyword))

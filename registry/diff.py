@@ -181,8 +181,11 @@ def _checks(conditions: Sequence[Condition], meaning: Meaning) -> dict[str, str]
 
 def _conditions(old: Sequence[Condition], new: Sequence[Condition], was: Meaning, now: Meaning) -> Found:
     before, after = _checks(old, was), _checks(new, now)
-    yield from ((True, f"now requires `{text}`") for key, text in after.items() if key not in before)
-    yield from ((False, f"no longer requires `{text}`") for key, text in before.items() if key not in after)
+    gone = [text for key, text in before.items() if key not in after]
+    added = [text for key, text in after.items() if key not in before]
+    for text in added:
+        yield True, f"`{text}` is changed, by a formula that it uses" if text in gone else f"now requires `{text}`"
+    yield from ((False, f"no longer requires `{text}`") for text in gone if text not in added)
 
 
 def _rows(old: Sequence[Row], new: Sequence[Row], was: Meaning, now: Meaning) -> Found:

@@ -104,6 +104,9 @@ def plain(value: Any) -> Any:
 
 
 def read_text(path: Path) -> str:
+    if path.suffix.lower() in (".onnx", ".onnxtxt"):
+        message = "this is a model, and sheets are wanted here\nGive a .yaml file, or a folder of them."
+        raise fault("unreadable", message, Place(str(path)))
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

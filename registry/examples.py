@@ -19,7 +19,7 @@ from opsheet.registry.lookup import Registry
 from opsheet.registry.operations import show
 from opsheet.registry.outputs import name_unknown_sizes
 from opsheet.registry.pattern import ContainerForm, Form, TensorForm
-from opsheet.registry.rule import Rule
+from opsheet.registry.rule import Rule, spread
 from opsheet.registry.scope import Scope
 from opsheet.registry.sheet import Example, Sample, Sheet
 from opsheet.registry.signature import Slot
@@ -182,14 +182,34 @@ def _failure(example: Example, rule: Rule) -> str | None:
         return f"it should be refused with `{example.error}`, and gives {', '.join(map(show, applied.outputs))}"
     if applied.warnings:
         return applied.warnings[0].message
-    for sample, actual in zip(call.output_samples, applied.outputs):
-        if sample and not _matches(expected := instantiate(sample, sizes), actual, facts):
-            has_elements = (
-                isinstance(expected, Tensor) and isinstance(actual, Tensor) and show(expected) == show(actual)
-            )
-            both = [show(getattr(side, "value", None)) if has_elements else show(side) for side in (actual, expected)]
-            return f"the sheet gives {both[0]}, and the example expects {both[1]}"
+    ports = [
+        slot.port
+        for slot, names in spread(rule.signature.outputs, call.outputs)
+        for _ in (names if slot.variadic else [0])
+    ]
+    given = set(sizes.values())
+    for sample, actual, port in zip(call.output_samples, applied.outputs, ports):
+        if not sample:
+            continue
+        _name_fresh_sizes(instantiate(sample, sizes), actual, sizes, given)
+        expected = instantiate(sample, sizes)
+        if not _matches(expected, actual, facts):
+            hint = "\nWrite `?`, or a new name, for a size that the inputs don't decide." * bool(facts.fresh_names)
+            return f"the sheet gives {show(actual)}, and the example expects {show(expected)}{hint}"
+        if isinstance(expected, Tensor) and isinstance(actual, Tensor) and expected.value and port.value:
+            found = actual.value or (UNKNOWN,) * len(expected.value)
+            if not all(a == b or operations.equal(a, b, Scope(facts)) is True for a, b in zip(expected.value, found)):
+                return f"the sheet gives the elements {show(found)}, and the example expects {show(expected.value)}"
     return None
+
+
+def _name_fresh_sizes(expected: Value, actual: Value, sizes: Sizes, given: set[Dim]) -> None:
+    """A name that no input has stands for the fresh size at which it is first written."""
+    for name, size in zip(expected.shape or (), actual.shape or ()):
+        is_new = isinstance(name, dims.Symbol) and name not in given and sizes.get(name.name) == name
+        if is_new and size in sizes.facts.fresh_names and size not in given:
+            sizes[dims.text(name)] = size
+            given.add(size)
 
 
 def _matches(expected: Value, actual: Value, facts: Facts) -> bool:
@@ -204,18 +224,14 @@ def _matches(expected: Value, actual: Value, facts: Facts) -> bool:
         )
     if expected.dtype != actual.dtype or expected.shape is None or actual.shape is None:
         return expected.dtype == actual.dtype and expected.shape == actual.shape
-    if len(expected.shape) != len(actual.shape) or not all(
-        _same(a, b, facts) for a, b in zip(expected.shape, actual.shape)
-    ):
-        return False
-    pairs = zip(expected.value or (), actual.value or ())
-    return all(b is UNKNOWN or a == b or operations.equal(a, b, Scope(facts)) is True for a, b in pairs)
+    pairs = zip(expected.shape, actual.shape)
+    return len(expected.shape) == len(actual.shape) and all(_same(a, b, facts) for a, b in pairs)
 
 
 def _same(expected: Dim | None, actual: Dim | None, facts: Facts) -> bool:
     undecided = actual is None or not facts.fresh_names.isdisjoint(dims.symbols(actual))
     if expected is None or undecided:
-        return expected is None and undecided
+        return undecided and expected in (None, actual)
     verdict = facts.equal(expected, actual)
     if isinstance(verdict, bool):
         return verdict

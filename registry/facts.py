@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from opsheet.registry import conditions, dims
 from opsheet.registry.conditions import AllOf, Open, Truth, Within
 from opsheet.registry.dims import Dim, Expr
 from opsheet.registry.logic import Logic
+from opsheet.registry.values import UNKNOWN
 
 _NEIGHBOURS = 24  # the facts on one name that a fact is compared with
 
@@ -45,6 +46,14 @@ class Facts(Logic):
         child.learn(condition)
         return child
 
+    def replay(self, names: Iterable[Expr]) -> Facts:
+        """For computing a node again: it records nothing, and hands out these fresh names first."""
+        child = self.branch()
+        spelt = itertools.chain(map(dims.text, names), _numbered("size", set(map(dims.text, self.fresh_names))))
+        child.assumptions, child.fresh_names, child.lost_names = [], set(self.fresh_names), set()
+        child._names = {False: spelt, True: spelt}
+        return child
+
     def require(self, condition: Truth) -> bool:
         """False if the condition is. An open one becomes a constraint."""
         if condition is not True:
@@ -52,7 +61,9 @@ class Facts(Logic):
         return condition is not False
 
     def assume(self, condition: Truth) -> Truth:
-        """An open condition becomes true, and an assumption."""
+        """An open condition becomes true, and an assumption. Nobody could check one on a size that was lost."""
+        if self.lost_names and isinstance(condition, Open) and self.lost_names & conditions.symbols(condition):
+            return UNKNOWN
         self._record(condition, self.assumptions)
         return True if isinstance(condition, Open) else condition
 

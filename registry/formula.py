@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opsheet.registry import operations
+from opsheet.registry import habits, operations
 from opsheet.registry.conditions import Open
 from opsheet.registry.diagnostics import OpsheetError, Place, fault
 from opsheet.registry.document import Text
@@ -141,6 +141,7 @@ def parse_tree(origin: Text, text: str, offset: int = 0) -> ast.expr:
     except SyntaxError as error:
         start = offset + max(0, min((error.offset or len(text)) - 1, len(text) - 1))
         message = f"`{origin[offset : offset + len(text)].strip()[:200]}` can't be read: {error.msg}"
+        message += habits.formula_hint(origin[offset : offset + len(text)]) if "?" in text or "?" not in origin else ""
         raise fault("syntax", message, origin.span(start, start + 1)) from None
     except (RecursionError, MemoryError, ValueError):
         raise fault("syntax", "the formula nests too deeply or holds a null character", origin.place) from None

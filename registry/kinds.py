@@ -9,10 +9,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Mapping
 
+from opsheet.registry import habits
 from opsheet.registry.diagnostics import Diagnostic, suggest
 from opsheet.registry.formula import SIGNS, Formula, Function
 from opsheet.registry.functions import FUNCTIONS
 from opsheet.registry.scope import CONSTANTS
+from opsheet.registry.sheet import DEFAULT_DOMAIN
+from opsheet.registry.signature import history
 
 ATTRIBUTE_KINDS = {"int": "int", "float": "fraction", "string": "string", "bool": "bool", "dtype": "dtype"}
 ATTRIBUTE_KINDS |= {"ints": "list[int]", "floats": "list[fraction]", "strings": "list[string]", "tensor": "tensor"}
@@ -153,14 +156,15 @@ class _Walk:
                 for limit in filter(None, (lower, upper, step)):
                     self.expect(limit, "int")
                 return self.expect(value, "list")
-            case ast.Subscript(value, index):
+            case ast.Subscript(value, index) if not isinstance(index, ast.Tuple):
                 self.expect(index, "int")
                 return item_kind(self.expect(value, "list"))
             case ast.ListComp() | ast.GeneratorExp():
                 return self._loop(node)
             case ast.Call(ast.Name(name)):
                 return self._call(name, node)
-        return self.fail(node, "syntax", f"`{self.formula.part(node).text}` is not part of the formula language")
+        text = self.formula.part(node).text
+        return self.fail(node, "syntax", f"`{text}` is not part of the formula language{habits.formula_hint(text)}")
 
     def _item(self, node: ast.expr, wanted: str) -> str:
         return (
@@ -230,7 +234,11 @@ class _Walk:
             return "tensor"
         if not own and name not in FUNCTIONS:
             known = [*self.formula.functions, *FUNCTIONS]
-            return self.fail(node.func, "unknown-name", f"there is no function `{name}`{suggest(name, known)}")
+            is_op = self.checker.in_body and history(DEFAULT_DOMAIN, name.capitalize())
+            hint = (
+                suggest(name, [name.capitalize()]) if is_op else habits.formula_hint(f"{name}(") or suggest(name, known)
+            )
+            return self.fail(node.func, "unknown-name", f"there is no function `{name}`{hint}")
         if any((name, keyword.arg) != ("fresh", "max") for keyword in node.keywords):
             return self.fail(node, "bad-call", f"`{name}` takes {'only `max`' if name == 'fresh' else 'no keywords'}")
         takes = ("any",) * len(own.parameters) if own else FUNCTIONS[name].takes

@@ -132,6 +132,7 @@ class Output:
         if isinstance(size, Expr) and self.scope.require(self.scope.facts.at_most(0, size)):
             return size
         cause = "is negative or too large" if isinstance(size, int | Expr) else "is no integer"
+        cause += "\nWrite `?` for a size that depends on the data, or a formula." * (formula.text == "-1")
         message = f"`{self.slot.port.outside}` would have a size of {show(size)}, from `{formula}`, which {cause}"
         raise fault("bad-dim", message, formula.place)
 

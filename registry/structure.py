@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from opsheet.registry import traps
+from opsheet.registry import habits, traps
 from opsheet.registry.diagnostics import Diagnostic, Place, nearest, suggest
 from opsheet.registry.document import Fields, Items, Located, Text
 from opsheet.registry.sheet import FORMAT
@@ -56,7 +56,8 @@ def check(document: Located, report: list[Diagnostic]) -> bool:
             if error.validator != "enum":
                 report += _mend_keys(error.instance, error.schema["properties"])
         errors = list(_validator().iter_errors(document))
-    report += dict.fromkeys(_describe(document, error) for error in errors)
+    described = [_describe(document, error) for error in errors]
+    report += {(item.message, item.place and item.place.line): item for item in reversed(described)}.values()
     return not errors
 
 
@@ -89,7 +90,10 @@ def _mend_word(document: Located, error: Any) -> Diagnostic:
     word, choices = str(error.instance), error.validator_value
     place = _place(document, error)
     _parent(document, error)[error.absolute_path[-1]] = nearest(word, choices) or choices[0]
-    return Diagnostic("error", "bad-value", f"`{word}` is not allowed here{suggest(word, choices)}", place)
+    hint = suggest(word, choices)
+    if error.absolute_path[0] == "attributes" and not word.isalpha():
+        hint = habits.section_hint("attributes") + f" The types are {', '.join(choices)}."
+    return Diagnostic("error", "bad-value", f"`{word}` is not allowed here{hint}", place)
 
 
 def _describe(document: Located, error: Any) -> Diagnostic:
@@ -100,12 +104,19 @@ def _describe(document: Located, error: Any) -> Diagnostic:
         subject = f"an item of {subject}"
     if error.validator == "required":
         missing = [key for key in wanted if key not in value]
-        return Diagnostic("error", "missing-key", f"{subject} needs `{'`, `'.join(missing)}`\nAdd it.", place)
+        step = (
+            '\nAdd the node\'s domain, or `domain: ""` for the default one.' if missing == ["domain"] else "\nAdd it."
+        )
+        return Diagnostic("error", "missing-key", f"{subject} needs `{'`, `'.join(missing)}`{step}", place)
     if error.validator == "type":
         types = [wanted] if isinstance(wanted, str) else wanted
         message = f"{subject} must be {' or '.join(_TYPES[name] for name in types)}, not {_kind(value)}"
         if "string" in types and value is None:
             message += '\nGive it a value; empty text is written "".'
+        elif "object" in types:
+            message += habits.section_hint(keys[0] if keys else "") or "\nWrite lines of the form `key: value`."
+        elif "string" in types and {"inputs", "outputs"} & set(keys[:2]) and keys[-1] not in ("value", "rank", "doc"):
+            message += "\nWrite the dtype, then the dims: float32[N, 3]."
         elif "string" in types:
             flow = isinstance(value, Items | Fields) and place.source[place.column - 1 :][:1] in ("[", "{")
             message += traps.quoting_hint(place.source, whole=flow and "{" not in place.source[: place.column - 1])

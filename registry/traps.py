@@ -60,10 +60,20 @@ def explain(error: yaml.YAMLError, source: Source, text: str) -> Diagnostic:
         if match := _LOOK_ALIKE.search(written):
             return _look_alike(match[0], source.place(line, match.start()))
     cause = f"this is not valid YAML: {getattr(error, 'problem', error)}"
-    if _requoted(place.source, whole=False):
+    if (better := _requoted(place.source, whole=False)) and _gets_past(source, mark.line, better):
         return misread(cause, place)
     opened = f" in what starts on line {source.offset + context.line + 1}" if context.line != mark.line else ""
     return Diagnostic("error", "yaml", f"{cause}\nCheck the indentation, brackets and quotes{opened}.", place)
+
+
+def _gets_past(source: Source, line: int, better: str) -> bool:
+    """Whether YAML takes the line once it is replaced. If not, its fault is not one of quoting."""
+    try:
+        for _ in yaml.parse("\n".join([*source.lines[:line], better]), yaml.SafeLoader):
+            pass
+    except yaml.YAMLError:
+        return False
+    return True
 
 
 def _look_alike(character: str, place: Place) -> Diagnostic:

@@ -203,3 +203,42 @@ def test_list_show_and_schema(capsys):
     assert "not checked by a kernel" in run(capsys, "show", "com.microsoft:Snpe")[1]
     assert run_json(capsys, "show", "GatherNd")[1]["sheets"][0]["outputs"][0]["type"] == "T[*batch, *dims[c:]]"
     assert "sheet" in json.loads(run(capsys, "schema")[1])["$defs"]
+
+
+@pytest.mark.parametrize(
+    ("second", "example", "passes"),
+    [("k", "[n], [n]", True), ("?", "[n], [n]", False), ("?", "[n], [m]", True), ("k", "[n], [m]", False)],
+)
+def test_an_example_can_name_a_fresh_size(capsys, tmp_path, second, example, passes):
+    first_size, second_size = example.split(", ")
+    sheet = {"op": "A", "domain": "b", "let": {"k": "fresh()"}, "outputs": {"y": "int64[k]", "z": f"int64[{second}]"}}
+    sheet["examples"] = [{"outputs": {"y": f"int64{first_size}", "z": f"int64{second_size}"}}]
+    assert run(capsys, "validate", write(tmp_path / "a.json", json.dumps(sheet)))[0] == int(not passes)
+
+
+@pytest.mark.parametrize(("value", "status"), [("[3]", 0), ("[4]", 1), ("[unknown]", 1)])
+def test_an_example_checks_the_elements_that_a_sheet_gives(capsys, tmp_path, value, status):
+    sheet = {"op": "A", "domain": "b", "outputs": {"y": {"type": "int64[1]", "value": value}}}
+    sheet["examples"] = [{"outputs": {"y": {"type": "int64", "value": [3]}}}]
+    assert run(capsys, "validate", write(tmp_path / "a.json", json.dumps(sheet)))[0] == status
+
+
+def test_why_uses_the_fresh_names_of_the_result(capsys, tmp_path):
+    text = "(float[N] x) => (float[] y) { first = NonZero(x) y = Unique(x) }"
+    onnx.save(model(text), tmp_path / "m.onnx")
+    out = run(capsys, "infer", tmp_path / "m.onnx", "--why", "y")[1]
+    assert out.startswith("y  float32[size_1]") and "count = size_1" in out
+
+
+def test_a_model_never_replaces_a_sheet_and_the_two_are_told_apart(capsys, tmp_path):
+    sheet = write(tmp_path / "a.yaml", SHEET)
+    assert run(capsys, "infer", MODEL, "--ops", OPS, "--dim", "batch=1,height=8", "-o", sheet)[0] == 2
+    assert sheet.read_text() == SHEET
+    assert "a model is wanted here" in run(capsys, "infer", sheet)[2]
+    assert "this is a model, and sheets are wanted" in run(capsys, "validate", MODEL)[2]
+
+
+def test_a_misspelt_flag_gets_the_nearest(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run(capsys, "infer", MODEL, "--opps", OPS)
+    assert "Did you mean `--ops`?" in capsys.readouterr().err

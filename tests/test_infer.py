@@ -295,3 +295,9 @@ def test_of_many_limits_on_one_size_only_the_tightest_is_reported():
     body = " ".join(f"x{i + 1} = Conv(x{i}, w)" for i in range(100))
     result = opsheet.infer(model(f"(float[1, 1, L] x0, float[1, 1, 3] w) => (float[] x100) {{ {body} }}"))
     assert texts(result.constraints) == ["L >= 201"]
+
+
+def test_nothing_is_assumed_of_a_size_that_was_lost():
+    text = "(float[N, 4] x, float[4, 3] w) => (float[] y) { h = acme.Mystery(x) g = Gemm(h, w) y = Squeeze(g) }"
+    result = opsheet.infer(model(text, imports="acme"))
+    assert (shape(result, "g"), shape(result, "y"), result.assumptions) == (["unknown_0", 3], None, [])

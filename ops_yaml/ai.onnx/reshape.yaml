@@ -49,6 +49,8 @@ let:
 require:
   - check: negative in [[], [-1]]
     message: only one size in {shape.value} may be negative, and it must be -1
+  - check: allowzero or not any(known(d) and d == 0 for d in shape.value[len(dims):])
+    message: a 0 in {shape.value} copies a size, and {dims} has none there. For a real 0, set allowzero to 1
   - check: allowzero or not negative or not all(d is not unknown for d in asked) or given != 0
     message: the -1 in {shape.value} can't be worked out, since the other sizes hold no element
   - check: prod(out) == prod(dims)

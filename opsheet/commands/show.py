@@ -9,17 +9,15 @@ from typing import Any
 from opsheet import render
 from opsheet.registry import lookup
 from opsheet.registry.describe import attribute_text, describe
-from opsheet.registry.diagnostics import fault, has_errors
-from opsheet.registry.misses import near_misses
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors, nearest
 from opsheet.registry.reader import qualified
 from opsheet.registry.rule import Rule
-from opsheet.registry.sheet import ANY_DOMAIN, DEFAULT_DOMAIN
-from opsheet.registry.signature import LATEST
+from opsheet.registry.sheet import ANY_DOMAIN
 
 
 def run(args: Namespace) -> int:
     registry = lookup.load(args.ops, strict=False)
-    domain, name = qualified(args.op, ANY_DOMAIN)
+    domain, name = qualified(args.op if ":" in args.op else ":".join(args.op.rsplit(".", 1)), ANY_DOMAIN)
     found: dict[tuple[str, str, int], dict[str, Any]] = {}
     for sheet in registry.sheets_named(name):
         op = name if name in sheet.ops else sheet.ops[0]
@@ -27,9 +25,11 @@ def run(args: Namespace) -> int:
             page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
             found.setdefault((sheet.domain, op, page["since"]), page)
     if not found:
-        misses = near_misses(registry, DEFAULT_DOMAIN if domain == ANY_DOMAIN else domain, name, LATEST)
-        raise fault(
-            "unknown-op", "\n".join([f"no sheet describes {args.op}", *misses, "`opsheet list` names all ops."])
+        names = {op: f"{sheet.domain}:{op}" for sheet in reversed(registry.sheets()) for op in sheet.ops}
+        near = nearest(name, names)
+        hint = f"Did you mean `{names[near]}`?" if near else "`opsheet list` names all ops."
+        raise OpsheetError(
+            *registry.diagnostics, Diagnostic("error", "unknown-op", f"no sheet describes {args.op}\n{hint}")
         )
     pages = sorted(found.values(), key=lambda page: (page["builtin"], page["domain"], -page["since"]))
     for index, page in enumerate(pages if args.format == "text" else ()):

@@ -23,7 +23,9 @@ def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[tuple[
     for sheet in catalog.sheets:
         for op in sheet.ops:
             page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
-            found.append((f"{sheet.domain}.{op}", "\n\n".join(_sections(page, sheet, core)) + "\n"))
+            listed = {t.core: rows for t in registry.user_tables() if (rows := t.ops.get((sheet.domain, op)))}
+            cores = {name: rows for name, rows in {**sheet.cores, **listed}.items() if core in (None, name)}
+            found.append((f"{sheet.domain}.{op}", "\n\n".join(_sections(page, sheet, cores)) + "\n"))
     return found
 
 
@@ -57,7 +59,7 @@ def _table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> I
         yield "\n".join(f"| {' | '.join(row[i] for i in kept)} |" for row in (heads, ["---"] * len(heads), *listed))
 
 
-def _sections(page: dict[str, Any], sheet: Sheet, core: str | None) -> Iterator[str]:
+def _sections(page: dict[str, Any], sheet: Sheet, cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
     yield f"# {_text(page['op'])}"
     aliases = f" Also named {', '.join(_code(alias, False) for alias in page['aliases'])}." if page["aliases"] else ""
     yield f"Domain {_code(page['domain'], False)}, since version {page['since']}.{aliases}"
@@ -83,7 +85,7 @@ def _sections(page: dict[str, Any], sheet: Sheet, core: str | None) -> Iterator[
     yield from _table("Outputs", heads, tensors("outputs"))
     yield from _table("Formulas", ["name", "formula"], ([_code(k), _code(v)] for k, v in page["let"].items()))
     yield from _table("Conditions", ["every node must meet"], ([_code(text)] for text in page["require"]))
-    yield from _cores({name: rows for name, rows in sheet.cores.items() if core in (None, name)})
+    yield from _cores(cores)
     yield from _table("Body", ["name", "computed as"], ([_code(k), _code(v)] for k, v in page["body"].items()))
 
 

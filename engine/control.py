@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from onnx import NodeProto
@@ -44,6 +45,7 @@ class _Call:
         self.graphs = dict(protos.subgraphs(node))
         self.count = len(node.output)
         self.older = set(self.facts.fresh_names)
+        self.steps: list[list[Dim | None]] = []  # what a turn adds to each size of each state, if it is always the same
 
     def run(self, name: str, inputs: Sequence[Value | None], facts: Facts, outputs: int) -> list[Value]:
         walker, graph = self.walker, self.graphs.get(name)
@@ -71,28 +73,63 @@ class _Call:
         marks = len(diagnostics), len(assumptions)
         while True:
             del diagnostics[marks[0] :], assumptions[marks[1] :]
-            outputs = turn(states, facts := self.facts.branch())
+            facts = self.facts.branch()
+            named = [_with_length(name_unknown_sizes(state, facts), facts) for state in states]
+            outputs = turn(named, facts)
             outputs[: len(states)] = [_spelt_as(old, new, facts) for old, new in zip(states, outputs)]
             wider = [_joined(old, new, facts) for old, new in zip(states, outputs)]
             if wider == states:
                 break
             states = wider
+        self.steps = [self._steps(before, after) for before, after in zip(named, outputs)]
         if not surely_runs:
             self.walker.soften(marks[0], "The body may never run.")
         return states, [self.outside(value) for value in outputs]
 
+    def _steps(self, before: Value, after: Value) -> list[Dim | None]:
+        old, new = _sizes(before), _sizes(after)
+        if type(before) is not type(after) or len(old) != len(new):
+            return []
+        steps = [None if a is None or b is None else dims.subtract(b, a) for a, b in zip(old, new)]
+        return [step if self._lasts(step) else None for step in steps]
+
+    def _lasts(self, size: Any) -> bool:
+        return not isinstance(size, Expr) or dims.symbols(size) & self.facts.fresh_names <= self.older
+
     def outside(self, value: Value) -> Value:
         """Without the names that were made in a turn, since they differ from turn to turn."""
-
-        def lasts(size: Any) -> bool:
-            return not isinstance(size, Expr) or dims.symbols(size) & self.facts.fresh_names <= self.older
-
+        lasts = self._lasts
         if isinstance(value, Container):
             keep = value.shapes is not None and all(lasts(size) for shape in value.shapes for size in shape or ())
-            return replace(value, item=self.outside(value.item), shapes=value.shapes if keep else None)
+            shapes, length = value.shapes if keep else None, value.count if not keep and lasts(value.count) else None
+            return replace(value, item=self.outside(value.item), shapes=shapes, length=length)
         shape = value.shape and tuple(size if lasts(size) else None for size in value.shape)
         plain = all(isinstance(item, int | Expr) and lasts(item) for item in value.value or ())
         return Tensor(value.dtype, shape, value.value if plain else None)
+
+
+def _sizes(value: Value) -> Sequence[Dim | None]:
+    """What a loop can grow: the dims of a tensor, or the length of a sequence."""
+    return [value.count] if isinstance(value, Container) else value.shape or ()
+
+
+def _with_length(value: Value, facts: Facts) -> Value:
+    is_open = isinstance(value, Container) and value.kind == "sequence" and value.count is None
+    return replace(value, length=facts.fresh()) if isinstance(value, Container) and is_open else value
+
+
+def _grown(start: Value, final: Value, steps: list[Dim | None], turns: Callable[[], Dim]) -> Value:
+    """`final`, with each size that a turn changes by a fixed step worked out."""
+    old, new = _sizes(start), _sizes(final)
+    if type(start) is not type(final) or not len(old) == len(new) == len(steps):
+        return final
+    sizes = tuple(
+        dims.add(a, dims.multiply(step, turns())) if b is None and a is not None and step is not None else b
+        for a, b, step in zip(old, new, steps)
+    )
+    if isinstance(final, Container):
+        return final if final.shapes is not None else replace(final, length=sizes[0])
+    return replace(final, shape=sizes) if sizes else final
 
 
 def _with_dtype(value: Value, dtype: str | None) -> Value:
@@ -187,17 +224,26 @@ def _loop(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
 
     def turn(states: list[Value], inner: Facts) -> list[Value]:
         counter = inner.fresh(None if most is None else inner.maximum(dims.add(most, -1), 0))
+        inner.unsteady.add(counter)
         if most is not None:
             inner.learn(inner.at_most(1, most))
         fixed = [scalar("int64", 0, counter), scalar("bool", 1, True)]
         again, *rest = call.run("body", [*fixed, *states], inner, 1 + max(call.count, len(states)))
         return [*rest, again]
 
-    states, (*outputs, again) = call.settle([value or NOTHING_KNOWN for value in carried], turn, surely_runs)
-    finals, rows = outputs[: len(states)] if surely_runs else states, outputs[len(states) :]
+    first = [value or NOTHING_KNOWN for value in carried]
+    states, (*outputs, again) = call.settle(first, turn, surely_runs)
+
+    @cache
+    def turns() -> Dim:
+        never_stops = starts is True and _element(again, UNKNOWN) is True
+        return most if most is not None and never_stops else facts.fresh(most)
+
+    last, rows = outputs[: len(states)] if surely_runs else states, outputs[len(states) :]
+    finals = [_grown(start, final, steps, turns) for start, final, steps in zip(first, last, call.steps)]
     if not rows:
         return finals
-    count = most if most is not None and starts is True and _element(again, UNKNOWN) is True else facts.fresh(most)
+    count = turns()
     # With no turn, ONNX Runtime has no row to take the other dims from.
     if not surely_runs and facts.assume(facts.at_most(1, count)) is not True:
         return [*finals, *(Tensor(row.dtype) for row in rows)]
@@ -232,7 +278,9 @@ def _sequence_map(walker: Walker, frame: Frame, index: int, node: NodeProto, inp
     call = _Call(walker, frame, index, node)
     items = [value.item if isinstance(value, Container) else value or NOTHING_KNOWN for value in inputs]
     _, outputs = call.settle([], lambda _, inner: call.run("body", items, inner, call.count), False)
-    return [Container("sequence", replace(item, value=None) if isinstance(item, Tensor) else item) for item in outputs]
+    length = inputs[0].count if inputs and isinstance(inputs[0], Container) else None
+    plain = (replace(item, value=None) if isinstance(item, Tensor) else item for item in outputs)
+    return [Container("sequence", item, length=length) for item in plain]
 
 
 STEPS: dict[str, Step] = {"If": _if, "Loop": _loop, "Scan": _scan, "SequenceMap": _sequence_map}

@@ -13,7 +13,7 @@ from opsheet.engine import calls, claims, control, fallback, order, protos
 from opsheet.engine.frame import Frame, Values
 from opsheet.engine.model import Model
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
-from opsheet.registry.dims import Dim, symbol, symbols
+from opsheet.registry.dims import Dim, TooLargeError, symbol, symbols
 from opsheet.registry.facts import Facts
 from opsheet.registry.lookup import Registry
 from opsheet.registry.outputs import name_unknown_sizes
@@ -209,7 +209,9 @@ class Walker:
             if self._frames_left < 0:
                 raise
             self.report_all(frame, error.diagnostics, node)
-            return (), False
+        except TooLargeError:
+            self.report(frame, "warning", "too-large", "its sizes are too complex, so its outputs are unknown", node)
+        return (), False
 
 
 def _has_gaps(value: Value, facts: Facts, blind: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opsheet.registry import dtypes
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, nearest, suggest
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, suggest
 from opsheet.registry.operations import show
 from opsheet.registry.sheet import Attribute
 from opsheet.registry.values import Container, Tensor
@@ -53,19 +53,18 @@ def read_attributes(
         value = given.get(outside, attribute.default)
         try:
             if value is None and attribute.required:
-                near = nearest(outside, given.keys() - declared.keys())
-                raise TypeError("is required, and the node lacks it" + (f" (it has `{near}`)" if near else ""))
+                raise TypeError("is required, and the node lacks it")
             values[attribute.name] = value = None if value is None else convert(value, attribute.type)
             if value is not None and attribute.choices:
                 check_choice(value, attribute)
         except TypeError as error:
             faults.append(Diagnostic("error", "bad-attribute", f"attribute `{outside}` {error}", attribute.place))
-    for name in given.keys() - declared.keys():
+    for name in sorted(given.keys() - declared.keys()):
         message = f"attribute `{name}` is not declared, and is ignored"
         hint = suggest(name, declared)
         warnings.append(Diagnostic("warning", "undeclared-attribute", message + hint * hint.startswith("\nDid")))
     if faults:
-        raise OpsheetError(*faults)
+        raise OpsheetError(*faults, *warnings)  # a misspelt attribute explains a missing one
     return values
 
 

@@ -15,8 +15,6 @@ from opsheet.registry.operations import as_list, show
 from opsheet.registry.scope import Scope
 from opsheet.registry.values import UNKNOWN
 
-_LEAST_TABLE = 64  # an axis of fixed size with this much room is taken for a table of positions
-
 _MOST_BROADCAST = 6  # sizes under one `max`; the work of a proof grows with their square
 
 
@@ -96,9 +94,6 @@ def _from_start(index: Dim, size: Dim, facts: Facts) -> Dim:
         usual = facts.given(facts.all_of(Within(name, 1, None) for name in dims.symbols(index))).restate(negative)
         if isinstance(usual, bool) and facts.assume(negative if usual else facts.negate(negative)) is True:
             negative = usual
-    if isinstance(negative, Open) and isinstance(size, int) and _LEAST_TABLE <= facts.bounds.range(index)[1] <= size:
-        facts.assume(facts.negate(negative))  # `table[centre - n:]`: it counts from the end only once `n` is too large
-        negative = False
     if isinstance(negative, bool):
         return dims.add(index, size) if negative else index
     flag = facts.minimum(facts.maximum(dims.negate(index), 0), 1)

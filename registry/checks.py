@@ -87,8 +87,8 @@ def _port(port: Port, sheet: Sheet, checker: Checker, is_input: bool) -> None:
                             "`@` is for inputs\nLeave it out: T[*before, n, *after].",
                             item.axis.place,
                         )
-    if port.rank:
-        checker.check(port.rank, "dim", own)
+    for formula in filter(None, (port.rank, port.length)):
+        checker.check(formula, "dim", own)
     if port.value:
         checker.check(port.value, "any" if port.value.text == "None" else "list", own)
 

@@ -150,7 +150,7 @@ def _output(old: Port, new: Port, was: Meaning, now: Meaning) -> Found:
             else ", by a formula that it uses"
         )
         yield before != ["any"], f"the shape of {subject} is {'new' if before == ['any'] else 'changed'}{spelt}"
-    for key, a, b in (("rank", old.rank, new.rank), ("value", old.value, new.value)):
+    for key, a, b in ((key, getattr(old, key), getattr(new, key)) for key in ("rank", "value", "length")):
         if was.formula(a) != now.formula(b):
             yield a is not None, f"the `{key}` of {subject} is {'new' if a is None else 'changed' if b else 'removed'}"
     if (old.variadic is None) != (new.variadic is None):

@@ -23,7 +23,7 @@ FAMILIES: dict[str, tuple[str, ...]] = {
     "integer": ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 }
 
-_SPELLINGS = {name: name for name in (*CODES, *FOREIGN)} | {
+SPELLINGS = {name: name for name in (*CODES, *FOREIGN)} | {
     "float": "float32",
     "fp32": "float32",
     "half": "float16",
@@ -41,10 +41,10 @@ _SPELLINGS = {name: name for name in (*CODES, *FOREIGN)} | {
 
 def canonical(text: str) -> str | None:
     """Our name for a dtype in any known spelling: `float`, `tensor(float)`, `FLOAT_32`, `fp16`."""
-    if text in _SPELLINGS:
-        return _SPELLINGS[text]
+    if text in SPELLINGS:
+        return SPELLINGS[text]
     word = re.sub(r"^tensor\((.*)\)$|^qnn_datatype_|^dt_", r"\1", text.strip().lower())
-    return _SPELLINGS.get(word.replace("_", ""))
+    return SPELLINGS.get(word.replace("_", ""))
 
 
 def onnx_name(dtype: str) -> str:

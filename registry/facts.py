@@ -36,6 +36,7 @@ class Facts(Logic):
         self.assumptions: list[Fact] = parent.assumptions if parent else []
         self.blind: bool = parent.blind if parent else False  # a fresh name is for a size that was lost earlier
         self.lost_names: set[Expr] = parent.lost_names if parent else set()
+        self.unsteady: set[Expr] = parent.unsteady if parent else set()  # lost names, and the counters of loops
         self._names: dict[bool, Iterator[str]] = (
             parent._names if parent else {False: _numbered("size", taken), True: _numbered("unknown", taken)}
         )
@@ -51,6 +52,7 @@ class Facts(Logic):
         child = self.branch()
         spelt = itertools.chain(map(dims.text, names), _numbered("size", set(map(dims.text, self.fresh_names))))
         child.assumptions, child.fresh_names, child.lost_names = [], set(self.fresh_names), set()
+        child.unsteady = set(self.unsteady)
         child._names = {False: spelt, True: spelt}
         return child
 
@@ -61,8 +63,8 @@ class Facts(Logic):
         return condition is not False
 
     def assume(self, condition: Truth) -> Truth:
-        """An open condition becomes true, and an assumption. Nobody could check one on a size that was lost."""
-        if self.lost_names and isinstance(condition, Open) and self.lost_names & conditions.symbols(condition):
+        """An open condition becomes true, and an assumption. One on an unsteady name would be worthless."""
+        if self.unsteady and isinstance(condition, Open) and self.unsteady & conditions.symbols(condition):
             return UNKNOWN
         self._record(condition, self.assumptions)
         return True if isinstance(condition, Open) else condition
@@ -78,6 +80,7 @@ class Facts(Logic):
         self.fresh_names.add(name)
         if self.blind:
             self.lost_names.add(name)
+            self.unsteady.add(name)
         if most is not None:
             self.learn(self.at_most(name, min(self.bounds.range(most)[1], dims.MAX_SIZE)))
             self.learn(self.at_most(name, most))

@@ -16,6 +16,7 @@ import numpy as np
 from opsheet.registry import habits, operations
 from opsheet.registry.conditions import Open
 from opsheet.registry.diagnostics import OpsheetError, Place, fault
+from opsheet.registry.dims import TooLargeError
 from opsheet.registry.document import Text
 from opsheet.registry.functions import FUNCTIONS
 from opsheet.registry.operations import as_list, show, truth
@@ -82,6 +83,8 @@ class Formula:
             return self._callback(scope)
         except OpsheetError as error:
             raise error.at(self.place) from None
+        except TooLargeError:
+            return UNKNOWN
         except (*FORMULA_ERRORS, RecursionError) as error:
             raise fault("formula-failed", f"`{self.text}` can't be computed: {error}", self.place) from None
 

@@ -27,6 +27,7 @@ _FIELDS = {
         "value": "list[any]",
         "item": "tensor",
         "kind": "string",
+        "length": "int",
     },
     "node": {"op": "string", "opset": "int", "outputs": "int"},
 }

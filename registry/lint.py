@@ -30,7 +30,7 @@ def formulas(sheet: Sheet) -> Iterator[Formula]:
     """All but those of its examples."""
     for port in (*sheet.inputs, *sheet.outputs):
         yield from pattern.formulas(port.pattern)
-        yield from filter(None, (port.rank, port.value))
+        yield from filter(None, (port.rank, port.value, port.length))
     yield from sheet.lets.values()
     yield from (line.formula for line in sheet.body)
     for condition in (*sheet.require, *(c for rows in sheet.cores.values() for row in rows for c in row.require)):

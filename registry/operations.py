@@ -122,7 +122,8 @@ def join(a: Value, b: Value, facts: Facts, condition: Truth = UNKNOWN) -> Value:
     """What is known of a thing that is `a` where the condition holds and `b` elsewhere. A dim may be None."""
     if isinstance(a, Container) and isinstance(b, Container) and a.kind == b.kind:
         item = b.item if a.shapes == () else a.item if b.shapes == () else join(a.item, b.item, facts)
-        return Container(a.kind, item, a.key, a.shapes if a.shapes == b.shapes else None)
+        shapes = a.shapes if a.shapes == b.shapes else None
+        return Container(a.kind, item, a.key, shapes, a.count if shapes is None and a.count == b.count else None)
     if isinstance(a, Container) or isinstance(b, Container):
         return Tensor()
     dtype = a.dtype if a.dtype == b.dtype else None
@@ -170,10 +171,20 @@ def field(owner: Any, name: str) -> Any:
         return owner
     if isinstance(owner, NodeInfo) and name in ("op", "opset", "outputs"):
         return getattr(owner, name)
-    if not isinstance(owner, Tensor | Container) or name not in ("shape", "rank", "dtype", "value", "item", "kind"):
+    if not isinstance(owner, Tensor | Container) or name not in (
+        "shape",
+        "rank",
+        "dtype",
+        "value",
+        "item",
+        "kind",
+        "length",
+    ):
         raise TypeError(f"{show(owner)} has no `.{name}`")
     if name == "dtype":
         return owner.dtype or UNKNOWN
+    if name == "length":
+        return owner.count if isinstance(owner, Container) and owner.count is not None else UNKNOWN
     if name in ("item", "kind"):
         if isinstance(owner, Container):
             return getattr(owner, name)

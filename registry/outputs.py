@@ -38,6 +38,8 @@ class Output:
         value = name_unknown_sizes(
             self._build(port.pattern.form, rank if type(rank) is int else None), self.scope.facts
         )
+        if port.length and isinstance(value, Container):
+            value = replace(value, length=self._size(port.length(self.scope), port.length))
         try:
             return self._with_elements(value, port.value) if port.value else value
         except OpsheetError as error:  # the shape is still right
@@ -144,7 +146,7 @@ class Output:
             kept = [
                 tuple(self._size(n, formula) for n in shape) if isinstance(shape, list) else None for shape in shapes
             ]
-            return replace(value, shapes=tuple(kept))
+            return replace(value, shapes=tuple(kept), length=None)
         if not (size := tracked_size(value.dtype, value.shape)):
             return value
         elements = formula(self.scope)

@@ -174,6 +174,7 @@ class Reader:
             static=fields.get("static", False),
             rank=self._formula(fields, "rank") if "rank" in fields else None,
             value=self._formula(fields, "value") if "value" in fields else None,
+            length=self._formula(fields, "length") if "length" in fields else None,
             layout=plain(fields.get("layout")),
             doc=str(fields.get("doc", "")).strip(),
             vendor=plain(fields.get("vendor", {})),

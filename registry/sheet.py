@@ -37,6 +37,7 @@ class Port:
     layout: str | None
     doc: str
     vendor: Mapping[str, Any]
+    length: Formula | None = None  # of a sequence
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,6 +46,7 @@ class Container:
     item: Value
     key: str | None = None  # of a map
     shapes: tuple[tuple[Dim | None, ...] | None, ...] | None = None  # of each tensor of a sequence of known length
+    length: Dim | None = None  # of a sequence whose `shapes` are not known
 
     @property
     def dtype(self) -> str | None:
@@ -54,6 +55,10 @@ class Container:
     @property
     def shape(self) -> None:
         return None
+
+    @property
+    def count(self) -> Dim | None:
+        return self.length if self.shapes is None else len(self.shapes)
 
 
 Value = Tensor | Container

@@ -2,7 +2,7 @@
 
 import onnx
 import pytest
-from support import codes, feeds, model, session, shape, texts
+from support import codes, feeds, model, session, shape, texts, value_of
 
 import opsheet
 
@@ -53,8 +53,8 @@ def test_a_state_that_a_loop_changes_is_widened():
     body = "again = Identity(more) next = Concat<axis = 0>(s, x) row = Relu(x)"
     proto = model(f"(float[N, 2] x) => (float[] y, float[] rows) <int64 n = {{3}}, bool go = {{1}}> {{ {loop(body)} }}")
     result = opsheet.infer(proto)
-    assert [shape(result, name)[0][:5] for name in ("y", "s")] == ["size_"] * 2
-    assert (shape(result, "y")[1], shape(result, "rows"), result.diagnostics) == (2, [3, "N", 2], [])
+    assert shape(result, "s")[0].startswith("size_")
+    assert (shape(result, "y"), shape(result, "rows"), result.diagnostics) == (["4*N", 2], [3, "N", 2], [])
     assert [a.shape for a in session(result.to_model()).run(None, feeds(proto, {"N": 2}))] == [(8, 2), (3, 2, 2)]
 
 
@@ -148,3 +148,34 @@ def test_a_squeeze_that_is_guarded_only_against_an_empty_axis_keeps_its_rank():
             y = If(c) {both} }}""")
     )
     assert (shape(result, "y"), texts(result.assumptions)) == (["B", 8], ["T >= 1"])
+
+
+@pytest.mark.parametrize(
+    ("step", "state", "size"),
+    [
+        ("next = Concat<axis = 0>(s, x)", "x", "N**2 + N"),
+        ("next = Concat<axis = 0>(s, s)", "x", "size_"),
+        ("k = Unsqueeze(i, zero) part = Slice(x, zero, k) next = Concat<axis = 0>(s, part)", "x", "size_"),
+        ("next = SequenceInsert(s, x)", "none", "N**2"),
+        ("next = SequenceInsert(s, x)", "parts", "size_"),
+        ("one = SequenceAt(parts, i) next = SequenceInsert(s, one)", "parts", "2*N"),
+    ],
+)
+def test_a_size_that_each_turn_changes_by_one_step_has_a_formula(step, state, size):
+    proto = model(f"""(float[N] x) => (float[] y) <bool go = {{1}}, int64[1] zero = {{0}}> {{
+        none = SequenceEmpty() parts = SplitToSequence(x) n = SequenceLength(parts)
+        last = Loop(n, go, {state}) <body = b (int64 i, bool more, s) => (bool again, next) {{
+            again = Identity(more) {step} }}>
+        y = {"Identity" if state == "x" else "ConcatFromSequence<axis = 0>"}(last) }}""")
+    result = opsheet.infer(proto)
+    (found,), runner = shape(result, "y"), session(proto)
+    assert (found.startswith(size), result.diagnostics, result.assumptions) == (True, [], [])
+    for n in range(1, 5) if size != "size_" else ():
+        assert value_of(found, {"N": n}) == len(runner.run(None, feeds(proto, {"N": n}))[0])
+
+
+def test_nothing_is_assumed_of_the_counter():
+    body = "again = Identity(more) next = Relu(s) k = Unsqueeze(i, zero) part = Slice(x, zero, k) row = Squeeze(part)"
+    text = f"(float[5] x) => (float[] y) <bool go = {{1}}, int64[1] zero = {{0}}, int64 n = {{3}}> {{ {loop(body)} }}"
+    result = opsheet.infer(model(text))
+    assert (shape(result, "row"), result.assumptions) == (None, [])

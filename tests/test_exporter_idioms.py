@@ -51,7 +51,7 @@ SIZES = {
     "the centre of a table": (
         "rows = Add(centre, centre) table = ConstantOfShape(rows) lo = Sub(centre, s) hi = Add(centre, s)"
         " cut = Slice(table, lo, hi) size = Size(cut)",
-        "2*n",
+        None,
     ),
     "the last element, squeezed": ("last = Slice(x, flat, end) it = Squeeze(last) size = Size(it)", "1"),
 }
@@ -73,9 +73,9 @@ def test_a_size_has_the_formula_that_runs_give(nodes, expected):
         assert value_of(formula, {"n": n}) == len(runner.run(None, feeds(proto, {"n": n}))[0])
 
 
-@pytest.mark.parametrize(("idiom", "limit"), [("a range in float16", 2048), ("the centre of a table", 100)])
-def test_a_formula_says_how_far_it_holds(idiom, limit):
-    assert texts(opsheet.infer(sized(SIZES[idiom][0])).assumptions) == [f"n <= {limit}"]
+@pytest.mark.parametrize(("idiom", "limits"), [("a range in float16", ["n <= 2048"]), ("the centre of a table", [])])
+def test_a_formula_says_how_far_it_holds(idiom, limits):
+    assert texts(opsheet.infer(sized(SIZES[idiom][0])).assumptions) == limits
 
 
 def test_arithmetic_in_float16_gives_no_formula():
@@ -83,10 +83,10 @@ def test_arithmetic_in_float16_gives_no_formula():
     assert shape(opsheet.infer(sized(nodes)), "y") == ["size_0"]
 
 
-def test_one_size_of_a_tensor_of_unknown_rank_squeezes_to_a_scalar():
+def test_one_size_of_a_tensor_of_unknown_rank_squeezes_to_an_unknown_rank():
     proto = model("""(float[n] x, int64[k] axes) => (int64[] size) {
         any = Reshape(x, axes)  s = Shape<start=0, end=1>(any)  size = Squeeze(s) }""")
-    assert shape(opsheet.infer(proto), "size") == []
+    assert shape(opsheet.infer(proto), "size") is None
 
 
 def test_a_mask_that_must_fit_the_scores_gives_one_constraint_on_its_length():

@@ -39,6 +39,7 @@ outputs:
   longer:
     type: sequence[T[*(new if items.value == [] else common([dims, new]))]]
     value: "[*items.value[:at], new, *items.value[at:]]"
+    length: items.length + 1
 examples:
   - {inputs: {items: "sequence[float32[N, 2]]", tensor: "float32[N, 3]"}, outputs: {longer: "sequence[float32[N, ?]]"}}
 ---
@@ -54,6 +55,7 @@ outputs:
   shorter:
     type: sequence[T[*dims]]
     value: "[shape for i, shape in enumerate(items.value) if at not in [i, i - len(items.value)]]"
+    length: items.length - 1
 examples:
   - inputs: {items: {type: "sequence[float32[N]]", value: [[N], [N]]}}
     outputs: {shorter: {type: "sequence[float32[N]]", value: [[N]]}}
@@ -83,7 +85,7 @@ inputs:
 outputs:
   length:
     type: int64[]
-    value: "[len(items.value)]"
+    value: "[items.length]"
 examples:
   - {inputs: {items: {type: "sequence[float32[N]]", value: [[N], [N]]}}, outputs: {length: {type: int64, value: 2}}}
 ---
@@ -105,6 +107,7 @@ outputs:
   pieces:
     type: sequence[T[*before, size, *after]] if keeps else sequence[T[*before, *after]]
     value: "[[*before, *([each] if keeps else []), *after] for each in sizes]"
+    length: split.shape[0] if listed else ceil(n / step)
 examples:
   - {inputs: {whole: "float32[N, 3]"}, attributes: {keepdims: 0}, outputs: {pieces: "sequence[float32[3]]"}}
   - inputs: {whole: "float32[5, N]", split: {type: int64, value: 3}}
@@ -118,7 +121,9 @@ inputs:
 let:
   rank: len(dims) + new_axis
   at: axis % rank
-  size: len(items.value) if new_axis else sum(shape[at] for shape in items.value)
+  size: >-
+    items.length if new_axis else items.length * dims[at] if items.value is unknown
+    else sum(shape[at] for shape in items.value)
 require:
   - new_axis in [0, 1]
   - check: -rank <= axis < rank

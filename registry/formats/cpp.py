@@ -73,7 +73,7 @@ def _runtime() -> tuple[str, str]:
 
 def _tables() -> Iterator[str]:
     names = (string(dtypes.NAMES.get(code, "")) for code in range(max(dtypes.NAMES) + 1))
-    spellings = (braces(map(string, pair)) for pair in dtypes._SPELLINGS.items())
+    spellings = (braces(map(string, pair)) for pair in dtypes.SPELLINGS.items())
     yield f"inline constexpr const char* dtype_names[] = {braces(names)};"
     yield f"inline constexpr const char* dtype_spellings[][2] = {braces(spellings)};"
     yield f"inline constexpr const char* foreign_dtypes = {string(' '.join(dtypes.FOREIGN))};"

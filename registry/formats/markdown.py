@@ -9,7 +9,6 @@ from typing import Any
 from opsheet.registry import dtypes
 from opsheet.registry.catalog import Catalog
 from opsheet.registry.describe import attribute_text, cell_notes, describe, row_notes
-from opsheet.registry.diagnostics import fault
 from opsheet.registry.lookup import Registry
 from opsheet.registry.rule import Rule
 from opsheet.registry.sheet import Row, Sheet
@@ -17,8 +16,6 @@ from opsheet.registry.sheet import Row, Sheet
 
 def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[tuple[str, str]]:
     """The name and the text of each page."""
-    if not catalog.sheets:
-        raise fault("no-sheets", "no sheet was found\nSheets are files that end in .yaml, .yml or .json.")
     found = []
     for sheet in catalog.sheets:
         for op in sheet.ops:

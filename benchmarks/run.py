@@ -1,6 +1,6 @@
 """Times opsheet beside other shape engines, each run in a fresh process, and prints Markdown tables.
 
-Needs Linux and the `hosts` extra. With no --only, it runs every section, which takes ten minutes
+Needs Linux and the `hosts` extra. With no --only, it runs every section, which takes a quarter of an hour
 and 4 GB of disk.
 """
 
@@ -32,9 +32,9 @@ def table(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]]) ->
 
 
 def measure(tool: str, path: Path, args: argparse.Namespace) -> Figures:
-    """The fastest of the repeats. A run of over five seconds is not repeated."""
+    """The fastest of the repeats. Repeats stop once they have taken half the timeout."""
     runs: list[dict[str, float]] = []
-    while len(runs) < args.repeats and sum(run["seconds"] for run in runs) < 5:
+    while len(runs) < args.repeats and sum(run["seconds"] for run in runs) < args.timeout / 2:
         command = [sys.executable, str(HERE / "worker.py"), tool, str(path.resolve())]
         try:
             done = subprocess.run(
@@ -140,7 +140,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections), help="the sections to run")
     parser.add_argument("--command-model", type=Path, metavar="MODEL", help="for the section `command`")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--timeout", type=float, default=300, help="seconds for one run")
+    parser.add_argument("--timeout", type=float, default=60, help="seconds for one run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         args.scratch = Path(scratch)

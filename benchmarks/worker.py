@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import logging
 import re
-import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import onnx
 
@@ -70,6 +70,23 @@ def _resolved(model: onnx.ModelProto, annotated: onnx.ModelProto) -> int:
     })  # fmt: skip
 
 
+def _load(path: str) -> onnx.ModelProto:
+    """Weights in external data become inputs of the same type, so that no tool needs their file."""
+    model = onnx.load(path, load_external_data=False)
+    graph = model.graph
+    for index, tensor in reversed(list(enumerate(graph.initializer))):
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+            if all(info.name != tensor.name for info in graph.input):
+                graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+            del graph.initializer[index]
+    return model
+
+
+def _peak_megabytes() -> float:
+    """`getrusage` would count the parent's memory too."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
 def main(tool: str, path: str) -> dict[str, float]:
     logging.disable()
     if tool == "sheets":
@@ -79,10 +96,10 @@ def main(tool: str, path: str) -> dict[str, float]:
         load(path)
         return {"seconds": time.perf_counter() - start}
     infer = TOOLS[tool]()
-    model = onnx.load(path, load_external_data=False)
+    model = _load(path)
     start = time.perf_counter()
     annotated = infer(model)
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    seconds, peak = time.perf_counter() - start, _peak_megabytes()
     return {"seconds": seconds, "megabytes": peak, "resolved": _resolved(model, annotated)}
 
 

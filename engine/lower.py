@@ -12,7 +12,7 @@ from typing import Any
 import onnx
 from onnx import FunctionProto, GraphProto, NodeProto
 
-from opsheet.engine import calls, protos
+from opsheet.engine import calls, inline, protos
 from opsheet.engine.expand import Names, expand, without_sizes
 from opsheet.engine.frame import Frame, Values
 from opsheet.engine.infer import infer
@@ -39,29 +39,33 @@ class Lowered:
     diagnostics: list[Diagnostic]
 
 
-def lower(source: str | os.PathLike[str] | onnx.ModelProto, registry: Registry) -> onnx.ModelProto:
-    result = run(source, registry)
+def lower(
+    source: str | os.PathLike[str] | onnx.ModelProto, registry: Registry, inline_functions: bool = False
+) -> onnx.ModelProto:
+    result = run(source, registry, inline_functions)
     if errors := [item for item in result.diagnostics if item.severity == "error"]:
         raise OpsheetError(*errors)
     return result.model.restore(result.proto)
 
 
-def run(source: str | os.PathLike[str] | onnx.ModelProto | Model, registry: Registry) -> Lowered:
+def run(
+    source: str | os.PathLike[str] | onnx.ModelProto | Model, registry: Registry, inline_functions: bool = False
+) -> Lowered:
     found = infer(source, registry)
     lowering = _Lowering(found)
     lowering.model()
+    if inline_functions and lowering.proto.functions and not lowering.faults:
+        try:
+            inline.inline_functions(
+                lowering.proto, _names(lowering.proto)[0], lambda node: not found.walker.rule(found.frame, node)
+            )
+        except OpsheetError as error:
+            lowering.faults += error.diagnostics
     unknown = [item for item in found.diagnostics if item.code == "unknown-op"]
     # A sheet that failed to load, from OPSHEET_PATH say, matters only in that its op is unknown.
     unloaded = [replace(item, severity="warning") for item in registry.diagnostics]
     diagnostics = [*unloaded, *dict.fromkeys(lowering.faults), *unknown, *lowering.without_body()]
     return Lowered(found.walker.model, lowering.proto, lowering.lowered, lowering.kept, diagnostics)
-
-
-def _all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
-    for node in nodes:
-        yield node
-        for _, graph in protos.subgraphs(node):
-            yield from _all_nodes(graph.node)
 
 
 def _top_nodes(proto: onnx.ModelProto) -> list[NodeProto]:
@@ -72,7 +76,7 @@ def _names(proto: onnx.ModelProto) -> tuple[set[str], set[str]]:
     """All names of tensors and nodes, and those of the tensors that something reads."""
     names, graphs = {name for function in proto.functions for name in function.input}, [proto.graph]
     read = {name for function in proto.functions for name in function.output}
-    for node in _all_nodes(_top_nodes(proto)):
+    for node in protos.all_nodes(_top_nodes(proto)):
         names.update(node.output, [node.name])
         read.update(node.input)
         graphs += [graph for _, graph in protos.subgraphs(node)]
@@ -118,7 +122,7 @@ class _Lowering:
             yield Diagnostic("warning", "no-body", message, rule.sheet.place, node, rule.op)
 
     def _update_imports(self, owner: onnx.ModelProto | FunctionProto, nodes: Iterable[NodeProto]) -> None:
-        used = {domain_name(node.domain) for node in _all_nodes(nodes)}
+        used = {domain_name(node.domain) for node in protos.all_nodes(nodes)}
         gone = {title.rpartition(":")[0] for title in self.lowered} - used - {DEFAULT_DOMAIN}
         for index in reversed(range(len(owner.opset_import))):
             if owner.opset_import[index].domain in gone:

@@ -78,6 +78,13 @@ def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
             yield from ((f"{attribute.name}[{index}]", graph) for index, graph in enumerate(attribute.graphs))
 
 
+def all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
+    for node in nodes:
+        yield node
+        for _, graph in subgraphs(node):
+            yield from all_nodes(graph.node)
+
+
 def constant_names(graph: GraphProto) -> set[str]:
     return {tensor.name for tensor in graph.initializer} | {sparse.values.name for sparse in graph.sparse_initializer}
 

@@ -103,11 +103,11 @@ def check(
     return place.check(model, _or_builtin(registry), cores, will_quantize=will_quantize, dims=dims)
 
 
-def lower(model: ModelLike, registry: Registry | None = None) -> onnx.ModelProto:
-    """A new model, in which each op that has a body is replaced by it."""
+def lower(model: ModelLike, registry: Registry | None = None, *, inline_functions: bool = False) -> onnx.ModelProto:
+    """A new model, in which each op that has a body is replaced by it; if asked, each call of a function too."""
     from opsheet.engine import lower as lowering
 
-    return lowering.lower(model, _or_builtin(registry))
+    return lowering.lower(model, _or_builtin(registry), inline_functions)
 
 
 def register(registry: Registry, host: str, *, domains: Sequence[str] = (), core: Any = None) -> Any:

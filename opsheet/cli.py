@@ -75,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     model(sub := command("lower", "replace custom ops by their bodies"), dims=False)
     output(sub, "the model to write", force=False)
     sub.add_argument("--strict", action="store_true", help="count a custom op that stays as a finding")
+    sub.add_argument("--inline-functions", action="store_true", help="flatten the model's own functions too")
 
     model(sub := command("draft", "write starter sheets for a model's unknown ops"), dims=False)
     output(sub, "a folder or a .yaml file; without it the sheets are printed", required=False)

@@ -11,7 +11,7 @@ from opsheet.registry.diagnostics import Diagnostic, has_errors
 
 
 def run(args: Namespace) -> int:
-    result = lower.run(args.model, lookup.load(args.ops))
+    result = lower.run(args.model, lookup.load(args.ops), args.inline_functions)
     diagnostics = list(result.diagnostics)
     failed = has_errors(diagnostics) or (args.strict and bool(result.kept))
     if failed:

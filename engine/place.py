@@ -100,13 +100,16 @@ def check(
         for core, verdict, _ in outcomes[site].tried
         for text in verdict.warnings
     )
+    # A misspelt op in a complete table would otherwise read as a firm refusal.
+    tables = dict.fromkeys(table for core in target.cores for table in core.tables if not table.builtin)
+    slips = (replace(item, severity="warning") for table in tables for item in lint_rows(table, registry))
     return Report(
         tuple(core.name for core in target.cores),
         {names[site]: outcomes[site].core for site in nodes},
         _handovers(outcomes),
         sorted({str(fact): fact for fact in asked}.values(), key=str),
         sorted(causes, key=lambda cause: ("error", "warning", "note").index(cause.diagnostic.severity)),
-        [*result.diagnostics, *warnings, *(diagnostic for _, _, diagnostic in said)],
+        [*slips, *result.diagnostics, *warnings, *(diagnostic for _, _, diagnostic in said)],
     )
 
 

@@ -242,3 +242,9 @@ def test_a_misspelt_flag_gets_the_nearest(capsys):
     with pytest.raises(SystemExit, match="2"):
         run(capsys, "infer", MODEL, "--opps", OPS)
     assert "Did you mean `--ops`?" in capsys.readouterr().err
+
+
+def test_check_shows_a_misspelt_op_in_the_users_table(capsys, tmp_path):
+    table = write(tmp_path / "core.yaml", "core: my/x\ncomplete: true\nops:\n  Reshpe: {T: float32}\n")
+    status, _, err = run(capsys, "check", MODEL, "--ops", OPS, "--ops", table, "--core", "my/x")
+    assert (status, "Reshpe" in err, "Did you mean `Reshape`?" in err) == (1, True, True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from onnx import GraphProto, NodeProto, ValueInfoProto
+from onnx import GraphProto, ValueInfoProto
 
-from opsheet.engine import protos
+from opsheet.engine import protos, wire
 from opsheet.engine.frame import Frame
 from opsheet.registry.dims import Dim
 from opsheet.registry.values import Value
@@ -34,7 +34,7 @@ class Annotator:
             if child.graph is not None:
                 self.graph(dict(protos.subgraphs(graph.node[index]))[name], child)
         if frame.order and len(frame.order) == len(graph.node):
-            nodes = [NodeProto.FromString(graph.node[index].SerializeToString()) for index in frame.order]
+            nodes = [protos.copied(graph.node[index]) for index in frame.order]
             del graph.node[:]
             graph.node.extend(nodes)
 
@@ -48,11 +48,11 @@ class Annotator:
             if typed and name not in done:
                 spelt = name.encode()
                 size = len(spelt) + len(typed) + 2
-                if size < 128:
+                if size < 128:  # both headers are then two bytes, written out for speed
                     parts.append(b"\x6a%c\x0a%c%b%b" % (size, len(spelt), spelt, typed))
                 else:
-                    entry = b"\x0a%b%b%b" % (_varint(len(spelt)), spelt, typed)
-                    parts.append(b"\x6a%b%b" % (_varint(len(entry)), entry))
+                    entry = wire.header(ValueInfoProto.NAME_FIELD_NUMBER, len(spelt)) + spelt + typed
+                    parts.append(wire.header(GraphProto.VALUE_INFO_FIELD_NUMBER, len(entry)) + entry)
                 if len(parts) == _BATCH:
                     graph.MergeFromString(b"".join(parts))
                     parts.clear()
@@ -63,7 +63,3 @@ class Annotator:
         if value.dtype:
             protos.write_type(self.final(value), info.type, self.text)
         return info.SerializeToString()
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

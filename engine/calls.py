@@ -45,8 +45,7 @@ def with_attributes(node: NodeProto, given: Mapping[str, AttributeProto]) -> Nod
     """The node, or a copy in which each reference to an attribute of the function has its value."""
     if not any(each.ref_attr_name or each.type in (each.GRAPH, each.GRAPHS) for each in node.attribute):
         return node
-    copy = NodeProto()
-    copy.CopyFrom(node)
+    copy = protos.copied(node)
     _resolve(copy, given)
     return copy
 

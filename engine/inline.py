@@ -32,7 +32,7 @@ class _Inliner:
         self.made = 0
 
     def graph(self, graph: GraphProto, depth: int) -> None:
-        nodes = [each for node in graph.node for each in self._expanded(_copy(node), depth)]
+        nodes = [each for node in graph.node for each in self._expanded(protos.copied(node), depth)]
         del graph.node[:]
         graph.node.extend(nodes)
 
@@ -55,7 +55,7 @@ class _Inliner:
                 handed_on.append(helper.make_node("Identity", [names[inner]], [outer]))
         given = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
         for step in function.node:
-            renamed = _copy(step)
+            renamed = protos.copied(step)
             self._rename(renamed, names, protos.label(node))
             yield from self._expanded(calls.with_attributes(renamed, given), depth + 1)
         yield from handed_on
@@ -95,9 +95,3 @@ class _Inliner:
                             f"opset {each.version} of the function {function.name} and the model's {opsets[domain]}"
                         )
                         raise fault("cannot-lower", f"{node.op_type} differs between {versions}\nExport at one opset.")
-
-
-def _copy(node: NodeProto) -> NodeProto:
-    copy = NodeProto()
-    copy.CopyFrom(node)
-    return copy

@@ -178,7 +178,7 @@ class _Lowering:
         yield node
         slots = spread(rule.signature.outputs, node.output[:])
         if unread := {name for slot, name in slots if slot.optional and not slot.variadic and name} - self._read:
-            fewer = NodeProto.FromString(node.SerializeToString())
+            fewer = protos.copied(node)
             fewer.output[:] = [name * (name not in unread) for name in node.output]
             yield fewer
 

@@ -24,6 +24,12 @@ def label(node: NodeProto) -> str:
     return node.name or next(filter(None, node.output), node.op_type)
 
 
+def copied(node: NodeProto) -> NodeProto:
+    copy = NodeProto()
+    copy.CopyFrom(node)
+    return copy
+
+
 def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
     if isinstance(tensor, SparseTensorProto):
         return Tensor(dtypes.NAMES.get(tensor.values.data_type), tuple(n if n >= 0 else None for n in tensor.dims))

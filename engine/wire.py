@@ -68,7 +68,7 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
     raise damaged("a number has no end")
 
 
-def _header(number: int, size: int) -> bytes:
+def header(number: int, size: int) -> bytes:
     encoded = bytearray()
     for value in (number << 3 | 2, size):
         while value >= 0x80:
@@ -155,7 +155,7 @@ class Weights:
                 pieces += ranges
             elif child := _CHILDREN.get(kind, {}).get(field.number):
                 inner = self._splice(data, child, field.body, at, marks)
-                pieces += [_header(field.number, size_of(inner)), *inner]
+                pieces += [header(field.number, size_of(inner)), *inner]
             else:
                 raise fault("bad-model", "a skipped weight was moved out of its tensor, and can't be put back")
         return [*pieces, view[kept:end]]
@@ -200,7 +200,7 @@ class _Skipper:
         for at, field in self.fields(start, end, every=False):
             if field.delimited and field.end - field.body >= LARGE and (child := _CHILDREN[kind].get(field.number)):
                 inner = self.message(child, field.body, field.end, depth + 1)
-                pieces += [self.read(kept, at), _header(field.number, sum(map(len, inner))), *inner]
+                pieces += [self.read(kept, at), header(field.number, sum(map(len, inner))), *inner]
                 kept = field.end
         return [*pieces, self.read(kept, end)]
 

@@ -301,3 +301,9 @@ def test_nothing_is_assumed_of_a_size_that_was_lost():
     text = "(float[N, 4] x, float[4, 3] w) => (float[] y) { h = acme.Mystery(x) g = Gemm(h, w) y = Squeeze(g) }"
     result = opsheet.infer(model(text, imports="acme"))
     assert (shape(result, "g"), shape(result, "y"), result.assumptions) == (["unknown_0", 3], None, [])
+
+
+def test_a_long_name_is_annotated():
+    name = "h" * 300
+    annotated = opsheet.infer(model(f"(float[N] x) => (float[] y) {{ {name} = Relu(x) y = Relu({name}) }}")).to_model()
+    assert list(annotated.graph.value_info) == [onnx.helper.make_tensor_value_info(name, 1, ["N"])]

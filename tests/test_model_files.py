@@ -135,7 +135,7 @@ def test_data_must_fit_its_dims(fields):
 def nested(depth, padding):
     data = weight("w", padding).SerializeToString()
     for number in [5, *[6, 5, 1] * depth, 7]:
-        data = wire._header(number, len(data)) + data
+        data = wire.header(number, len(data)) + data
     return data + b"\x42\x02\x10\x12"
 
 

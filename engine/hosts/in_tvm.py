@@ -97,9 +97,9 @@ def _with_stand_ins(nodes: Iterable[NodeProto], ours: list[tuple[Op, NodeProto]]
             node = helper.make_node("Shape", node.input, node.output, node.name)
             node.attribute.append(helper.make_attribute(_MARK, len(ours) - 1))
         elif any(protos.subgraphs(node)):
-            node = NodeProto.FromString(node.SerializeToString())
+            node = protos.copied(node)
             for _, graph in protos.subgraphs(node):
-                inner = [NodeProto.FromString(each.SerializeToString()) for each in graph.node]
+                inner = [protos.copied(each) for each in graph.node]
                 del graph.node[:]
                 graph.node.extend(_with_stand_ins(inner, ours))
         found.append(node)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -21,6 +20,7 @@ from opsheet.registry.values import Tensor
 
 _MOST_ROWS = 12
 _MOST_STEPS = 30
+_EXACT, _BY_DATA, _CLAIMED, _UNKNOWN = "exact", "with a size that data decides", "from shapes in the file", "unknown"
 
 
 def run(args: Namespace) -> int:
@@ -45,7 +45,7 @@ def _sizes(text: str) -> list[str]:
     """Splits `1,3,max(H, 2),W` at the commas that stand outside brackets."""
     inner = text[1:-1] if text[:1] + text[-1:] == "[]" else text
     parts: list[str] = []
-    for piece in re.split(",", inner) if inner.strip() else ():
+    for piece in inner.split(",") if inner.strip() else ():
         if parts and parts[-1].count("(") > parts[-1].count(")"):
             parts[-1] += f",{piece}"
         else:
@@ -67,18 +67,18 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     graph, values = result.walker.model.proto.graph, result.frame.values
     given = {tensor.name for tensor in graph.initializer} | result.sizes.values.keys()
     kinds: dict[int, str] = {}
-    tally = dict.fromkeys(["exact", "with a size that data decides", "from shapes in the file", "unknown"], 0)
+    tally = dict.fromkeys([_EXACT, _BY_DATA, _CLAIMED, _UNKNOWN], 0)
     for name, value in values.items():
         if name not in given:
             if id(value) not in kinds:
-                kinds[id(value)] = list(tally)[_kind(result, value)]
+                kinds[id(value)] = _kind(result, value)
             tally[kinds[id(value)]] += 1
     parts = ", ".join(f"{number:,} {kind}" for kind, number in tally.items() if number)
     tensors = render.count(sum(tally.values()), "tensor") + (f": {parts}" if parts else "")
     print(f"{render.safe(args.model)}: {render.count(len(graph.node), 'node')}, {tensors}")
 
-    def section(title: str, rows: list[list[str]], most: int = _MOST_ROWS) -> None:
-        hidden = 0 if args.all or len(rows) <= most + 1 else len(rows) - most
+    def section(title: str, rows: list[list[str]]) -> None:
+        hidden = 0 if args.all or len(rows) <= _MOST_ROWS + 1 else len(rows) - _MOST_ROWS
         render.table(rows[: len(rows) - hidden], title)
         if hidden:
             print(f"  … and {hidden:,} more; --all lists them")
@@ -99,18 +99,17 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     section("Unknown from here on (--why TENSOR tells more)", lost)
 
 
-def _kind(result: Inference, value: Any) -> int:
-    """An index into the tally of the summary."""
+def _kind(result: Inference, value: Any) -> str:
     if why.is_unknown(value) or not value.dtype:
-        return 3
+        return _UNKNOWN
     final = result.final(value)
     sizes = (final if isinstance(final, Tensor) else final.item).shape
     names = {name for size in sizes or () if size is not None for name in dims.symbols(size)}
     if names & result.frame.facts.lost_names:
-        return 3
+        return _UNKNOWN
     if result.walker.is_doubted(value):
-        return 2
-    return int(sizes is None or None in sizes or not names <= result.sizes.symbols)
+        return _CLAIMED
+    return _BY_DATA if sizes is None or None in sizes or not names <= result.sizes.symbols else _EXACT
 
 
 def _type_cells(result: Inference, name: str) -> list[str]:

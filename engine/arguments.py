@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from opsheet.registry.diagnostics import fault
+from ..registry.diagnostics import fault
 
 
 def names_argument(given: object, parameter: str) -> list[str]:

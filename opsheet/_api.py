@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 
 import onnx
 
-from opsheet.engine import infer as inference
-from opsheet.engine.result import Inference
-from opsheet.registry import lookup
+from opsheet.engine.inference import infer as inference
+from opsheet.engine.inference.result import Inference
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault
-from opsheet.registry.facts import Fact
-from opsheet.registry.lookup import Registry
-from opsheet.registry.values import Value
+from opsheet.registry.language.values import Value
+from opsheet.registry.lookup.registry import Registry
+from opsheet.registry.lookup.registry import load as load_registry
+from opsheet.registry.symbolic.facts import Fact
 
 __all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "infer", "load", "lower", "register"]
 
@@ -64,13 +64,13 @@ def load(*paths: PathLike | Sequence[PathLike]) -> Registry:
     listed: list[Any] = [each for path in paths for each in (path if isinstance(path, list | tuple) else [path])]
     if not all(isinstance(path, str | os.PathLike) for path in listed):
         raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
-    return lookup.load(listed)
+    return load_registry(listed)
 
 
 def _or_builtin(registry: Registry | None) -> Registry:
     if registry is not None and not isinstance(registry, Registry):
         raise fault("bad-argument", f"`registry` is a {type(registry).__name__}\nMake one with opsheet.load(path).")
-    return registry or lookup.load()
+    return registry or load()
 
 
 def infer(
@@ -98,14 +98,14 @@ def check(
     dims: Mapping[str, Any] | None = None,
 ) -> Any:
     """Places each node on the first of `cores` that takes it. The report has `placement` and `diagnostics`."""
-    from opsheet.engine import place
+    from opsheet.engine.placement import place
 
     return place.check(model, _or_builtin(registry), cores, will_quantize=will_quantize, dims=dims)
 
 
 def lower(model: ModelLike, registry: Registry | None = None, *, inline_functions: bool = False) -> onnx.ModelProto:
     """A new model, in which each op that has a body is replaced by it; if asked, each call of a function too."""
-    from opsheet.engine import lower as lowering
+    from opsheet.engine.lowering import lower as lowering
 
     return lowering.lower(model, _or_builtin(registry), inline_functions)
 

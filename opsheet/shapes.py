@@ -9,19 +9,21 @@ from typing import Any
 
 import onnx
 
-from opsheet.engine import infer as inference
-from opsheet.engine import protos
-from opsheet.engine.annotate import Annotator
-from opsheet.engine.frame import Frame, Values
-from opsheet.engine.inputs import InputSizes
-from opsheet.engine.model import Model, read_model
-from opsheet.engine.walk import Walker
-from opsheet.registry import dims, dtypes, lookup
+from opsheet.engine.inference import infer as inference
+from opsheet.engine.inference.annotate import Annotator
+from opsheet.engine.inference.frame import Frame, Values
+from opsheet.engine.inference.input_sizes import InputSizes
+from opsheet.engine.inference.walker import Walker
+from opsheet.engine.model import protos
+from opsheet.engine.model.file import Model, read_model
+from opsheet.registry import dtypes
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault, suggest
-from opsheet.registry.facts import Facts
-from opsheet.registry.sheet import domain_name
-from opsheet.registry.signature import LATEST
-from opsheet.registry.values import Tensor, Value
+from opsheet.registry.language.values import Tensor, Value
+from opsheet.registry.lookup.registry import Registry, load
+from opsheet.registry.sheets.records import domain_name
+from opsheet.registry.sheets.signature import LATEST
+from opsheet.registry.symbolic import dims
+from opsheet.registry.symbolic.facts import Facts
 
 __all__ = [
     "OptimTensor",
@@ -47,8 +49,8 @@ class OptimTensor:
 class ShapesContext:
     """The tensors whose shapes are known so far."""
 
-    def __init__(self, registry: lookup.Registry | None = None) -> None:
-        self._registry = registry or lookup.load()
+    def __init__(self, registry: Registry | None = None) -> None:
+        self._registry = registry or load()
         self._callbacks: dict[tuple[str, str], Callable[[ShapesContext, onnx.NodeProto], object]] = {}
         self._sizes: dict[str, dims.Dim] = {}  # by the text that they were given out or taken in as
         self._opsets: dict[str, int] = {}

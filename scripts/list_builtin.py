@@ -5,7 +5,8 @@ from __future__ import annotations
 import textwrap
 from pathlib import Path
 
-from opsheet.registry import builtin, describe
+from opsheet.registry.loading import builtin_index
+from opsheet.registry.tools import describe
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "builtin-ops.md"
 HEAD = """# Built-in ops
@@ -21,7 +22,7 @@ kernel, or `verify` can't drive it. `If`, `Loop`, `Scan` and `SequenceMap` are
 
 def page() -> str:
     groups: dict[str, dict[str, set[str]]] = {}
-    for sheet in builtin.sheets():
+    for sheet in builtin_index.sheets():
         for op in sheet.ops:
             checkers = " and ".join(describe.checked_by(sheet, op))
             verdict = f"Checked against {checkers}" if checkers else "Not checked"

@@ -24,7 +24,7 @@ from onnx import defs, helper
 from onnxruntime.capi import _pybind_state as runtime
 
 from opsheet.registry import dtypes
-from opsheet.registry.formats.tidy import Commented, dump
+from opsheet.registry.text.yaml_writer import Commented, dump
 
 OPEN = 2**31 - 1
 Cells = dict[str, frozenset[str]]

@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 
 from opsheet.engine.verify.runtime import Run
 from opsheet.registry import dtypes
-from opsheet.registry.values import Tensor
+from opsheet.registry.language.values import Tensor
 
 
 @dataclass(frozen=True)

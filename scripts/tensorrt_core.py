@@ -13,7 +13,7 @@ from typing import Any
 from onnx import defs
 
 from opsheet.registry import dtypes
-from opsheet.registry.formats.tidy import Commented, dump
+from opsheet.registry.text.yaml_writer import Commented, dump
 
 SPELLINGS = {"FP8": "float8e4m3fn", "INF64": "int64"}  # The second is the page's typo.
 UNDILATED = "max(dilations or [1]) == 1"

@@ -14,12 +14,12 @@ import yaml
 from other_runtimes import OPENVINO, QONNX
 
 from opsheet import render
-from opsheet.engine.verify.prove import Verdict, verify
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.registry.catalog import VERIFIED
-from opsheet.registry.files import write_text
-from opsheet.registry.lookup import Registry
-from opsheet.registry.sheet import Sheet
+from opsheet.engine.verify.search import Verdict, verify
+from opsheet.registry.loading.catalog import VERIFIED
+from opsheet.registry.lookup.registry import Registry
+from opsheet.registry.sheets.records import Sheet
+from opsheet.registry.text.atomic_write import write_text
 
 HEADING = "# The built-in ops whose shapes a kernel has checked. Written by scripts/verify_builtin.py.\n"
 EXTENSIONS = "onnxruntime-extensions " + ".".join(onnxruntime_extensions.__version__.split(".")[:2])

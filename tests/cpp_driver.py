@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opsheet.engine.verify import seeds, vary
+from opsheet.engine.verify import generate, mutate
 from opsheet.engine.verify.repair import is_small
-from opsheet.registry import dims
 from opsheet.registry.diagnostics import OpsheetError
-from opsheet.registry.facts import Facts
-from opsheet.registry.rule import Rule
-from opsheet.registry.values import UNKNOWN, Container, Tensor
+from opsheet.registry.language.values import UNKNOWN, Container, Tensor
+from opsheet.registry.rules.rule import Rule
+from opsheet.registry.symbolic import dims
+from opsheet.registry.symbolic.facts import Facts
 
 
 @dataclass(frozen=True)
@@ -170,11 +170,13 @@ def draw(rule, seed, changes):
     """Nodes from the sheet's examples and patterns, and near them. Many are at fault."""
     chance = random.Random(f"{seed} {rule.op}")
     examples = [each for each in rule.sheet.examples if each.op in (None, rule.op)]
-    cases = [seeds.from_example(each, rule, chance) for each in examples] + [seeds.from_patterns(rule, chance)]
+    cases = [generate.from_example(each, rule, chance) for each in examples] + [generate.from_patterns(rule, chance)]
     cases = [case for case in cases if case and is_small(case.inputs)]
     for case in chance.choices(cases, k=changes) if cases else ():
-        change = chance.choice([vary._rank, vary._elements, vary._dtype, vary._attribute, vary._outputs, None, None])
-        cases.append(change(case, chance) if change else vary.resized(case, chance)[0])
+        change = chance.choice(
+            [mutate._rank, mutate._elements, mutate._dtype, mutate._attribute, mutate._outputs, None, None]
+        )
+        cases.append(change(case, chance) if change else mutate.resized(case, chance)[0])
     return [
         Node(rule, case.known, dict(case.attributes), case.outputs)
         for case in cases

@@ -8,7 +8,7 @@ import onnx
 
 import opsheet
 from opsheet import cli
-from opsheet.registry import dims
+from opsheet.registry.symbolic import dims
 
 
 def model(text, opset=18, imports=""):

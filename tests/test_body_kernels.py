@@ -9,7 +9,7 @@ from onnx import helper
 
 import opsheet
 from opsheet.cli import main
-from opsheet.engine.evaluate import check_body
+from opsheet.engine.lowering.run_body import check_body
 
 REGISTRY = opsheet.load()
 X, ROW = (2, 3, 8), (8,)

@@ -10,9 +10,12 @@ import pytest
 from support import run_json, write
 
 import opsheet
-from opsheet.engine import control
-from opsheet.registry import builtin, document, lint, signature, structure
-from opsheet.registry.catalog import BUILTIN, VERIFIED, read_paths
+from opsheet.engine.inference import control_flow
+from opsheet.registry.loading import builtin_index, check_schema
+from opsheet.registry.loading.catalog import BUILTIN, VERIFIED, read_paths
+from opsheet.registry.sheets import signature
+from opsheet.registry.text import yaml_reader
+from opsheet.registry.tools import lint
 
 
 def test_they_validate_without_a_warning(capsys):
@@ -26,17 +29,17 @@ def test_the_lazy_index_finds_what_reading_every_file_finds():
         return (sheet.place.file, sheet.place.line, len(sheet.examples), [str(f) for f in lint.formulas(sheet)])
 
     eager = read_paths([BUILTIN]).sheets
-    assert sorted(map(summary, builtin.sheets())) == sorted(map(summary, eager))
+    assert sorted(map(summary, builtin_index.sheets())) == sorted(map(summary, eager))
     for sheet in eager:
         for domain, name in [*((sheet.domain, op) for op in sheet.ops), *sheet.aliases]:
-            assert sheet.place in [found.place for found in builtin.sheets_named(name, domain)]
+            assert sheet.place in [found.place for found in builtin_index.sheets_named(name, domain)]
 
 
 def test_every_op_of_the_installed_onnx_has_a_sheet_that_names_all_its_tensors():
     registry, missing = opsheet.load(), []
     for schema in onnx.defs.get_all_schemas_with_history():
         domain = schema.domain or "ai.onnx"
-        if domain not in signature.COVERED_OPSETS or schema.name in control.STEPS or not schema.line:
+        if domain not in signature.COVERED_OPSETS or schema.name in control_flow.STEPS or not schema.line:
             continue
         opset = max(schema.since_version, 7 if domain == "ai.onnx" else 1)
         rule = registry.find(domain, schema.name, opset)
@@ -54,7 +57,7 @@ def test_a_stock_validator_takes_every_built_in_document_and_refuses_broken_ones
     import json
 
     def refused(*files):
-        command = [sys.executable, "-m", "check_jsonschema", "--schemafile", structure.SCHEMA, "-o", "json", *files]
+        command = [sys.executable, "-m", "check_jsonschema", "--schemafile", check_schema.SCHEMA, "-o", "json", *files]
         report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
         return {error["filename"] for error in (*report.get("errors", ()), *report.get("parse_errors", ()))}
 
@@ -76,7 +79,7 @@ def test_the_schema_describes_every_key():
             yield from (key for key, entry in node.get("properties", {}).items() if "description" not in entry)
             yield from (key for value in node.values() for key in undescribed(value))
 
-    (schema,) = document.parse(structure.SCHEMA.read_text(encoding="utf-8"), "schema.json", [])
+    (schema,) = yaml_reader.parse(check_schema.SCHEMA.read_text(encoding="utf-8"), "schema.json", [])
     assert list(undescribed(schema)) == []
     assert {"float32", "bfloat16", "floating"} <= set(schema["$defs"]["dtype"]["anyOf"][0]["enum"])
 

@@ -8,9 +8,9 @@ import pytest
 
 import opsheet
 from opsheet.cli import main
-from opsheet.registry import builtin
-from opsheet.registry.catalog import read_paths
-from opsheet.registry.cores import lint_rows
+from opsheet.registry.cores.core import lint_rows
+from opsheet.registry.loading import builtin_index
+from opsheet.registry.loading.catalog import read_paths
 
 UDO = Path(__file__).parent / "vendor" / "lookup-udo.json"
 HEAD = '<ir_version: 10, opset_import: ["": {}, "acme": 1, "npu": 1, "local": 1]>\n'
@@ -282,9 +282,9 @@ def test_a_misspelt_key_stops_the_check(tmp_path):
         opsheet.check(model("g (float[4] x) => () { y = Relu(x) }"), opsheet.load(path), ["c"])
 
 
-@pytest.mark.parametrize("core", builtin.cores())
+@pytest.mark.parametrize("core", builtin_index.cores())
 def test_built_in_tables_are_sound_and_sourced(core):
-    table = builtin.table(core)
+    table = builtin_index.table(core)
     assert any(character.isdigit() for character in table.source)
     assert lint_rows(table, opsheet.load()) == []
 

@@ -132,7 +132,7 @@ def test_a_function_that_calls_itself_is_refused():
 
 
 def test_functions_that_unfold_without_end_are_refused(monkeypatch):
-    monkeypatch.setattr("opsheet.engine.walk.MAX_FRAMES", 500)
+    monkeypatch.setattr("opsheet.engine.inference.walker.MAX_FRAMES", 500)
     head = '<domain: "local", opset_import: ["" : 18, "local" : 1]>\n'
     functions = "".join(f"{head}F{i + 1} (x) => (y) {{ h = local.F{i}(x) y = local.F{i}(h) }}\n" for i in range(40))
     text = f"(float[N] x) => (float[] y) {{ y = local.F40(x) }}\n{head}F0 (x) => (y) {{ y = Relu(x) }}\n{functions}"

@@ -13,16 +13,16 @@ import pytest
 from cpp_driver import Expression, Node, differs, draw, in_cpp, in_python, misleads, with_names
 
 from opsheet.cli import main
-from opsheet.registry import dims
-from opsheet.registry.catalog import BUILTIN, Catalog, read_paths
-from opsheet.registry.formats.cpp import header
-from opsheet.registry.formats.cpp_formula import BUILTINS
-from opsheet.registry.functions import FUNCTIONS
-from opsheet.registry.lookup import Registry
-from opsheet.registry.pattern import ContainerForm, walk
-from opsheet.registry.rule import Rule
-from opsheet.registry.signature import first_opset
-from opsheet.registry.values import Tensor
+from opsheet.registry.formats.cpp.formula_writer import BUILTINS
+from opsheet.registry.formats.cpp.header import header
+from opsheet.registry.language.builtins import FUNCTIONS
+from opsheet.registry.language.pattern import ContainerForm, walk
+from opsheet.registry.language.values import Tensor
+from opsheet.registry.loading.catalog import BUILTIN, Catalog, read_paths
+from opsheet.registry.lookup.registry import Registry
+from opsheet.registry.rules.rule import Rule
+from opsheet.registry.sheets.signature import first_opset
+from opsheet.registry.symbolic import dims
 
 HERE = Path(__file__).parent / "cpp"
 STANDARD = ("ai.onnx", "ai.onnx.ml")

@@ -7,7 +7,7 @@ import sympy
 from support import codes, feeds, model, session, shape, texts, value_of
 
 import opsheet
-from opsheet.registry import signature
+from opsheet.registry.sheets import signature
 
 POSITIONS = """(float[batch, seq, 4] x, float[1, 512, 4] table) => (float[] y)
 <int64[1] zero = {0}, int64[1] one = {1}> {

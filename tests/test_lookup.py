@@ -9,7 +9,7 @@ import pytest
 from support import model, registry, run, shape, write
 
 import opsheet
-from opsheet.registry import lookup
+from opsheet.registry.lookup import registry as lookup
 
 
 def sheet(size, op="Op", domain="acme", more=""):

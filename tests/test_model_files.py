@@ -11,11 +11,11 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from opsheet.engine import model as model_module
-from opsheet.engine import parse, wire
-from opsheet.engine.model import read_model
+from opsheet.engine.model import file as model_module
+from opsheet.engine.model import parse, weight_skipper
+from opsheet.engine.model.file import read_model
 from opsheet.registry.diagnostics import OpsheetError
-from opsheet.registry.files import whole_file, write_text
+from opsheet.registry.text.atomic_write import whole_file, write_text
 
 TEXT = """<ir_version: 10, opset_import: ["" : 18]>
 g (float[N] x) => (float[N] y) <float[1] w = {2.5}> {
@@ -135,7 +135,7 @@ def test_data_must_fit_its_dims(fields):
 def nested(depth, padding):
     data = weight("w", padding).SerializeToString()
     for number in [5, *[6, 5, 1] * depth, 7]:
-        data = wire.header(number, len(data)) + data
+        data = weight_skipper.header(number, len(data)) + data
     return data + b"\x42\x02\x10\x12"
 
 
@@ -187,9 +187,9 @@ def test_the_skipper_agrees_with_protobuf_on_damaged_files():
         for _ in range(rng.randint(1, 3)):
             at = rng.choice([rng.choice(structure) - rng.randint(-3, 40), rng.randrange(60), rng.randrange(len(data))])
             data[at : at + rng.choice([1, 1, 1, 1, 0, 2, 10**6])] = rng.randbytes(1)
-        weights = wire.Weights()
+        weights = weight_skipper.Weights()
         try:
-            proto = parse.from_bytes(wire.skip_weights(io.BytesIO(data), len(data), weights))
+            proto = parse.from_bytes(weight_skipper.skip_weights(io.BytesIO(data), len(data), weights))
         except OpsheetError:
             continue
         pieces = weights.splice(proto.SerializeToString())

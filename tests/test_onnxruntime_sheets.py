@@ -11,10 +11,10 @@ from onnx import helper, numpy_helper
 import opsheet
 from opsheet.engine.verify.case import Case, to_model
 from opsheet.registry import dtypes
-from opsheet.registry.examples import Sizes, prepare
-from opsheet.registry.facts import Facts
-from opsheet.registry.pattern import tensor_forms
-from opsheet.registry.values import Tensor
+from opsheet.registry.language.pattern import tensor_forms
+from opsheet.registry.language.values import Tensor
+from opsheet.registry.symbolic.facts import Facts
+from opsheet.registry.tools.run_examples import Sizes, prepare
 
 ort = pytest.importorskip("onnxruntime")
 tables = ort.capi._pybind_state

@@ -5,9 +5,9 @@ import onnxruntime
 import pytest
 from onnx import defs, helper
 
-from opsheet.engine.place import check
+from opsheet.engine.placement.place import check
 from opsheet.registry import dtypes
-from opsheet.registry.lookup import load
+from opsheet.registry.lookup.registry import load
 
 DTYPES = "float32 float16 bfloat16 float64 int8 uint8 int16 uint16 int32 uint32 int64 uint64 bool string".split()  # noqa: SIM905
 ATTRIBUTES = {"INT": 1, "INTS": [1, 1], "FLOAT": 1.0, "FLOATS": [1.0]}

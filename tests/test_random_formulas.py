@@ -8,11 +8,12 @@ import pytest
 import sympy
 from support import value_of
 
-from opsheet.registry import conditions, dims, document
-from opsheet.registry.facts import Facts
-from opsheet.registry.formula import parse_formula
-from opsheet.registry.scope import Scope
-from opsheet.registry.values import UNKNOWN
+from opsheet.registry.language.formula import parse_formula
+from opsheet.registry.language.scope import Scope
+from opsheet.registry.language.values import UNKNOWN
+from opsheet.registry.symbolic import conditions, dims
+from opsheet.registry.symbolic.facts import Facts
+from opsheet.registry.text import yaml_reader
 
 SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "6")))
 SIZES = [dict(zip("abc", sizes)) for sizes in itertools.product([0, 1, 2, 3, 7, 16], [0, 1, 2, 5, 33], [0, 1, 4])]
@@ -38,7 +39,7 @@ def condition(chance, depth):
 
 
 def symbolic(text, facts):
-    (parsed,) = document.parse(f'"{text}"', "test", [])
+    (parsed,) = yaml_reader.parse(f'"{text}"', "test", [])
     scope = Scope(facts)
     scope.update({name: dims.symbol(name) for name in "abc"})
     return scope.perhaps(parse_formula(parsed, {}))

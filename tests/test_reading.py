@@ -10,10 +10,10 @@ import yaml
 from support import model, shape, write
 
 import opsheet
-from opsheet.registry.catalog import Catalog, read_into
-from opsheet.registry.examples import check_examples
-from opsheet.registry.lint import lint
-from opsheet.registry.lookup import Registry
+from opsheet.registry.loading.catalog import Catalog, read_into
+from opsheet.registry.lookup.registry import Registry
+from opsheet.registry.tools.lint import lint
+from opsheet.registry.tools.run_examples import check_examples
 
 SHEET = """\
 op: Pool
@@ -226,10 +226,10 @@ PIECES += [
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("OPSHEET_TEST_SEEDS", "4"))))
 def test_a_mangled_sheet_gives_diagnostics_and_no_other_exception(seed):
-    from opsheet.registry import builtin
+    from opsheet.registry.loading import builtin_index
 
     chance, loaded = random.Random(seed), 0
-    texts = [SHEET, *(each.text for listed in builtin._index().values() for each in listed if not each.shared)]
+    texts = [SHEET, *(each.text for listed in builtin_index._index().values() for each in listed if not each.shared)]
     for _ in range(150):
         text = chance.choice(texts) if chance.random() < 0.7 else SHEET
         for _ in range(chance.randint(1, 2)):

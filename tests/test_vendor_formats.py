@@ -12,12 +12,12 @@ import yaml
 
 from opsheet import OpsheetError
 from opsheet.cli import main
-from opsheet.registry import document
-from opsheet.registry.catalog import Catalog, read_into
-from opsheet.registry.formats import imports, vendor_export
-from opsheet.registry.formats.definition import Notes
-from opsheet.registry.formats.tidy import Commented, dump
-from opsheet.registry.lookup import Registry
+from opsheet.registry.formats.vendors import exporter, importer
+from opsheet.registry.formats.vendors.definition import Notes
+from opsheet.registry.loading.catalog import Catalog, read_into
+from opsheet.registry.lookup.registry import Registry
+from opsheet.registry.text import yaml_reader
+from opsheet.registry.text.yaml_writer import Commented, dump
 
 FOLDER = Path(__file__).parent / "vendor"
 UDO, QNN, CANN = (FOLDER / name for name in ("lookup-udo.json", "blend-qnn.xml", "bags-cann.json"))
@@ -42,7 +42,7 @@ def meaning(data):
                 for mix in itertools.product(*(use.options for use in variant.uses))
             },
         )
-        for op in imports.read(data, "file", Notes())
+        for op in importer.read(data, "file", Notes())
     }
 
 
@@ -277,7 +277,7 @@ def test_tidy_yaml_reads_back_the_same():
     plain = {"doc": "word " * 40, "vendor": {word: [word, {word: 1e-7}] for word in words}, "require": words}
     text = dump([Commented(plain | {"require": [Commented(word, "a\nb: c") for word in words]}, "top")])
     report = []
-    assert [document.plain(each) for each in document.parse(text, "f", report)] == [plain]
+    assert [yaml_reader.plain(each) for each in yaml_reader.parse(text, "f", report)] == [plain]
     assert (report, text.count("# b: c")) == ([], len(words))
 
 
@@ -330,21 +330,19 @@ def mutate(text, rng):
     return text.replace(rng.choice(words), rng.choice(rng.choice([words, ODD])), rng.choice([1, -1]))
 
 
-@pytest.mark.parametrize(
-    ("path", "export"), [(UDO, vendor_export.snpe), (QNN, vendor_export.qnn), (CANN, vendor_export.cann)]
-)
+@pytest.mark.parametrize(("path", "export"), [(UDO, exporter.snpe), (QNN, exporter.qnn), (CANN, exporter.cann)])
 def test_a_mutated_file_is_refused_or_gives_sound_sheets(tmp_path, path, export, cases=150):
     rng, sound = random.Random(6), 0
     for _ in range(cases):
         (file := tmp_path / "mutant").write_text(mutate(path.read_text(), rng), encoding="utf-8")
         try:
-            documents, _, _ = imports.import_files([file])
+            documents, _, _ = importer.import_files([file])
         except OpsheetError as error:
             assert all(item.place.file == str(file) for item in error.diagnostics)
             continue
         read_into(catalog := Catalog(), dump(each for _, each in documents), "sheets.yaml")
         assert catalog.diagnostics == []
-        assert imports.read(export(catalog, Registry([catalog]), None, []).encode(), "again", Notes())
+        assert importer.read(export(catalog, Registry([catalog]), None, []).encode(), "again", Notes())
         sound += 1
     assert 0.2 * cases < sound < 0.9 * cases
 

@@ -11,13 +11,13 @@ from support import registry, shape
 from vendor_nodes import OPENVINO, QONNX, one_node, through_body
 
 import opsheet
-from opsheet.engine.verify.prove import verify
-from opsheet.registry import builtin
-from opsheet.registry.lookup import Registry
+from opsheet.engine.verify.search import verify
+from opsheet.registry.loading import builtin_index
+from opsheet.registry.lookup.registry import Registry
 
 pytestmark = pytest.mark.host
-LISTED = {name for name, (checker,) in builtin.checkers().items() if checker.startswith(("OpenVINO", "qonnx"))}
-SHEETS = [sheet for sheet in builtin.sheets() if sheet.domain in (OPENVINO, QONNX)]
+LISTED = {name for name, (checker,) in builtin_index.checkers().items() if checker.startswith(("OpenVINO", "qonnx"))}
+SHEETS = [sheet for sheet in builtin_index.sheets() if sheet.domain in (OPENVINO, QONNX)]
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_the_sheet_agrees_with_its_tool(sheet, runtimes):
     ],
 )
 def test_a_wrong_formula_is_caught(domain, file, op, right, wrong, runtimes, tmp_path):
-    ours = registry(tmp_path, (builtin.BUILTIN / domain / f"{file}.yaml").read_text().replace(right, wrong))
+    ours = registry(tmp_path, (builtin_index.BUILTIN / domain / f"{file}.yaml").read_text().replace(right, wrong))
     verdict = verify(ours.sheets_named(op)[0], op, ours, runtimes[domain], cases=5)
     assert [item.code for item in verdict.diagnostics] == ["mismatch"]
 

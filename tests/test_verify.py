@@ -6,10 +6,10 @@ import pytest
 import yaml
 
 from opsheet.cli import main
-from opsheet.engine.verify.prove import verify
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.registry.examples import check_examples
-from opsheet.registry.lookup import load
+from opsheet.engine.verify.search import verify
+from opsheet.registry.lookup.registry import load
+from opsheet.registry.tools.run_examples import check_examples
 
 POOL = """
 op: MaxPool

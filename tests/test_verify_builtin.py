@@ -3,11 +3,11 @@
 import pytest
 from onnxruntime.capi._pybind_state import get_all_opkernel_def
 
-from opsheet.engine.verify.prove import verify
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.registry import builtin
-from opsheet.registry.lookup import Registry
-from opsheet.registry.sheet import domain_name
+from opsheet.engine.verify.search import verify
+from opsheet.registry.loading import builtin_index
+from opsheet.registry.lookup.registry import Registry
+from opsheet.registry.sheets.records import domain_name
 
 CASES = 5
 # These have a kernel that one node with dense inputs can't reach.
@@ -23,18 +23,18 @@ OUT_OF_REACH = {
 KERNELS = {
     f"{domain_name(kernel.domain)}:{kernel.op_name}"
     for kernel in get_all_opkernel_def()
-    if kernel.provider == "CPUExecutionProvider" and kernel.op_name in builtin.words()
+    if kernel.provider == "CPUExecutionProvider" and kernel.op_name in builtin_index.words()
 }
 
 # test_vendor_hosts.py holds the other lists true.
 CHECKED = {
-    name for name, (checker,) in builtin.checkers().items() if checker.startswith(("ONNX Runtime", "onnxruntime"))
+    name for name, (checker,) in builtin_index.checkers().items() if checker.startswith(("ONNX Runtime", "onnxruntime"))
 }
 
 
 def sheets_of(name):
     domain, op = name.split(":")
-    return [(sheet, op) for sheet in builtin.sheets_named(op) if sheet.domain == domain and op in sheet.ops]
+    return [(sheet, op) for sheet in builtin_index.sheets_named(op) if sheet.domain == domain and op in sheet.ops]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def extensions():
 
 @pytest.mark.parametrize("name", sorted({*filter(sheets_of, KERNELS), *CHECKED} - OUT_OF_REACH.keys()))
 def test_the_sheet_agrees_with_its_kernel(name, request):
-    (checker,) = builtin.checkers().get(name, [""])
+    (checker,) = builtin_index.checkers().get(name, [""])
     runtime = request.getfixturevalue("extensions" if checker.startswith("onnxruntime-extensions") else "runtime")
     verdicts = [verify(sheet, op, Registry(), runtime, cases=CASES, refusals=False) for sheet, op in sheets_of(name)]
     faults = "\n".join(str(item) for verdict in verdicts for item in verdict.diagnostics)

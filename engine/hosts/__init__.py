@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, Self
 
-from opsheet.engine.arguments import names_argument
-from opsheet.engine.hosts.common import Host, Op, ops_of
-from opsheet.registry.diagnostics import fault, suggest
-from opsheet.registry.lookup import Registry
+from ...registry.diagnostics import fault, suggest
+from ...registry.lookup.registry import Registry
+from ..arguments import names_argument
+from .common import Host, Op, ops_of
 
 
 @dataclass(frozen=True, slots=True)

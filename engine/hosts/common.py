@@ -10,17 +10,18 @@ from typing import Any
 
 from onnx import NodeProto
 
-from opsheet.engine import evaluate, protos
-from opsheet.engine.expand import NO_MODEL
-from opsheet.registry import dims
-from opsheet.registry.diagnostics import OpsheetError, fault, suggest
-from opsheet.registry.dims import Dim, Expr
-from opsheet.registry.facts import Facts
-from opsheet.registry.lookup import Registry
-from opsheet.registry.rule import Rule, spread
-from opsheet.registry.sheet import ANY_DOMAIN, DEFAULT_DOMAIN, Sheet, domain_name
-from opsheet.registry.signature import history
-from opsheet.registry.values import NOTHING_KNOWN, UNKNOWN, Value
+from ...registry.diagnostics import OpsheetError, fault, suggest
+from ...registry.language.values import NOTHING_KNOWN, UNKNOWN, Value
+from ...registry.lookup.registry import Registry
+from ...registry.rules.rule import Rule, spread
+from ...registry.sheets.records import ANY_DOMAIN, DEFAULT_DOMAIN, Sheet, domain_name
+from ...registry.sheets.signature import history
+from ...registry.symbolic import dims
+from ...registry.symbolic.dims import Dim, Expr
+from ...registry.symbolic.facts import Facts
+from ..lowering import run_body
+from ..lowering.expand import NO_MODEL
+from ..model import protos
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -159,15 +160,15 @@ def fullest_node(
 
     It is None if the sheet leaves their number to the node, and there is no `count`.
     """
-    count = count or _count_outputs(rule, evaluate.make_node(rule, inputs, attributes, []), inputs)
+    count = count or _count_outputs(rule, run_body.make_node(rule, inputs, attributes, []), inputs)
     if count is None:
         return None
     wanted = [True] * count
     for slot, index in spread(rule.signature.outputs, range(count)):
         if slot.optional and not slot.variadic:
-            alone = evaluate.make_node(rule, inputs, attributes, [position == index for position in range(count)])
+            alone = run_body.make_node(rule, inputs, attributes, [position == index for position in range(count)])
             wanted[index] = _gives(rule, alone, inputs, index)
-    return evaluate.make_node(rule, inputs, attributes, wanted)
+    return run_body.make_node(rule, inputs, attributes, wanted)
 
 
 def _count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:
@@ -183,7 +184,7 @@ def _gives(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], index: i
     try:
         if outputs_of(rule, node, inputs, Facts())[index] == NOTHING_KNOWN:
             return False
-        return not rule.sheet.body or bool(evaluate.body_model(rule, node, inputs))
+        return not rule.sheet.body or bool(run_body.body_model(rule, node, inputs))
     except OpsheetError as error:
         return any(item.code == "cannot-lower" for item in error.diagnostics)
 

@@ -14,18 +14,20 @@ from onnx import NodeProto, TypeProto, defs
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
-from opsheet.engine import evaluate, protos
-from opsheet.engine.expand import NO_MODEL
-from opsheet.engine.hosts.common import Host, Op, naming, outputs_of
-from opsheet.registry import dims, dtypes
-from opsheet.registry.diagnostics import OpsheetError
-from opsheet.registry.dims import Dim
-from opsheet.registry.facts import Facts
-from opsheet.registry.pattern import ContainerForm, tensor_forms, walk
-from opsheet.registry.rule import Rule
-from opsheet.registry.sheet import Sheet
-from opsheet.registry.signature import Slot
-from opsheet.registry.values import UNKNOWN, Tensor, Value
+from ...registry import dtypes
+from ...registry.diagnostics import OpsheetError
+from ...registry.language.pattern import ContainerForm, tensor_forms, walk
+from ...registry.language.values import UNKNOWN, Tensor, Value
+from ...registry.rules.rule import Rule
+from ...registry.sheets.records import Sheet
+from ...registry.sheets.signature import Slot
+from ...registry.symbolic import dims
+from ...registry.symbolic.dims import Dim
+from ...registry.symbolic.facts import Facts
+from ..lowering import run_body
+from ..lowering.expand import NO_MODEL
+from ..model import protos
+from .common import Host, Op, naming, outputs_of
 
 _Schema = defs.OpSchema
 _TENSORS = [dtypes.onnx_name(name) for name, code in dtypes.CODES.items() if code in onnx.TensorProto.DataType.values()]
@@ -105,10 +107,10 @@ def _any_type() -> list[str]:
 def _attributes(rule: Rule) -> Iterator[Any]:
     for name, declared in rule.signature.attributes.items():
         if declared.default is None or declared.type == "tensor":
-            kind = evaluate.attribute_type(declared.type, _Schema.AttrType)
+            kind = run_body.attribute_type(declared.type, _Schema.AttrType)
             yield _Schema.Attribute(name, kind, declared.doc, required=declared.required)
         else:
-            yield _Schema.Attribute(name, evaluate.make_attribute(name, declared.default, declared.type), declared.doc)
+            yield _Schema.Attribute(name, run_body.make_attribute(name, declared.default, declared.type), declared.doc)
 
 
 def _infer(op: Op, rule: Rule, context: Any) -> None:
@@ -199,7 +201,7 @@ class _Kernel(OpRun):
     def _run(self, /, *arrays: Any, **linked: Any) -> tuple[Any, ...]:
         original = self.onnx_node
         values = {each.name: linked.get(each.ref_attr_name) for each in original.attribute if each.ref_attr_name}
-        node = evaluate.make_node(self._rule, arrays, values, original.output)
+        node = run_body.make_node(self._rule, arrays, values, original.output)
         node.attribute.extend(each for each in original.attribute if not each.ref_attr_name)
         with naming(self._op, protos.label(original)):
-            return tuple(evaluate.run_body(self._rule, node, arrays))
+            return tuple(run_body.run_body(self._rule, node, arrays))

@@ -10,15 +10,15 @@ import onnx_ir as ir
 import onnx_shape_inference
 from onnx import NodeProto, TypeProto
 
-from opsheet.engine import protos
-from opsheet.engine.expand import NO_MODEL
-from opsheet.engine.hosts.common import Host, Op, Sizes, outputs_of
-from opsheet.registry import dims
-from opsheet.registry.diagnostics import OpsheetError
-from opsheet.registry.dims import Dim
-from opsheet.registry.facts import Facts
-from opsheet.registry.rule import Rule
-from opsheet.registry.values import UNKNOWN, Tensor, Value, tracked_size
+from ...registry.diagnostics import OpsheetError
+from ...registry.language.values import UNKNOWN, Tensor, Value, tracked_size
+from ...registry.rules.rule import Rule
+from ...registry.symbolic import dims
+from ...registry.symbolic.dims import Dim
+from ...registry.symbolic.facts import Facts
+from ..lowering.expand import NO_MODEL
+from ..model import protos
+from .common import Host, Op, Sizes, outputs_of
 
 _TABLE = onnx_shape_inference.registry
 

@@ -15,15 +15,16 @@ import openvino as ov
 from onnx import NodeProto, helper
 from openvino.frontend.onnx import ConversionExtension  # that of openvino.frontend can't match a domain
 
-from opsheet.engine import evaluate, protos
-from opsheet.engine.expand import NO_MODEL, without_sizes
-from opsheet.engine.hosts.common import Host, Op, Sizes, fullest_node, naming, outputs_of
-from opsheet.registry import dims
-from opsheet.registry.conditions import Within
-from opsheet.registry.diagnostics import OpsheetError, fault
-from opsheet.registry.facts import Facts
-from opsheet.registry.rule import Rule
-from opsheet.registry.values import Tensor, Value, tracked_size
+from ...registry.diagnostics import OpsheetError, fault
+from ...registry.language.values import Tensor, Value, tracked_size
+from ...registry.rules.rule import Rule
+from ...registry.symbolic import dims
+from ...registry.symbolic.conditions import Within
+from ...registry.symbolic.facts import Facts
+from ..lowering import run_body
+from ..lowering.expand import NO_MODEL, without_sizes
+from ..model import protos
+from .common import Host, Op, Sizes, fullest_node, naming, outputs_of
 
 _TYPES = {"bool": "boolean", "string": "string", "bfloat16": "bf16", "float4e2m1": "f4e2m1"}
 _TYPES |= {"float8e4m3fn": "f8e4m3", "float8e5m2": "f8e5m2", "float8e8m0": "f8e8m0"}
@@ -99,7 +100,7 @@ def _value(output: Any, sizes: Sizes, facts: Facts) -> Tensor:
         if size.is_dynamic:
             facts.learn(Within(symbol, size.min_length, size.max_length if size.max_length >= 0 else None))
     if output.get_node().get_type_name() == "Constant" and tracked_size(dtype, tuple(found)):
-        known = evaluate.type_of(np.array(output.get_node().get_data()))
+        known = run_body.type_of(np.array(output.get_node().get_data()))
         if isinstance(known, Tensor) and known.dtype == dtype:  # numpy lacks the narrow dtypes
             return known
     return Tensor(dtype, tuple(found))
@@ -132,7 +133,7 @@ def _pick(op: Op, context: Any, given: Sequence[Any]) -> tuple[int, NodeProto]:
 
 
 def _meaning(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> object:
-    return evaluate.body_model(rule, node, inputs) if rule.sheet.body else outputs_of(rule, node, inputs, Facts())
+    return run_body.body_model(rule, node, inputs) if rule.sheet.body else outputs_of(rule, node, inputs, Facts())
 
 
 def _node(rule: Rule, context: Any, inputs: Sequence[Value | None]) -> tuple[NodeProto, tuple[int, int]]:
@@ -160,10 +161,10 @@ def _bodies(rule: Rule, node: NodeProto, given: Sequence[Any]) -> Iterator[onnx.
     """First one that holds for any sizes, since `Model.reshape` may change them later."""
     inputs = _values(given)
     with suppress(OpsheetError):
-        yield evaluate.body_model(
+        yield run_body.body_model(
             rule, node, [v if not v or getattr(v, "value", None) else without_sizes(v) for v in inputs]
         )
-    yield evaluate.body_model(rule, node, inputs)
+    yield run_body.body_model(rule, node, inputs)
 
 
 def _native(rule: Rule, node: NodeProto, given: Sequence[Any]) -> list[Any]:
@@ -245,7 +246,7 @@ class _ShapesOnly(ov.Op):
 
     def has_evaluate(self) -> NoReturn:
         """`compile_model` asks this. A fault raised later, in `evaluate`, could crash the process."""
-        raise evaluate.no_body(self.rule)
+        raise run_body.no_body(self.rule)
 
 
 def _dimension(low: float, high: float) -> Any:

@@ -13,15 +13,15 @@ import numpy as np
 import torch
 from onnx import NodeProto, helper
 
-from opsheet.engine import evaluate
-from opsheet.engine.hosts.common import Host, Op, Sizes, fullest_node, naming, outputs_of
-from opsheet.registry import dtypes
-from opsheet.registry.conditions import AllOf, AnyOf, Differs, Open, symbols
-from opsheet.registry.diagnostics import fault
-from opsheet.registry.facts import Facts
-from opsheet.registry.pattern import ContainerForm, walk
-from opsheet.registry.rule import spread
-from opsheet.registry.values import Tensor, Value
+from ...registry import dtypes
+from ...registry.diagnostics import fault
+from ...registry.language.pattern import ContainerForm, walk
+from ...registry.language.values import Tensor, Value
+from ...registry.rules.rule import spread
+from ...registry.symbolic.conditions import AllOf, AnyOf, Differs, Open, symbols
+from ...registry.symbolic.facts import Facts
+from ..lowering import run_body
+from .common import Host, Op, Sizes, fullest_node, naming, outputs_of
 
 _KINDS = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "ScalarType"}
 _KINDS |= {"ints": "int[]", "floats": "float[]", "strings": "str[]"}
@@ -154,8 +154,8 @@ class _Kernel:
         device = _device(tensors)
         arrays = [None if tensor is None else _to_array(tensor) for tensor in tensors]
         with naming(self.op):
-            node = self._node(list(map(evaluate.type_of, arrays)), keywords)
-            results = evaluate.run_body(self.rule, node, arrays)
+            node = self._node(list(map(run_body.type_of, arrays)), keywords)
+            results = run_body.run_body(self.rule, node, arrays)
         return self._grouped([None if array is None else _to_tensor(array).to(device) for array in results])
 
     def _types(self, tensors: Sequence[Any], keywords: dict[str, Any], fresh: Callable[[], Any]) -> list[Any]:

@@ -18,19 +18,21 @@ from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper
 from tvm import relax, te, tirx
 from tvm.relax.frontend.onnx import onnx_frontend
 
-from opsheet.engine import evaluate, protos
-from opsheet.engine.expand import Names
-from opsheet.engine.hosts.common import Host, Op, Sizes, naming, outputs_of
-from opsheet.engine.infer import infer
-from opsheet.registry import dims, dtypes
-from opsheet.registry.diagnostics import fault
-from opsheet.registry.dims import Dim
-from opsheet.registry.facts import Facts
-from opsheet.registry.lookup import Registry
-from opsheet.registry.rule import Rule
-from opsheet.registry.sheet import DEFAULT_DOMAIN, domain_name
-from opsheet.registry.signature import LATEST, history
-from opsheet.registry.values import UNKNOWN, Tensor, Value, tracked_size
+from ...registry import dtypes
+from ...registry.diagnostics import fault
+from ...registry.language.values import UNKNOWN, Tensor, Value, tracked_size
+from ...registry.lookup.registry import Registry
+from ...registry.rules.rule import Rule
+from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
+from ...registry.sheets.signature import LATEST, history
+from ...registry.symbolic import dims
+from ...registry.symbolic.dims import Dim
+from ...registry.symbolic.facts import Facts
+from ..inference.infer import infer
+from ..lowering import run_body
+from ..lowering.expand import Names
+from ..model import protos
+from .common import Host, Op, Sizes, naming, outputs_of
 
 _Importer = onnx_frontend.ONNXGraphImporter
 _OWN_DOMAINS = (DEFAULT_DOMAIN, "com.microsoft")  # that its converters were written for; it matches only names
@@ -129,7 +131,7 @@ class _Call:
         self.op, self.version, self.rule = op, version, op.rule(version)
         self.given = given
         self.inputs = [None if each is None else self._value(each) for each in given]
-        self.node = evaluate.make_node(self.rule, self.inputs, {}, original.output)
+        self.node = run_body.make_node(self.rule, self.inputs, {}, original.output)
         self.node.attribute.extend(original.attribute)
 
     def outputs(self) -> list[Any]:
@@ -175,7 +177,7 @@ class _Call:
             return Tensor(dtype, None if kind.ndim < 0 else (None,) * kind.ndim)
         shape = tuple(map(self._dim, kind.shape.values))
         if isinstance(tensor, tvm.ir.GenericConst) and tracked_size(dtype, shape):
-            return evaluate.type_of(tensor.value.numpy()) or Tensor()
+            return run_body.type_of(tensor.value.numpy()) or Tensor()
         return Tensor(dtype, shape)
 
     def _dim(self, size: Any) -> Dim:
@@ -208,7 +210,7 @@ class _Call:
     def _converted(self) -> list[Any] | None:
         if not self.rule.sheet.body:
             return None
-        model = evaluate.body_model(self.rule, self.node, self.inputs)
+        model = run_body.body_model(self.rule, self.node, self.inputs)
         try:
             return _Body(self, model).outputs()
         except Exception as error:  # The stock converters raise errors of any class.
@@ -276,7 +278,7 @@ def _run(call: str, *tensors: Any) -> tuple[Any, ...]:
     rule: Rule = op.rule(int(version))
     node, given = NodeProto.FromString(bytes.fromhex(data)), iter(tensors)
     with naming(op):
-        results = evaluate.run_body(rule, node, [next(given).numpy() if each else None for each in node.input])
+        results = run_body.run_body(rule, node, [next(given).numpy() if each else None for each in node.input])
     return tuple(
         tvm.runtime.tensor(np.array(each, order="C"), tensors[0].device) for each in results if each is not None
     )

@@ -12,11 +12,12 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from opsheet.registry import dtypes, numbers
-from opsheet.registry.rule import Rule, spread
-from opsheet.registry.sheet import DEFAULT_DOMAIN
-from opsheet.registry.signature import Slot
-from opsheet.registry.values import Container, Tensor, Value, tracked_size
+from ...registry import dtypes
+from ...registry.language import numbers
+from ...registry.language.values import Container, Tensor, Value, tracked_size
+from ...registry.rules.rule import Rule, spread
+from ...registry.sheets.records import DEFAULT_DOMAIN
+from ...registry.sheets.signature import Slot
 
 Array = np.ndarray[Any, Any]
 Shape = tuple[Any, ...]

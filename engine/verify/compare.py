@@ -10,14 +10,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opsheet.engine.verify.case import Case, innermost, with_innermost
-from opsheet.registry import conditions, dims
-from opsheet.registry.conditions import Open, Within
-from opsheet.registry.diagnostics import OpsheetError
-from opsheet.registry.dims import Expr
-from opsheet.registry.facts import Facts
-from opsheet.registry.operations import show
-from opsheet.registry.values import Container, Tensor, Value
+from ...registry.diagnostics import OpsheetError
+from ...registry.language.operators import show
+from ...registry.language.values import Container, Tensor, Value
+from ...registry.symbolic import conditions, dims
+from ...registry.symbolic.conditions import Open, Within
+from ...registry.symbolic.dims import Expr
+from ...registry.symbolic.facts import Facts
+from .case import Case, innermost, with_innermost
 
 # Which numbers get names: none; each size its own; equal sizes one; or a random half of the sizes and elements.
 Naming = Literal["none", "each", "equal", "some"]

@@ -12,11 +12,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from opsheet.engine.verify.case import Case, innermost, shapes_in, with_innermost
-from opsheet.engine.verify.compare import apply, holds, predict, size_name
-from opsheet.registry import conditions, dims
-from opsheet.registry.conditions import AllOf, AnyOf, Open, Within
-from opsheet.registry.values import Container, Value
+from ...registry.language.values import Container, Value
+from ...registry.symbolic import conditions, dims
+from ...registry.symbolic.conditions import AllOf, AnyOf, Open, Within
+from .case import Case, innermost, shapes_in, with_innermost
+from .compare import apply, holds, predict, size_name
 
 MOST_ELEMENTS = 1 << 22  # of any one tensor, in or out
 _SIZES = (*range(1, 17), 24, 32, 48, 64, 128)

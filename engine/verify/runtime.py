@@ -18,9 +18,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal, Self
 
-from opsheet.registry import dtypes
-from opsheet.registry.diagnostics import Place, fault
-from opsheet.registry.values import Container, Tensor, Value
+from ...registry import dtypes
+from ...registry.diagnostics import Place, fault
+from ...registry.language.values import Container, Tensor, Value
 
 _START_SECONDS = 120
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from opsheet import render
 from opsheet.commands.options import assignments
-from opsheet.engine.place import CODES, Cause, Report, check
-from opsheet.registry import lookup
+from opsheet.engine.placement.place import CODES, Cause, Report, check
 from opsheet.registry.diagnostics import Diagnostic, has_errors
+from opsheet.registry.lookup.registry import load
 
 _MOST_NAMES = 3
 
 
 def run(args: Namespace) -> int:
-    registry, dims = lookup.load(args.ops), assignments(args.dim, "--dim")
+    registry, dims = load(args.ops), assignments(args.dim, "--dim")
     report = check(args.model, registry, args.core, will_quantize=args.will_quantize, dims=dims)
     if args.format == "json":
         render.report(report.diagnostics, "json", report.to_json())

@@ -6,9 +6,9 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from opsheet import render
-from opsheet.registry.catalog import read_paths
 from opsheet.registry.diagnostics import OpsheetError, has_errors
-from opsheet.registry.diff import diff
+from opsheet.registry.loading.catalog import read_paths
+from opsheet.registry.tools.diff import diff
 
 
 def run(args: Namespace) -> int:

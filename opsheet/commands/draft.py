@@ -7,24 +7,25 @@ from pathlib import Path
 
 from opsheet import render
 from opsheet.commands.targets import write_named
-from opsheet.engine.draft import SCHEMA_FILE, drafts
-from opsheet.engine.infer import infer
-from opsheet.registry import lookup, structure
-from opsheet.registry.catalog import Catalog, read_into
-from opsheet.registry.examples import check_examples
-from opsheet.registry.files import write_text
-from opsheet.registry.formats.tidy import Commented, dump
+from opsheet.engine.drafting.draft import SCHEMA_FILE, drafts
+from opsheet.engine.inference.infer import infer
+from opsheet.registry.loading import check_schema
+from opsheet.registry.loading.catalog import Catalog, read_into
+from opsheet.registry.lookup.registry import Registry, load
+from opsheet.registry.text.atomic_write import write_text
+from opsheet.registry.text.yaml_writer import Commented, dump
+from opsheet.registry.tools.run_examples import check_examples
 
 
 def run(args: Namespace) -> int:
-    result = infer(args.model, lookup.load(args.ops))
+    result = infer(args.model, load(args.ops))
     found = drafts(result)
     texts = [(op, _checked(document)) for _, op, document in found]
     ops = [f"{domain}:{op}" for domain, op, _ in found]
     files = []
     if texts and args.output:
         files = write_named(texts, Path(args.output), (".yaml", ".yml"), "---\n", args.force, [args.model])
-        write_text(files[0].with_name(SCHEMA_FILE), structure.SCHEMA.read_text(encoding="utf-8"), overwrite=True)
+        write_text(files[0].with_name(SCHEMA_FILE), check_schema.SCHEMA.read_text(encoding="utf-8"), overwrite=True)
     if args.format == "text" and not args.output:
         print("---\n".join(text for _, text in texts), end="")
     elif args.format == "text":
@@ -41,7 +42,7 @@ def _checked(document: Commented) -> str:
     """The example comes from the model, which may say more than the draft can. It then stands in a comment."""
     catalog = Catalog()
     read_into(catalog, text := dump([document]), "draft")
-    if not any(check_examples(sheet, lookup.Registry([catalog])) for sheet in catalog.sheets):
+    if not any(check_examples(sheet, Registry([catalog])) for sheet in catalog.sheets):
         return text
     head, _, tail = text.partition("\n# What the model declares")
     lines = ("# What the model declares" + tail).splitlines()

@@ -9,24 +9,24 @@ from pathlib import Path
 from opsheet import render
 from opsheet.commands.given import read_given
 from opsheet.commands.targets import write_named
-from opsheet.registry import lookup
 from opsheet.registry.diagnostics import Diagnostic
 from opsheet.registry.formats import markdown
+from opsheet.registry.lookup.registry import load
 
 # For each format, its file's suffix, and a function in registry/formats that gives the text:
 #     (catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str
 # `catalog` holds what is to be exported. The function adds notes to `report`, and raises OpsheetError to refuse.
 FORMATS = {
-    "snpe-udo": (".json", "vendor_export:snpe"),
-    "qnn-xml": (".xml", "vendor_export:qnn"),
-    "cann-json": (".json", "vendor_export:cann"),
-    "cpp": (".hpp", "cpp:header"),
+    "snpe-udo": (".json", "vendors.exporter:snpe"),
+    "qnn-xml": (".xml", "vendors.exporter:qnn"),
+    "cann-json": (".json", "vendors.exporter:cann"),
+    "cpp": (".hpp", "cpp.header:header"),
 }
 
 
 def run(args: Namespace) -> int:
     catalog = read_given(args.paths, needs_sheets=args.to in ("cpp", "markdown"))
-    registry, target, report = lookup.load(args.ops).under(catalog), Path(args.output), list[Diagnostic]()
+    registry, target, report = load(args.ops).under(catalog), Path(args.output), list[Diagnostic]()
     if args.to == "markdown":  # the one format with a file for each op
         files = write_named(
             markdown.pages(catalog, registry, args.core), target, (".md",), "\n", args.force, catalog.files

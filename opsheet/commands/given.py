@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from opsheet.registry.catalog import Catalog, read_paths
 from opsheet.registry.diagnostics import OpsheetError, Place, fault, has_errors
+from opsheet.registry.loading.catalog import Catalog, read_paths
 
 
 def read_given(paths: Sequence[str], *, needs_sheets: bool) -> Catalog:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from opsheet import render
 from opsheet.commands.targets import write_named
-from opsheet.registry.formats.imports import import_files
-from opsheet.registry.formats.tidy import dump
+from opsheet.registry.formats.vendors.importer import import_files
+from opsheet.registry.text.yaml_writer import dump
 
 
 def run(args: Namespace) -> int:

@@ -9,14 +9,16 @@ from typing import Any
 
 from opsheet import render
 from opsheet.commands.options import assignments
-from opsheet.engine import protos, why
-from opsheet.engine.infer import findings, infer
-from opsheet.engine.result import Inference
-from opsheet.registry import dims, lookup
+from opsheet.engine.inference import why
+from opsheet.engine.inference.infer import findings, infer
+from opsheet.engine.inference.result import Inference
+from opsheet.engine.model import protos
 from opsheet.registry.diagnostics import Diagnostic
-from opsheet.registry.facts import Fact
-from opsheet.registry.operations import show
-from opsheet.registry.values import Tensor
+from opsheet.registry.language.operators import show
+from opsheet.registry.language.values import Tensor
+from opsheet.registry.lookup.registry import load
+from opsheet.registry.symbolic import dims
+from opsheet.registry.symbolic.facts import Fact
 
 _MOST_ROWS = 12
 _MOST_STEPS = 30
@@ -25,7 +27,7 @@ _EXACT, _BY_DATA, _CLAIMED, _UNKNOWN = "exact", "with a size that data decides",
 
 def run(args: Namespace) -> int:
     shapes = {name: _sizes(text) for name, text in assignments(args.input, "--input").items()}
-    result = infer(args.model, lookup.load(args.ops, strict=False), assignments(args.dim, "--dim"), shapes)
+    result = infer(args.model, load(args.ops, strict=False), assignments(args.dim, "--dim"), shapes)
     steps = why.why(result, args.why) if args.why is not None else None
     diagnostics, failed = list(result.diagnostics), bool(findings(result.diagnostics, args.strict))
     if args.output and failed:

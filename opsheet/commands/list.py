@@ -7,15 +7,15 @@ from argparse import Namespace
 from typing import Any
 
 from opsheet import render
-from opsheet.registry import lookup
-from opsheet.registry.describe import checked_by
 from opsheet.registry.diagnostics import fault, has_errors, suggest
-from opsheet.registry.sheet import domain_name
-from opsheet.registry.signature import first_opset
+from opsheet.registry.lookup.registry import load
+from opsheet.registry.sheets.records import domain_name
+from opsheet.registry.sheets.signature import first_opset
+from opsheet.registry.tools.describe import checked_by
 
 
 def run(args: Namespace) -> int:
-    registry = lookup.load(args.ops, strict=False)
+    registry = load(args.ops, strict=False)
     ops: dict[tuple[str, str], dict[str, Any]] = {}
     for sheet in registry.sheets():
         for op in sheet.ops:

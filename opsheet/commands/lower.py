@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import Namespace
 
 from opsheet import render
-from opsheet.engine import lower
-from opsheet.registry import lookup
+from opsheet.engine.lowering import lower
 from opsheet.registry.diagnostics import Diagnostic, has_errors
+from opsheet.registry.lookup.registry import load
 
 
 def run(args: Namespace) -> int:
-    result = lower.run(args.model, lookup.load(args.ops), args.inline_functions)
+    result = lower.run(args.model, load(args.ops), args.inline_functions)
     diagnostics = list(result.diagnostics)
     failed = has_errors(diagnostics) or (args.strict and bool(result.kept))
     if failed:

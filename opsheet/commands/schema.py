@@ -7,5 +7,5 @@ from importlib.resources import files
 
 
 def run(args: Namespace) -> int:
-    print(files("opsheet.registry").joinpath("schema.json").read_text(encoding="utf-8"), end="")
+    print(files("opsheet.registry.loading").joinpath("schema.json").read_text(encoding="utf-8"), end="")
     return 0

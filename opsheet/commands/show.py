@@ -7,16 +7,16 @@ from argparse import Namespace
 from typing import Any
 
 from opsheet import render
-from opsheet.registry import lookup
-from opsheet.registry.describe import attribute_text, describe
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors, nearest
-from opsheet.registry.reader import qualified
-from opsheet.registry.rule import Rule
-from opsheet.registry.sheet import ANY_DOMAIN
+from opsheet.registry.loading.reader import qualified
+from opsheet.registry.lookup.registry import load
+from opsheet.registry.rules.rule import Rule
+from opsheet.registry.sheets.records import ANY_DOMAIN
+from opsheet.registry.tools.describe import attribute_text, describe
 
 
 def run(args: Namespace) -> int:
-    registry = lookup.load(args.ops, strict=False)
+    registry = load(args.ops, strict=False)
     domain, name = qualified(args.op if ":" in args.op else ":".join(args.op.rsplit(".", 1)), ANY_DOMAIN)
     found: dict[tuple[str, str, int], dict[str, Any]] = {}
     for sheet in registry.sheets_named(name):

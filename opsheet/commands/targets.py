@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from opsheet.registry.diagnostics import Place, fault
-from opsheet.registry.files import write_text
+from opsheet.registry.text.atomic_write import write_text
 
 
 def write_named(

@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 
 from opsheet import render
-from opsheet.engine.evaluate import check_body
-from opsheet.registry.catalog import read_paths
+from opsheet.engine.lowering.run_body import check_body
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, has_errors
-from opsheet.registry.examples import check_examples
-from opsheet.registry.lint import lint
-from opsheet.registry.lookup import load
+from opsheet.registry.loading.catalog import read_paths
+from opsheet.registry.lookup.registry import load
+from opsheet.registry.tools.lint import lint
+from opsheet.registry.tools.run_examples import check_examples
 
 
 def run(args: Namespace) -> int:

@@ -10,13 +10,13 @@ from typing import Any
 
 from opsheet import render
 from opsheet.commands.given import read_given
-from opsheet.engine.verify.prove import Verdict, verify
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.registry import builtin
+from opsheet.engine.verify.search import Verdict, verify
 from opsheet.registry.diagnostics import fault, suggest
-from opsheet.registry.lookup import Registry, load
-from opsheet.registry.reader import qualified
-from opsheet.registry.sheet import ANY_DOMAIN, Sheet
+from opsheet.registry.loading import builtin_index
+from opsheet.registry.loading.reader import qualified
+from opsheet.registry.lookup.registry import Registry, load
+from opsheet.registry.sheets.records import ANY_DOMAIN, Sheet
 
 
 def _chosen(args: Namespace) -> tuple[Registry, list[tuple[Sheet, str]]]:
@@ -31,7 +31,7 @@ def _chosen(args: Namespace) -> tuple[Registry, list[tuple[Sheet, str]]]:
         sheets = [sheet for sheet in sheets if op in sheet.ops and domain in (ANY_DOMAIN, sheet.domain)]
         if not sheets:
             own = given.sheets if args.paths else registry.user_sheets()
-            known = [*(each for sheet in own for each in sheet.ops), *([] if args.paths else builtin.words())]
+            known = [*(each for sheet in own for each in sheet.ops), *([] if args.paths else builtin_index.words())]
             hint = "\nCheck its domain." if op in known else suggest(op, known)
             for owner in (
                 sheet for sheet in (*own, *registry.sheets_named(op)) if any(op == alias for _, alias in sheet.aliases)

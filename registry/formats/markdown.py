@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from opsheet.registry import dtypes
-from opsheet.registry.catalog import Catalog
-from opsheet.registry.describe import attribute_text, cell_notes, describe, row_notes
-from opsheet.registry.lookup import Registry
-from opsheet.registry.rule import Rule
-from opsheet.registry.sheet import Row, Sheet
+from .. import dtypes
+from ..loading.catalog import Catalog
+from ..lookup.registry import Registry
+from ..rules.rule import Rule
+from ..sheets.records import Row, Sheet
+from ..tools.describe import attribute_text, cell_notes, describe, row_notes
 
 
 def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[tuple[str, str]]:

@@ -1,0 +1,1 @@
+"""First drafts of sheets, from the nodes of a model."""

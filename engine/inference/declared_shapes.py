@@ -1,0 +1,77 @@
+"""Shapes that the file already states. They are often stale, so they only fill gaps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Set
+
+from onnx import GraphProto, TypeProto
+
+from ...registry.diagnostics import Diagnostic
+from ...registry.language.operators import show
+from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
+from ...registry.symbolic import dims
+from ...registry.symbolic.dims import Dim
+from ...registry.symbolic.facts import Facts
+from ..model import protos
+from .frame import Frame
+
+
+def of(graph: GraphProto) -> dict[str, TypeProto]:
+    found = {info.name: info.type for info in graph.value_info}
+    for info in graph.output:
+        if info.name not in found or info.type.tensor_type.HasField("shape"):
+            found[info.name] = info.type
+    return found
+
+
+def fill(value: Value, claim: TypeProto, named: Callable[[str], Dim | None], lost: Set[Dim] = frozenset()) -> Value:
+    """`lost` holds the names of sizes that could not be inferred."""
+    claimed = protos.from_type(claim, named)
+    if value == NOTHING_KNOWN:
+        return claimed
+    if not (isinstance(value, Tensor) and isinstance(claimed, Tensor)):
+        return value
+    shape = claimed.shape if value.shape is None else value.shape
+    if shape and claimed.shape and len(shape) == len(claimed.shape):
+        pairs = zip(shape, claimed.shape)
+        shape = tuple(a if a is None or b is None or lost.isdisjoint(dims.symbols(a)) else b for a, b in pairs)
+    return Tensor(value.dtype or claimed.dtype, shape, value.value)
+
+
+def conflicts(frame: Frame, named: Callable[[str], Dim | None], inputs: frozenset[Dim]) -> Iterator[Diagnostic]:
+    """`inputs` holds the symbols of the model's inputs. A claim's other names say nothing."""
+    verdicts: dict[tuple[int, bytes], Value | None] = {}
+    makers: dict[str, str] = {}
+    for name, claim in frame.claims.items():
+        if (value := frame.values.get(name)) is None:
+            continue
+        if (key := (id(value), claim.SerializeToString())) not in verdicts:
+            claimed = protos.from_type(claim, named)
+            verdicts[key] = claimed if _differ(value, claimed, frame.facts, inputs) else None
+        if (stale := verdicts[key]) is not None:
+            makers = makers or {output: protos.label(node) for node in frame.nodes for output in node.output}
+            message = f"the file says that `{name}` is {show(stale)}, and it is {show(value)}\nThe inferred type wins."
+            yield Diagnostic("warning", "stale-claim", message, node=makers.get(name))
+    for child in frame.children.values():
+        yield from conflicts(child, named, inputs)
+
+
+def _differ(value: Value, claimed: Value, facts: Facts, inputs: frozenset[Dim]) -> bool:
+    if NOTHING_KNOWN in (value, claimed):
+        return False
+    if isinstance(value, Container) or isinstance(claimed, Container):
+        if isinstance(value, Container) and isinstance(claimed, Container) and value.kind == claimed.kind:
+            return _differ(value.item, claimed.item, facts, inputs)
+        return True
+    if value.dtype and claimed.dtype and value.dtype != claimed.dtype:
+        return True
+    if value.shape is None or claimed.shape is None:
+        return False
+    if len(value.shape) != len(claimed.shape):
+        return True
+    for size, stated in zip(value.shape, claimed.shape):
+        if size is not None and stated is not None and dims.symbols(stated) | dims.symbols(size) <= inputs:
+            same = facts.equal(size, stated)
+            if same is False or (same is not True and isinstance(stated, int)):
+                return True
+    return False

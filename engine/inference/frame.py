@@ -1,0 +1,46 @@
+"""One graph, subgraph or function body, with what is known of its tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from onnx import GraphProto, NodeProto, TypeProto
+
+from ...registry.language.values import Value
+from ...registry.symbolic.facts import Facts
+
+
+class Values(dict[str, Any]):
+    """By name. The empty name gives None, and an outer graph's names are seen through."""
+
+    def __init__(self, outer: Values | None = None) -> None:
+        self.outer = outer
+
+    def __missing__(self, name: str) -> Value | None:
+        if not name:
+            return None
+        if self.outer is None:
+            raise KeyError(name)
+        return self.outer[name]
+
+    def sees(self, name: str) -> bool:
+        return not name or name in self or (self.outer is not None and self.outer.sees(name))
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    nodes: Sequence[NodeProto]
+    values: Values
+    facts: Facts
+    opsets: Mapping[str, int]
+    graph: GraphProto | None = None  # None for a function's body
+    prefix: str = ""  # before the labels of its nodes
+    calls: tuple[Any, ...] = ()  # the functions that it stands in
+    claims: Mapping[str, TypeProto] = field(default_factory=dict)
+    # Results by op, attributes and inputs. Frames with the same facts and opsets share them.
+    cache: dict[Any, Sequence[Value]] = field(default_factory=dict)
+    # By the node's index and the attribute's name; the name is "" for the body of a function.
+    children: dict[tuple[int, str], Frame] = field(default_factory=dict)
+    order: list[int] | None = None  # of the nodes, where they had to be sorted

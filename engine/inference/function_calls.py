@@ -1,0 +1,64 @@
+"""Calls of functions: the body is walked anew for each call, with the caller's attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from onnx import AttributeProto, FunctionProto, NodeProto
+
+from ...registry.diagnostics import fault
+from ...registry.language.values import NOTHING_KNOWN, Value
+from ..model import protos
+from .frame import Frame, Values
+
+if TYPE_CHECKING:
+    from .walker import Walker
+
+MAX_DEPTH = 64
+
+
+def call(
+    walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any], function: FunctionProto
+) -> list[Value]:
+    key = (function.domain, function.name, function.overload)
+    if key in frame.calls:
+        chain = " → ".join(f"{domain}.{name}" for domain, name, _ in (*frame.calls[frame.calls.index(key) :], key))
+        raise fault("recursive-function", f"the function calls itself: {chain}\nONNX functions can't recurse.")
+    if len(frame.calls) >= MAX_DEPTH:
+        raise fault("too-large", f"functions call each other more than {MAX_DEPTH} deep")
+    given = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
+    opsets = {**frame.opsets, **protos.opsets_of(function.opset_import)}
+    body = Frame([with_attributes(inner, given) for inner in function.node], Values(), frame.facts, opsets)
+    body.prefix, body.calls = f"{frame.prefix}{protos.label(node)}/", (*frame.calls, key)
+    if opsets == frame.opsets:
+        body.cache = frame.cache
+    body.values.update(zip(function.input, [*inputs, *[None] * len(function.input)]))
+    frame.children[index, ""] = body
+    walker.run(body)
+    if missing := [name for name, wanted in zip(function.output, node.output) if wanted and name not in body.values]:
+        raise fault("undefined-tensor", f"nothing in the function defines its output `{missing[0]}`")
+    return [body.values.get(name) or NOTHING_KNOWN for name in function.output][: len(node.output)]
+
+
+def with_attributes(node: NodeProto, given: Mapping[str, AttributeProto]) -> NodeProto:
+    """The node, or a copy in which each reference to an attribute of the function has its value."""
+    if not any(each.ref_attr_name or each.type in (each.GRAPH, each.GRAPHS) for each in node.attribute):
+        return node
+    copy = protos.copied(node)
+    _resolve(copy, given)
+    return copy
+
+
+def _resolve(node: NodeProto, given: Mapping[str, AttributeProto]) -> None:
+    for _, graph in protos.subgraphs(node):
+        for inner in graph.node:
+            _resolve(inner, given)
+    for position in reversed(range(len(node.attribute))):
+        attribute = node.attribute[position]
+        name, source = attribute.name, attribute.ref_attr_name
+        if source and source in given:
+            attribute.CopyFrom(given[source])
+            attribute.name = name
+        elif source:
+            del node.attribute[position]

@@ -1,0 +1,95 @@
+"""Shape inference for a whole model."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import onnx
+
+from ...registry.diagnostics import Diagnostic, OpsheetError, fault
+from ...registry.lookup.near_misses import near_misses
+from ...registry.lookup.registry import Registry
+from ...registry.sheets.records import DEFAULT_DOMAIN
+from ...registry.symbolic.facts import Facts
+from ..model import protos
+from ..model.file import Model, read_model
+from . import declared_shapes
+from .input_sizes import InputSizes
+from .result import Inference
+from .walker import Walker
+
+_ONCE_FOR_EACH_OP = ("unknown-op", "missing-import", "no-sheet", "undeclared-attribute", "extra-input", "extra-output")
+
+
+def infer(
+    source: str | os.PathLike[str] | onnx.ModelProto | Model,
+    registry: Registry,
+    dims: Mapping[str, object] | None = None,
+    inputs: Mapping[str, Sequence[object]] | None = None,
+    strict: bool = False,
+) -> Inference:
+    model = source if isinstance(source, Model) else read_model(source)
+    result = run(Walker(model, registry), InputSizes(model.proto.graph, dims or {}, inputs or {}))
+    if strict and (found := findings(result.diagnostics, strict)):
+        raise OpsheetError(*found)
+    return result
+
+
+def findings(diagnostics: Sequence[Diagnostic], strict: bool) -> list[Diagnostic]:
+    return [item for item in diagnostics if item.severity == "error" or (strict and item.code == "unknown-op")]
+
+
+def run(walker: Walker, sizes: InputSizes) -> Inference:
+    proto = walker.model.proto
+    opsets = protos.opsets_of(proto.opset_import) or ({DEFAULT_DOMAIN: 1} if proto.ir_version in (1, 2) else {})
+    facts = Facts(taken=sizes.names)
+    frame = walker.frame(proto.graph, facts, opsets)
+    frame.values.update({name: walker.given(value) for name, value in sizes.values.items()})
+    walker.dim_named = sizes.claimed  # a claim may bring in names of its own
+    try:
+        walker.run(frame)
+    except RecursionError:
+        raise fault("too-large", "the model's subgraphs and functions nest too deeply") from None
+    diagnostics = [
+        *walker.registry.diagnostics,
+        *_notes(proto, opsets, sizes),
+        *merged(walker),
+        *declared_shapes.conflicts(frame, sizes.claimed, sizes.symbols),
+    ]
+    return Inference(walker, frame, sizes, diagnostics)
+
+
+def _notes(proto: onnx.ModelProto, opsets: Mapping[str, int], sizes: InputSizes) -> Iterator[Diagnostic]:
+    if sizes.defaulted and proto.ir_version >= 4:  # before, every initializer had to be an input
+        listed = ", ".join(f"`{name}`" for name in sizes.defaulted[:3]) + ", …" * (len(sizes.defaulted) > 3)
+        message = f"inputs that have an initializer are taken at that default: {listed}"
+        yield Diagnostic("note", "input-default", message)
+    if (opset := opsets.get(DEFAULT_DOMAIN, 0)) > (known := onnx.defs.onnx_opset_version()):
+        message = f"the model imports opset {opset}, and is read as opset {known}, the newest that this onnx knows"
+        yield Diagnostic("warning", "newer-opset", f"{message}\nUpgrade onnx and opsheet.")
+
+
+def merged(walker: Walker) -> Iterator[Diagnostic]:
+    """What would be said of every node of an op is said of the first."""
+    counts = Counter((item.code, item.op, item.message) for item in walker.diagnostics)
+    for item in walker.diagnostics:
+        if item.code not in _ONCE_FOR_EACH_OP:
+            yield item
+        elif count := counts.pop((item.code, item.op, item.message), 0):
+            yield _unknown_op(item, count, walker) if item.code == "unknown-op" else item
+
+
+def _unknown_op(stub: Diagnostic, count: int, walker: Walker) -> Diagnostic:
+    domain, _, op = (stub.op or "").partition(":")
+    path = shlex.quote(str(walker.model.path or "MODEL.onnx"))
+    lines = [
+        f"no sheet describes {domain}:{op}" + (f" ({count} nodes)" if count > 1 else ""),
+        *near_misses(walker.registry, domain, op, int(stub.message)),
+    ]
+    if not any("failed to load. Mend it first" in line for line in lines):
+        lines.append(f"To start a sheet: opsheet draft {path} -o ops/   Then add: --ops ops/")
+    return replace(stub, message="\n".join(lines), op=op)

@@ -1,0 +1,103 @@
+"""For an op that no sheet covers: its function body in onnx, else onnx's own inference, else nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import onnx
+from onnx import FunctionProto, NodeProto, TypeProto
+
+from ...registry import dtypes
+from ...registry.diagnostics import Diagnostic, fault
+from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
+from ...registry.rules.rule import Rule
+from ...registry.sheets import signature
+from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
+from ...registry.symbolic import dims
+from ...registry.symbolic.dims import Dim
+from ..model import protos
+from . import function_calls
+from .frame import Frame
+
+if TYPE_CHECKING:
+    from .walker import Walker
+
+
+def is_newer(rule: Rule) -> bool:
+    """Whether onnx has changed the op since the built-in sheet was written."""
+    schema = rule.signature.schema
+    covered = signature.COVERED_OPSETS.get(rule.sheet.domain, signature.LATEST)
+    return rule.sheet.builtin and schema is not None and schema.since_version > covered
+
+
+def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
+    domain = domain_name(node.domain)
+    opset = frame.opsets.get(domain, signature.LATEST)
+    schema = signature.onnx_schema(domain, node.op_type, opset)
+    if schema is None:  # `infer.py` words these, once for each op
+        name = frame.prefix + protos.label(node)
+        walker.diagnostics.append(
+            Diagnostic("warning", "unknown-op", str(opset), node=name, op=f"{domain}:{node.op_type}")
+        )
+        return ()
+    names: dict[str, Dim] = {}
+
+    def text(size: Dim) -> str:
+        names[dims.text(size)] = size
+        return dims.text(size)
+
+    types = [TypeProto() for _ in inputs]
+    for value, proto in zip(inputs, types):
+        if value is not None and value.dtype:
+            protos.write_type(value, proto, text)
+    function = function_body(schema, node, types, opset)
+    source = "its function body" if function else "onnx's own inference"
+    message = f"no sheet covers version {schema.since_version} of this op, so its shapes come from {source}"
+    walker.report(frame, "note", "no-sheet", message, node)
+    if function:
+        return function_calls.call(walker, frame, index, node, inputs, function)
+    if any(value is not None and not value.dtype for value in inputs):
+        return ()
+    data = {name: tensor for name, value in zip(node.input, inputs) if (tensor := _as_constant(value)) is not None}
+    imports = [onnx.helper.make_opsetid("" if d == DEFAULT_DOMAIN else d, v) for d, v in frame.opsets.items()]
+    try:
+        found = onnx.shape_inference.infer_node_outputs(schema, node, dict(zip(node.input, types)), data, None, imports)
+    except (
+        onnx.shape_inference.InferenceError,
+        onnx.checker.ValidationError,
+        KeyError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise fault("shape-mismatch", f"onnx refuses the node: {error}") from None
+    return [protos.from_type(found[name], names.get) if name in found else NOTHING_KNOWN for name in node.output]
+
+
+def function_body(schema: Any, node: NodeProto, types: list[TypeProto], opset: int) -> FunctionProto | None:
+    """onnx gives no bytes where it has no body for this version or these types."""
+    data = b""
+    if fixed := [version for version in schema.function_opset_versions if version <= opset]:
+        data = schema.get_function_with_opset_version(max(fixed))
+    elif built := [version for version in schema.context_dependent_function_opset_versions if version <= opset]:
+        serialised = [proto.SerializeToString() for proto in types]
+        data = schema.get_context_dependent_function_with_opset_version(
+            max(built), node.SerializeToString(), serialised
+        )
+    if not data:
+        return None
+    function = FunctionProto.FromString(data)
+    for name, declared in schema.attributes.items():
+        if declared.default_value.type:
+            function.attribute_proto.append(declared.default_value)
+            function.attribute_proto[-1].name = name
+    return function
+
+
+def _as_constant(value: Value | None) -> onnx.TensorProto | None:
+    if not (isinstance(value, Tensor) and value.dtype and value.value and value.shape is not None):
+        return None
+    if all(isinstance(item, int | np.floating) for item in value.value):
+        return onnx.helper.make_tensor("", dtypes.CODES[value.dtype], value.shape, list(value.value))  # type: ignore[arg-type]
+    return None

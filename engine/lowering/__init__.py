@@ -1,0 +1,1 @@
+"""Replacing custom ops with the standard ops of their bodies."""

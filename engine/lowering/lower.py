@@ -1,0 +1,248 @@
+"""Replaces the nodes of a model by the bodies of their sheets."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import onnx
+from onnx import FunctionProto, GraphProto, NodeProto
+
+from ...registry.diagnostics import Diagnostic, OpsheetError
+from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
+from ...registry.lookup.registry import Registry
+from ...registry.rules.build_outputs import name_unknown_sizes
+from ...registry.rules.rule import Rule, spread
+from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
+from ...registry.sheets.signature import LATEST, onnx_schema
+from ...registry.symbolic.facts import Facts
+from ..inference import function_calls
+from ..inference.frame import Frame, Values
+from ..inference.infer import infer
+from ..inference.result import Inference
+from ..model import protos
+from ..model.file import Model
+from . import inline
+from .expand import Names, expand, without_sizes
+
+
+@dataclass(frozen=True, slots=True)
+class Lowered:
+    """`proto` lacks the weights that `model` skipped. `lowered` and `kept` count custom nodes by `domain:Op`."""
+
+    model: Model
+    proto: onnx.ModelProto
+    lowered: Counter[str]
+    kept: Counter[str]
+    diagnostics: list[Diagnostic]
+
+
+def lower(
+    source: str | os.PathLike[str] | onnx.ModelProto, registry: Registry, inline_functions: bool = False
+) -> onnx.ModelProto:
+    result = run(source, registry, inline_functions)
+    if errors := [item for item in result.diagnostics if item.severity == "error"]:
+        raise OpsheetError(*errors)
+    return result.model.restore(result.proto)
+
+
+def run(
+    source: str | os.PathLike[str] | onnx.ModelProto | Model, registry: Registry, inline_functions: bool = False
+) -> Lowered:
+    found = infer(source, registry)
+    lowering = _Lowering(found)
+    lowering.model()
+    if inline_functions and lowering.proto.functions and not lowering.faults:
+        try:
+            inline.inline_functions(
+                lowering.proto, _names(lowering.proto)[0], lambda node: not found.walker.rule(found.frame, node)
+            )
+        except OpsheetError as error:
+            lowering.faults += error.diagnostics
+    unknown = [item for item in found.diagnostics if item.code == "unknown-op"]
+    # A sheet that failed to load, from OPSHEET_PATH say, matters only in that its op is unknown.
+    unloaded = [replace(item, severity="warning") for item in registry.diagnostics]
+    diagnostics = [*unloaded, *dict.fromkeys(lowering.faults), *unknown, *lowering.without_body()]
+    return Lowered(found.walker.model, lowering.proto, lowering.lowered, lowering.kept, diagnostics)
+
+
+def _top_nodes(proto: onnx.ModelProto) -> list[NodeProto]:
+    return [*proto.graph.node, *(node for function in proto.functions for node in function.node)]
+
+
+def _names(proto: onnx.ModelProto) -> tuple[set[str], set[str]]:
+    """All names of tensors and nodes, and those of the tensors that something reads."""
+    names, graphs = {name for function in proto.functions for name in function.input}, [proto.graph]
+    read = {name for function in proto.functions for name in function.output}
+    for node in protos.all_nodes(_top_nodes(proto)):
+        names.update(node.output, [node.name])
+        read.update(node.input)
+        graphs += [graph for _, graph in protos.subgraphs(node)]
+    for graph in graphs:
+        names.update(each.name for each in (*graph.input, *graph.value_info))
+        names.update(each.name for each in graph.initializer)
+        names.update(each.values.name for each in graph.sparse_initializer)
+        read.update(each.name for each in graph.output)
+    return names | read, read
+
+
+class _Lowering:
+    def __init__(self, found: Inference) -> None:
+        self.found, self.walker = found, found.walker
+        self.proto = self.walker.model.copy()
+        self.lowered, self.kept = Counter[str](), Counter[str]()
+        self.faults: list[Diagnostic] = []
+        self._taken, self._read = _names(self.proto)
+        self._refused = [item for item in found.diagnostics if item.severity == "error" and item.node]
+        self._first: dict[str, tuple[str, Rule]] = {}  # of each op that has a sheet and no body
+        self._copies: dict[Any, dict[bytes, FunctionProto]] = {}
+        self._function_names = Names({function.name for function in self.proto.functions})
+        self._imports = [*self.proto.opset_import, *(i for f in self.proto.functions for i in f.opset_import)]
+        self._opset = protos.opsets_of(reversed(self._imports)).get(DEFAULT_DOMAIN)
+
+    def model(self) -> None:
+        proto = self.proto
+        self._nodes(proto.graph, self.found.frame, Names(set(self._taken)))
+        for key, function in self.walker.functions.items():
+            if key not in self._copies:
+                self._uncalled(key, function)
+        del proto.functions[:]
+        for key, function in self.walker.functions.items():
+            proto.functions.extend(self._copies[key].values() if key in self._copies else [function])
+        for function in proto.functions:
+            self._update_imports(function, function.node)
+        self._update_imports(proto, _top_nodes(proto))
+
+    def without_body(self) -> Iterator[Diagnostic]:
+        for title, (node, rule) in self._first.items():
+            count = f" ({self.kept[title]} nodes)" * (self.kept[title] > 1)
+            message = f"{title} has no body, and stays{count}\nAdd `body` to its sheet, or give the runtime a kernel."
+            yield Diagnostic("warning", "no-body", message, rule.sheet.place, node, rule.op)
+
+    def _update_imports(self, owner: onnx.ModelProto | FunctionProto, nodes: Iterable[NodeProto]) -> None:
+        used = {domain_name(node.domain) for node in protos.all_nodes(nodes)}
+        gone = {title.rpartition(":")[0] for title in self.lowered} - used - {DEFAULT_DOMAIN}
+        for index in reversed(range(len(owner.opset_import))):
+            if owner.opset_import[index].domain in gone:
+                del owner.opset_import[index]
+        if self.lowered and self._opset and DEFAULT_DOMAIN in used - protos.opsets_of(owner.opset_import).keys():
+            owner.opset_import.add(domain="", version=self._opset)
+
+    def _nodes(self, owner: GraphProto | FunctionProto, frame: Frame, names: Names) -> None:
+        """Edits `owner`, a copy of what `frame` walked. The frame's nodes have a function's attributes filled in."""
+        nodes, changed = [], False
+        for index, (node, seen) in enumerate(zip(owner.node, frame.nodes)):
+            domain, rule = domain_name(node.domain), self.walker.rule(frame, seen)
+            title, key = f"{domain}:{node.op_type}", (domain, node.op_type, node.overload)
+            if rule and rule.sheet.body and (built := self._expanded(rule, seen, frame, names)) is not None:
+                nodes += built
+                changed = True
+                self.lowered[title] += 1
+                self._mend_claims(owner, seen, frame)
+                continue
+            nodes.append(node)
+            for (name, graph), (_, original) in zip(protos.subgraphs(node), protos.subgraphs(seen)):
+                self._nodes(graph, frame.children.get((index, name)) or self._unvisited(original, frame), names)
+            if key in self.walker.functions:
+                self._call(node, index, frame, key)
+            elif onnx_schema(domain, node.op_type, frame.opsets.get(domain, LATEST)) is None:
+                self.kept[title] += 1
+                if rule and not rule.sheet.body:
+                    self._first.setdefault(title, (frame.prefix + protos.label(node), rule))
+        if changed:
+            data = [node.SerializeToString() for node in nodes]  # deleting the old nodes may empty them
+            del owner.node[:]
+            owner.node.extend(map(NodeProto.FromString, data))
+
+    def _expanded(self, rule: Rule, node: NodeProto, frame: Frame, names: Names) -> list[NodeProto] | None:
+        label = frame.prefix + protos.label(node)
+        if refused := [item for item in self._refused if (item.node, item.op) == (label, node.op_type)]:
+            self.faults += refused
+            return None
+        self._opset = self._opset or rule.sheet.opset
+        opset, faults = frame.opsets.get(DEFAULT_DOMAIN, self._opset), list[Diagnostic]()
+        if any(each.ref_attr_name for each in node.attribute):  # in a function that nothing calls
+            return None
+        for inputs, each in itertools.product(self._attempts(node, frame), self._variants(rule, node)):
+            try:
+                return expand(rule, each, inputs, opset, names, self.walker.model)[0]
+            except OpsheetError as error:
+                faults = faults or list(error.diagnostics)
+        self.faults += [replace(d, message=f"{node.op_type}: {d.message}", node=label, op=node.op_type) for d in faults]
+        return None
+
+    def _variants(self, rule: Rule, node: NodeProto) -> Iterator[NodeProto]:
+        """An exporter may name an optional output that nothing reads, and that the body can't give for these inputs."""
+        yield node
+        slots = spread(rule.signature.outputs, node.output[:])
+        if unread := {name for slot, name in slots if slot.optional and not slot.variadic and name} - self._read:
+            fewer = protos.copied(node)
+            fewer.output[:] = [name * (name not in unread) for name in node.output]
+            yield fewer
+
+    def _attempts(self, node: NodeProto, frame: Frame) -> Iterator[Sequence[Value | None]]:
+        """What to take the node's inputs for, the safest first."""
+        inputs = _inputs(node, frame)
+        if any(map(self.walker.is_doubted, inputs)):  # Sizes that the file claims may be stale.
+            yield [without_sizes(value) if value and self.walker.is_doubted(value) else value for value in inputs]
+        yield inputs
+        if frame is not self.found.frame:  # A branch that is not taken may have shapes that don't fit.
+            yield [Tensor(value.dtype) if isinstance(value, Tensor) else value for value in inputs]
+
+    def _mend_claims(self, owner: GraphProto | FunctionProto, node: NodeProto, frame: Frame) -> None:
+        """A runtime can't check the dtype that a file claims for a custom op's output. For a standard op's, it does."""
+        if isinstance(owner, GraphProto) and not frame.calls:
+            for name in filter(frame.claims.__contains__, node.output):
+                value = frame.values.get(name)
+                if value and value.dtype and protos.from_type(frame.claims[name], str).dtype != value.dtype:
+                    for info in (info for info in (*owner.output, *owner.value_info) if info.name == name):
+                        protos.write_type(self.found.final(value), info.type, self.found.text)
+
+    def _unvisited(self, graph: GraphProto, outer: Frame) -> Frame:
+        """For a subgraph that inference had no need or no way to enter."""
+        frame = self.walker.frame(graph, outer.facts.branch(), outer.opsets, outer)
+        for info in graph.input:
+            value = without_sizes(protos.from_type(info.type, lambda name: None))
+            frame.values[info.name] = self.walker.keep(name_unknown_sizes(value, frame.facts))
+        self.walker.run(frame)
+        return frame
+
+    def _call(self, node: NodeProto, index: int, frame: Frame, key: Any) -> None:
+        """What is built depends on a call's attributes and types, so calls that differ get a function each."""
+        function, seen = self.walker.functions[key], frame.nodes[index]
+        if (index, "") not in frame.children:
+            try:
+                function_calls.call(self.walker, frame, index, seen, _inputs(seen, frame), function)
+            except OpsheetError as error:
+                self.faults += [replace(d, node=protos.label(node), op=node.op_type) for d in error.diagnostics]
+                return
+        node.op_type = self._copy(key, function, frame.children[index, ""])
+
+    def _copy(self, key: Any, function: FunctionProto, frame: Frame) -> str:
+        copy = FunctionProto.FromString(function.SerializeToString())
+        self._nodes(copy, frame, Names(set(self._taken)))
+        copies = self._copies.setdefault(key, {})
+        if (data := copy.SerializeToString()) not in copies:
+            copy.name = self._function_names.new(copy.name) if copies else copy.name
+            copies[data] = copy
+        return copies[data].name
+
+    def _uncalled(self, key: Any, function: FunctionProto) -> None:
+        """It never runs, so what can't be built without a call is left, and is no fault."""
+        frame = Frame(
+            function.node, Values(), Facts(), {**self.found.frame.opsets, **protos.opsets_of(function.opset_import)}
+        )
+        frame.calls = ((function.domain, function.name, function.overload),)
+        frame.values.update(dict.fromkeys(function.input, NOTHING_KNOWN))
+        count = len(self.faults)
+        self.walker.run(frame)
+        self._copy(key, function, frame)
+        del self.faults[count:]
+
+
+def _inputs(node: NodeProto, frame: Frame) -> list[Value | None]:
+    return [frame.values[name] if frame.values.sees(name) else NOTHING_KNOWN for name in node.input]

@@ -1,0 +1,163 @@
+"""Between ONNX's messages and our values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from onnx import AttributeProto, GraphProto, NodeProto, OperatorSetIdProto, SparseTensorProto, TensorProto, TypeProto
+
+from ...registry import dtypes
+from ...registry.language.numbers import FLOATS
+from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value, tracked_size
+from ...registry.sheets.records import domain_name
+from ...registry.sheets.signature import LATEST
+from ...registry.symbolic.dims import Dim
+from .file import Model
+
+_PLACEHOLDERS = ("", "?", "*", "None", "-1")
+
+
+def label(node: NodeProto) -> str:
+    """A node with no name goes by its first output."""
+    return node.name or next(filter(None, node.output), node.op_type)
+
+
+def copied(node: NodeProto) -> NodeProto:
+    copy = NodeProto()
+    copy.CopyFrom(node)
+    return copy
+
+
+def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
+    if isinstance(tensor, SparseTensorProto):
+        return Tensor(dtypes.NAMES.get(tensor.values.data_type), tuple(n if n >= 0 else None for n in tensor.dims))
+    dtype, shape = dtypes.NAMES.get(tensor.data_type), tuple(tensor.dims[:])
+    model.check_size(tensor)
+    countable = dtype in (*FLOATS, "bfloat16", "bool") or dtypes.integer_range(dtype or "")
+    if not (countable and tracked_size(dtype, shape)) or (array := model.array(tensor)) is None:
+        return Tensor(dtype, shape)
+    flat = array.astype(np.float32).ravel() if dtype == "bfloat16" else array.ravel()
+    return Tensor(dtype, shape, tuple(flat if flat.dtype.kind == "f" else flat.tolist()))
+
+
+def attributes(node: NodeProto, model: Model) -> dict[str, Any]:
+    """As `Rule.apply` takes them."""
+    return {attribute.name: _attribute(attribute, model) for attribute in node.attribute}
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _attribute(attribute: AttributeProto, model: Model) -> Any:
+    match attribute.type:
+        case AttributeProto.INT:
+            return attribute.i
+        case AttributeProto.INTS:
+            return attribute.ints[:]
+        case AttributeProto.FLOAT:
+            return attribute.f
+        case AttributeProto.FLOATS:
+            return list(np.array(attribute.floats, np.float32))
+        case AttributeProto.STRING:
+            return _text(attribute.s)
+        case AttributeProto.STRINGS:
+            return list(map(_text, attribute.strings))
+        case AttributeProto.TENSOR:
+            return constant(attribute.t, model)
+        case AttributeProto.SPARSE_TENSOR:
+            return constant(attribute.sparse_tensor, model)
+        case AttributeProto.TYPE_PROTO:
+            return from_type(attribute.tp, lambda name: None)
+        case AttributeProto.TENSORS:
+            return [constant(tensor, model) for tensor in attribute.tensors]
+    return attribute.g if attribute.type == AttributeProto.GRAPH else NotImplemented
+
+
+def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
+    for attribute in node.attribute:
+        if attribute.type == AttributeProto.GRAPH:
+            yield attribute.name, attribute.g
+        elif attribute.type == AttributeProto.GRAPHS:
+            yield from ((f"{attribute.name}[{index}]", graph) for index, graph in enumerate(attribute.graphs))
+
+
+def all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
+    for node in nodes:
+        yield node
+        for _, graph in subgraphs(node):
+            yield from all_nodes(graph.node)
+
+
+def constant_names(graph: GraphProto) -> set[str]:
+    return {tensor.name for tensor in graph.initializer} | {sparse.values.name for sparse in graph.sparse_initializer}
+
+
+def outer_names(node: NodeProto) -> set[str]:
+    """The names that the node's subgraphs read from outside."""
+    names: set[str] = set()
+    for _, graph in subgraphs(node):
+        read = {output.name for output in graph.output}
+        own = {info.name for info in graph.input} | constant_names(graph)
+        for inner in graph.node:
+            read.update(inner.input, outer_names(inner))
+            own.update(inner.output)
+        names |= read - own
+    return names - {""}
+
+
+def from_type(proto: TypeProto, named: Callable[[str], Dim | None]) -> Value:
+    """A dim with no usable name or value is None. So is a named one in a sequence, whose tensors may differ in it."""
+    kind = proto.WhichOneof("value")
+    if kind in ("tensor_type", "sparse_tensor_type"):
+        tensor = getattr(proto, kind)
+        sizes = (
+            (dim.dim_value if dim.dim_value >= 0 else None)
+            if dim.HasField("dim_value")
+            else (None if dim.dim_param.strip() in _PLACEHOLDERS else named(dim.dim_param))
+            for dim in tensor.shape.dim
+        )
+        return Tensor(dtypes.NAMES.get(tensor.elem_type), tuple(sizes) if tensor.HasField("shape") else None)
+    if kind == "sequence_type":
+        return Container("sequence", from_type(proto.sequence_type.elem_type, lambda name: None))
+    if kind == "optional_type":
+        return Container("optional", from_type(proto.optional_type.elem_type, named))
+    if kind == "map_type":
+        item = from_type(proto.map_type.value_type, lambda name: None)
+        return Container("map", item, dtypes.NAMES.get(proto.map_type.key_type))
+    return NOTHING_KNOWN
+
+
+def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> None:
+    """Changes `proto` no more than it must, so that denotations and unknown fields stay."""
+    if isinstance(value, Container):
+        holder = getattr(proto, f"{value.kind}_type")
+        holder.SetInParent()
+        if value.key:
+            holder.key_type = dtypes.CODES[value.key]
+        write_type(value.item, holder.value_type if value.kind == "map" else holder.elem_type, text)
+        return
+    tensor = proto.sparse_tensor_type if proto.HasField("sparse_tensor_type") else proto.tensor_type
+    if value.dtype:
+        tensor.elem_type = dtypes.CODES[value.dtype]
+    if value.shape is None:
+        tensor.ClearField("shape")
+        return
+    tensor.shape.SetInParent()
+    if len(tensor.shape.dim) != len(value.shape):
+        del tensor.shape.dim[:]
+        for _ in value.shape:
+            tensor.shape.dim.add()
+    for dim, size in zip(tensor.shape.dim, value.shape):
+        if size is None:
+            dim.ClearField("value")
+        elif isinstance(size, int):
+            dim.dim_value = size
+        else:
+            dim.dim_param = text(size)
+
+
+def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    return {domain_name(each.domain): max(0, min(each.version, LATEST)) for each in imports}

@@ -1,0 +1,1 @@
+"""Which core runs each node of a model."""

@@ -1,0 +1,231 @@
+"""Cases from nothing: from a sheet's examples, and from its patterns alone."""
+
+from __future__ import annotations
+
+import ast
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ...registry import dtypes
+from ...registry.diagnostics import OpsheetError
+from ...registry.language.pattern import Alternatives, Choice, ContainerForm, Form, TensorForm, formulas, tensor_forms
+from ...registry.language.values import Container, Tensor, Value
+from ...registry.rules.rule import Rule
+from ...registry.sheets.records import Attribute, Example, Sample
+from ...registry.sheets.signature import Slot
+from ...registry.symbolic.dims import Dim
+from ...registry.symbolic.facts import Facts
+from ...registry.tools import run_examples
+from .case import Case, innermost, trimmed, with_innermost
+
+_SIZES = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 13)
+_COMMON_DTYPES = ("float32", "int64", "int32", "float16", "float64", "uint8", "int8", "bool", "string")
+_SIGNED = re.compile("ax[ie]s|dim$|^start|^end|offset|shift", re.IGNORECASE)
+
+
+def draw_size(chance: random.Random, empty: float = 0.04) -> int:
+    return 0 if chance.random() < empty else chance.choice(_SIZES)
+
+
+class _Drawn(run_examples.Sizes):
+    """Gives each name of an example a number when it is first used."""
+
+    def __init__(self, chance: random.Random) -> None:
+        super().__init__(Facts())
+        self.chance = chance
+
+    def __missing__(self, name: str) -> Dim:
+        self[name] = draw_size(self.chance)
+        return self[name]
+
+
+def from_example(example: Example, rule: Rule, chance: random.Random) -> Case | None:
+    """None if the sizes that were drawn don't suit the example."""
+    sizes = _Drawn(chance)
+    try:
+        call = run_examples.prepare(example, rule, sizes)
+        inputs = [_concrete(v, s, sizes, chance) if v and s else None for v, s in zip(call.inputs, call.input_samples)]
+        attributes = {
+            name: _concrete(value, sample, sizes, chance) if isinstance(sample, Sample) else value
+            for (name, value), sample in zip(call.attributes.items(), example.attributes.values())
+            if value is not None
+        }
+    except OpsheetError:
+        return None
+    return Case(rule, tuple(inputs), attributes, tuple(map(bool, call.outputs)), chance.getrandbits(32))
+
+
+def _concrete(value: Value, sample: Sample | None, sizes: _Drawn, chance: random.Random) -> Value:
+    """Draws what the example leaves unknown. Unlike inference, a run needs the elements of large tensors too."""
+    if isinstance(value, Container):
+        item = _concrete(value.item, None, sizes, chance)
+        if value.kind == "sequence" and value.shapes is not None:
+            return replace(value, item=replace(value.item, dtype=item.dtype))  # type: ignore[arg-type]
+        shapes = (item.shape,) * chance.randint(1, 3) if value.kind == "sequence" else None
+        return replace(value, item=item, shapes=shapes)
+    given = (None,) * chance.randint(0, 3) if value.shape is None else value.shape
+    shape = tuple(size if isinstance(size, int) else draw_size(chance) for size in given)
+    elements = None
+    if sample and sample.value is not None:
+        flat = np.array(run_examples.elements(sample.value, sizes), object).ravel()
+        elements = (
+            tuple(flat) if flat.size and all(isinstance(e, int | float | str | np.number) for e in flat) else None
+        )
+    return Tensor(value.dtype if value.dtype in dtypes.CODES else "float32", shape, elements)
+
+
+def type_variable(slot: Slot) -> str:
+    """What the inputs that must share a dtype have in common."""
+    return slot.variable or next((form.head for form in tensor_forms(slot.port.pattern)), "_")
+
+
+def allowed_dtypes(rule: Rule, slot: Slot) -> list[str]:
+    found: list[str] = []
+    for head in (form.head for form in tensor_forms(slot.port.pattern)):
+        plain = dtypes.canonical(head) if head not in rule.sheet.names else None
+        named = rule.sheet.types.get(head) or dtypes.FAMILIES.get(head) or ([plain] if plain else None)
+        found += named or slot.dtypes or _COMMON_DTYPES
+    return [name for name in dict.fromkeys(found) if name in (slot.dtypes or dtypes.CODES)] or ["float32"]
+
+
+def _draw_dtype(allowed: list[str], chance: random.Random) -> str:
+    """Mostly the one that is likeliest to have a kernel."""
+    likeliest = next((name for name in _COMMON_DTYPES if name in allowed), None)
+    return likeliest if likeliest and chance.random() < 0.6 else chance.choice(allowed)
+
+
+def from_patterns(rule: Rule, chance: random.Random) -> Case:
+    """The ranks and dtypes fit the patterns. The sizes are still to be repaired."""
+    length = chance.choice([0, 1, 1, 2, 2, 2, 3])  # of most lists of dims, and so of most list attributes
+    present = chance.choice([0, 0.3, 0.7, 1])
+    unit = chance.choice([1, 1, 1, 1, 8, 16])  # Many kernels want a last axis that fills their vectors.
+    drawn: dict[Any, Any] = {}
+
+    def remembered(key: Any, value: Any) -> Any:
+        return value if key in ("_", "?") else drawn.setdefault(key, value)
+
+    def build(form: Form, slot: Slot) -> Value:
+        if isinstance(form, Alternatives | Choice):
+            options = form.options if isinstance(form, Alternatives) else (form.yes, form.no)
+            return build(chance.choice([option for option in options if option] or [None]), slot)
+        if isinstance(form, ContainerForm):
+            item = build(form.item, slot)
+            shapes = (item.shape,) * chance.randint(1, 3) if form.kind == "sequence" else None
+            return Container(form.kind, item, chance.choice(["int64", "string"]) if form.key else None, shapes)
+        dtype = remembered(("dtype", type_variable(slot)), _draw_dtype(allowed_dtypes(rule, slot), chance))
+        if not isinstance(form, TensorForm) or form.items is None:
+            return Tensor(dtype, tuple(draw_size(chance) for _ in range(chance.choice([0, 1, length]))))
+        shape: list[int] = []
+        for entry in form.items:
+            count = 1 if not entry.star else length if chance.random() < 0.6 else chance.randint(0, 3)
+            times = unit if entry is form.items[-1] and not entry.star and len(form.items) > 1 else 1
+            shape += remembered(entry.formula.text, [times * draw_size(chance, 0.02) for _ in range(count)])
+        return Tensor(dtype, tuple(shape))
+
+    def count(slot: Slot) -> list[bool]:
+        return [True] * chance.randint(1, 3) if slot.variadic else [not slot.optional or chance.random() < present]
+
+    slots = [(slot, wanted) for slot in rule.signature.inputs for wanted in count(slot)]
+    inputs = [build(slot.port.pattern.form, slot) if wanted else None for slot, wanted in slots]
+    outputs = trimmed([wanted for slot in rule.signature.outputs for wanted in count(slot)]) or (True,)
+    case = Case(rule, trimmed(inputs), {}, outputs, chance.getrandbits(32))
+    for name, attribute in rule.signature.attributes.items():
+        if attribute.required or chance.random() < present / 2:
+            case = case.with_attribute(name, draw_attribute(case, attribute, chance, length))
+    return case
+
+
+def draw_attribute(case: Case, attribute: Attribute, chance: random.Random, length: int | None = None) -> Any:
+    """One of its choices, a value from an example, or one near the present value. None leaves it out."""
+    seen = _values_seen(case.rule, attribute.outside)
+    now = case.attributes.get(attribute.outside, attribute.default)
+    is_list = attribute.type in ("ints", "floats", "strings")
+    choices = list(attribute.choices or ())
+    if choices and (not is_list or isinstance(choices[0], list)):
+        return chance.choice(choices)
+    if seen and chance.random() < 0.3:
+        return chance.choice(seen)
+    numbers = [item for value in seen for item in (value if isinstance(value, list) else [value])]
+    signed = bool(_SIGNED.search(attribute.outside)) or any(isinstance(n, int) and n < 0 for n in numbers)
+
+    def one(near: Any) -> Any:
+        match attribute.type.removesuffix("s"):
+            case _ if choices:
+                return chance.choice(choices)
+            case "int":
+                close = [near - 1, near + 1, 2 * near] if isinstance(near, int) and abs(near) < 1000 else []
+                options = [0, 1, 1, 2, 2, 3, 4, -1, -2, *close]
+                return chance.choice([option for option in options if signed or option >= 0])
+            case "float":
+                return chance.choice([0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
+            case "bool":
+                return chance.random() < 0.5
+            case "dtype":
+                return chance.choice(_COMMON_DTYPES)
+            case "string":
+                return chance.choice([*_words(case.rule, attribute.outside), *numbers] or ["a"])
+            case "tensor" if not is_list:
+                return Tensor(chance.choice(_COMMON_DTYPES[:3]), (1,), (1,))
+        return None
+
+    if not is_list:
+        return one(now)
+    if isinstance(now, list) and now and chance.random() < 0.7:
+        at = chance.randrange(len(now))
+        return chance.sample(now, len(now)) if chance.random() < 0.2 else [*now[:at], one(now[at]), *now[at + 1 :]]
+    rank = len(innermost(case.inputs[0]).shape or ()) if case.inputs and case.inputs[0] else 1
+    length = max(rank - 2, 1) if length is None else length
+    count = chance.choice([length, length, length, 2 * length, rank, 1]) or 1
+    return (
+        chance.sample(range(count), count)
+        if attribute.type == "ints" and not choices and chance.random() < 0.15
+        else [one(None) for _ in range(count)]
+    )
+
+
+@lru_cache(maxsize=256)
+def _values_seen(rule: Rule, outside: str) -> list[Any]:
+    attribute = rule.signature.attributes[outside]
+    given = (
+        each.attributes.get(attribute.name, each.attributes.get(outside))
+        for each in rule.sheet.examples
+        if not each.error
+    )
+    return [value for value in (attribute.default, *given) if value is not None and not isinstance(value, Sample)]
+
+
+@lru_cache(maxsize=256)
+def _words(rule: Rule, outside: str) -> list[str]:
+    """What a string attribute may be: what the formulas compare it with, and what onnx's text on it quotes."""
+    name, schema = rule.signature.attributes[outside].name, rule.signature.schema
+    text = schema.attributes[outside].description if schema and outside in schema.attributes else ""
+    words = [a or b for a, b in re.findall(r"""['"`](\w+)['"`]|\b([A-Z][A-Z_]{3,})\b""", text)]
+    for comparison in _comparisons(rule):
+        parts = list(ast.walk(comparison))
+        if any(isinstance(part, ast.Name) and part.id == name for part in parts):
+            words += [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+    return sorted(set(words))
+
+
+def _comparisons(rule: Rule) -> Iterator[ast.Compare]:
+    sheet = rule.sheet
+    in_patterns = (formula for port in (*sheet.inputs, *sheet.outputs) for formula in formulas(port.pattern))
+    for formula in (*sheet.lets.values(), *(condition.check for condition in sheet.require), *in_patterns):
+        yield from (node for node in ast.walk(formula.tree) if isinstance(node, ast.Compare))
+
+
+def with_dtype(case: Case, index: int, dtype: str) -> Case:
+    """The other inputs of the same type variable change too."""
+    slots, old = case.slots, case.inputs[index]
+    assert old
+    for other, value in enumerate(case.inputs):
+        if value and value.dtype == old.dtype and type_variable(slots[other]) == type_variable(slots[index]):
+            elements = None if "string" in (dtype, old.dtype) else innermost(value).value
+            case = case.with_input(other, with_innermost(value, dtype=dtype, value=elements))
+    return case

@@ -1,0 +1,1 @@
+"""Cores, and whether one of their rows takes a node."""

@@ -1,0 +1,1 @@
+"""Shape functions as one C++ header."""

@@ -1,0 +1,1 @@
+"""The op definitions of Qualcomm and Huawei, read and written."""

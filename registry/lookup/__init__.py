@@ -1,0 +1,1 @@
+"""Which sheet describes an op."""

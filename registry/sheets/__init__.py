@@ -1,0 +1,1 @@
+"""The records that a sheet becomes, and an op's signature."""

@@ -1,0 +1,113 @@
+"""The signature of an op at one opset: a standard op's comes from `onnx.defs`, any other's from its sheet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from .. import dtypes
+from .records import DEFAULT_DOMAIN, Attribute, Port, Sheet
+
+# The newest opset of each standard domain that the built-in sheets were written for.
+COVERED_OPSETS = {DEFAULT_DOMAIN: 29, "ai.onnx.ml": 5}
+STANDARD_DOMAINS = (*COVERED_OPSETS, "ai.onnx.preview", "ai.onnx.preview.training")
+LATEST = 2**31 - 1
+_ATTRIBUTE_TYPES = {"SPARSE_TENSOR": "tensor", "TYPE_PROTO": "tensor"}
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """An input or output as a node must have it. `dtypes` is None where the sheet alone limits them."""
+
+    port: Port
+    optional: bool
+    variadic: bool
+    dtypes: tuple[str, ...] | None = None
+    variable: str | None = None  # onnx's name for its type
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    inputs: tuple[Slot, ...]
+    outputs: tuple[Slot, ...]
+    attributes: Mapping[str, Attribute]  # by outside name
+    schema: Any  # onnx's OpSchema, or None
+
+
+def onnx_schema(domain: str, op: str, opset: int) -> Any:
+    """onnx's own schema. One that was registered from Python does not count."""
+    from onnx import defs
+
+    if domain not in STANDARD_DOMAINS:
+        return None
+    try:
+        schema = defs.get_schema(op, min(opset, LATEST), "" if domain == DEFAULT_DOMAIN else domain)
+    except (defs.SchemaError, TypeError):
+        return None
+    return schema if schema.line else None
+
+
+@lru_cache(maxsize=1024)
+def history(domain: str, op: str) -> tuple[Any, ...]:
+    """All of onnx's schemas for the op, newest first."""
+    found: list[Any] = []
+    while schema := onnx_schema(domain, op, found[-1].since_version - 1 if found else LATEST):
+        found.append(schema)
+    return tuple(found)
+
+
+def standard_attributes(schema: Any, defaults: bool = True) -> dict[str, Attribute]:
+    from onnx import helper
+
+    found = {}
+    for name, declared in schema.attributes.items():
+        kind = declared.type.name
+        given = defaults and declared.default_value.type
+        default = _decoded(helper.get_attribute_value(declared.default_value)) if given else None
+        found[name] = Attribute(name, name, _ATTRIBUTE_TYPES.get(kind, kind.lower()), declared.required, default)
+    return found
+
+
+def _decoded(value: Any) -> Any:
+    return (
+        list(map(_decoded, value)) if isinstance(value, list) else value.decode() if isinstance(value, bytes) else value
+    )
+
+
+def signature(sheet: Sheet, op: str, opset: int) -> Signature:
+    own = {attribute.outside: attribute for attribute in sheet.attributes.values()}
+    schema = onnx_schema(sheet.domain, op, opset)
+    if schema is None:
+        inputs, outputs = (
+            tuple(Slot(port, port.optional, port.variadic is not None) for port in ports)
+            for ports in (sheet.inputs, sheet.outputs)
+        )
+        return Signature(inputs, outputs, own, None)
+    allowed = {each.type_param_str: each.allowed_type_strs for each in schema.type_constraints}
+    inputs, outputs = _slots(sheet.inputs, schema.inputs, allowed), _slots(sheet.outputs, schema.outputs, allowed)
+    return Signature(inputs, outputs, standard_attributes(schema) | own, schema)
+
+
+def _slots(ports: Sequence[Port], parameters: Sequence[Any], allowed: dict[str, list[str]]) -> tuple[Slot, ...]:
+    slots = []
+    for port, parameter in zip(ports, parameters):
+        option, variable = parameter.option.name, parameter.type_str
+        names = _dtypes_in(tuple(allowed.get(variable, [variable])))
+        slots.append(Slot(port, option == "Optional", option == "Variadic", names, variable))
+    return tuple(slots)
+
+
+@lru_cache(maxsize=512)
+def _dtypes_in(types: tuple[str, ...]) -> tuple[str, ...]:
+    """The innermost dtypes of types such as `seq(tensor(float))`."""
+    names = (dtypes.canonical(re.findall(r"\w+", text)[-1]) for text in types)
+    return tuple(sorted({name for name in names if name}, key=lambda name: dtypes.CODES.get(name, 0)))
+
+
+def first_opset(sheet: Sheet, op: str) -> int:
+    """A sheet that takes its signature from onnx starts no earlier than onnx's op."""
+    versions = () if sheet.types or sheet.attributes else history(sheet.domain, op)
+    return max(sheet.since, versions[-1].since_version) if versions else sheet.since

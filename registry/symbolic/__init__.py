@@ -1,0 +1,1 @@
+"""Symbolic sizes, conditions on them, and the prover that decides those."""

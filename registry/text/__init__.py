@@ -1,0 +1,1 @@
+"""YAML and files: reading with places, hints for slips, and writing."""

@@ -1,0 +1,1 @@
+"""What commands do with sheets alone: lint, run examples, describe and compare."""

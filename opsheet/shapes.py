@@ -20,8 +20,7 @@ from opsheet.registry import dtypes
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault, suggest
 from opsheet.registry.language.values import Tensor, Value
 from opsheet.registry.lookup.registry import Registry, load
-from opsheet.registry.sheets.records import domain_name
-from opsheet.registry.sheets.signature import LATEST
+from opsheet.registry.onnx_defs import LATEST, domain_name
 from opsheet.registry.symbolic import dims
 from opsheet.registry.symbolic.facts import Facts
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
 
-Severity = Literal["error", "warning", "note"]
+Severity: TypeAlias = Literal["error", "warning", "note"]
+Detail: TypeAlias = str | int | tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,11 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
-    """One finding. The first line of `message` gives the cause, and any further lines the next step."""
+    """One finding. Code reads its `code` and its `values`, and never its text.
+
+    It is made from a cause, and from `help`, which says what to do next. `message` then has both, as people read
+    them: the cause, and the help on lines of its own. `values` has the things that the cause speaks of, by name.
+    """
 
     severity: Severity
     code: str
@@ -34,22 +39,46 @@ class Diagnostic:
     place: Place | None = None
     node: str | None = None
     op: str | None = None
+    help: str = ""
+    values: Mapping[str, Detail] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if self.help:
+            object.__setattr__(self, "message", f"{self.cause}\n{self.help}")
+
+    @property
+    def cause(self) -> str:
+        """The message without the help."""
+        return self.message.removesuffix(f"\n{self.help}")
+
+    def with_cause(self, cause: str) -> Diagnostic:
+        return replace(self, message=cause)
+
+    def with_help(self, *lines: str) -> Diagnostic:
+        """The same finding, with more lines of help."""
+        return replace(self, message=self.cause, help="\n".join(line for line in (self.help, *lines) if line))
 
     def __str__(self) -> str:
-        where = f"node {self.node}: " if self.node else f"{self.place}: " if self.place else ""
-        return f"{where}{self.severity}[{self.code}]: {self.message}"
+        text = f"{self.severity}[{self.code}]: {self.message}"
+        if self.node:
+            return f"node {self.node}: {text}"
+        if self.place:
+            return f"{self.place}: {text}"
+        return text
 
-    def to_json(self) -> dict[str, Any]:
-        place = self.place
+    def to_json(self) -> dict[str, object]:
+        place = self.place or Place("")
         return {
             "severity": self.severity,
             "code": self.code,
             "message": self.message,
+            "help": self.help or None,
+            "values": dict(self.values),
             "node": self.node,
             "op": self.op,
-            "file": place.file if place else None,
-            "line": place.line or None if place else None,
-            "column": place.column or None if place else None,
+            "file": place.file or None,
+            "line": place.line or None,
+            "column": place.column or None,
         }
 
 
@@ -68,8 +97,21 @@ class OpsheetError(ValueError):
         return OpsheetError(*(item if item.place else replace(item, place=place) for item in self.diagnostics))
 
 
-def fault(code: str, message: str, place: Place | None = None) -> OpsheetError:
-    return OpsheetError(Diagnostic("error", code, message, place))
+def an_error(code: str, cause: str, place: Place | None = None, *, help: str = "", **values: Detail) -> Diagnostic:
+    return Diagnostic("error", code, cause, place, help=help, values=values)
+
+
+def a_warning(code: str, cause: str, place: Place | None = None, *, help: str = "", **values: Detail) -> Diagnostic:
+    return Diagnostic("warning", code, cause, place, help=help, values=values)
+
+
+def a_note(code: str, cause: str, place: Place | None = None, *, help: str = "", **values: Detail) -> Diagnostic:
+    return Diagnostic("note", code, cause, place, help=help, values=values)
+
+
+def fault(code: str, cause: str, place: Place | None = None, *, help: str = "", **values: Detail) -> OpsheetError:
+    """An error to raise."""
+    return OpsheetError(an_error(code, cause, place, help=help, **values))
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
@@ -83,9 +125,23 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return by_lower[matches[0]] if matches else None
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A line to end a message with: the nearest known word, else all of them if they are few."""
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Help that names the nearest known word, or nothing."""
+    if match := nearest(word, known):
+        return f"Did you mean `{match}`?"
+    return ""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """Help that names the nearest known word, else all of them if they are few, else nothing."""
     names = sorted(set(known))
-    if match := nearest(word, names):
-        return f"\nDid you mean `{match}`?"
-    return f"\nChoose from: {', '.join(names)}." if 0 < len(names) <= 30 else ""
+    if help := did_you_mean(word, names):
+        return help
+    if 0 < len(names) <= 30:
+        return f"Choose from: {', '.join(names)}."
+    return ""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """`suggestion`, as a line to end a message with."""
+    return f"\n{help}" if (help := suggestion(word, known)) else ""

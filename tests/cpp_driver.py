@@ -11,10 +11,11 @@ import numpy as np
 from opsheet.engine.verify import generate, mutate
 from opsheet.engine.verify.repair import is_small
 from opsheet.registry.diagnostics import OpsheetError
-from opsheet.registry.language.values import UNKNOWN, Container, Tensor
+from opsheet.registry.language.values import Container, Tensor
 from opsheet.registry.rules.rule import Rule
 from opsheet.registry.symbolic import dims
 from opsheet.registry.symbolic.facts import Facts
+from opsheet.registry.symbolic.unknown import UNKNOWN
 
 
 @dataclass(frozen=True)

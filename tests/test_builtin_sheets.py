@@ -11,9 +11,9 @@ from support import run_json, write
 
 import opsheet
 from opsheet.engine.inference import control_flow
+from opsheet.registry import onnx_defs
 from opsheet.registry.loading import builtin_index, check_schema
 from opsheet.registry.loading.catalog import BUILTIN, VERIFIED, read_paths
-from opsheet.registry.sheets import signature
 from opsheet.registry.text import yaml_reader
 from opsheet.registry.tools import lint
 
@@ -39,7 +39,7 @@ def test_every_op_of_the_installed_onnx_has_a_sheet_that_names_all_its_tensors()
     registry, missing = opsheet.load(), []
     for schema in onnx.defs.get_all_schemas_with_history():
         domain = schema.domain or "ai.onnx"
-        if domain not in signature.COVERED_OPSETS or schema.name in control_flow.STEPS or not schema.line:
+        if domain not in onnx_defs.COVERED_OPSETS or schema.name in control_flow.STEPS or not schema.line:
             continue
         opset = max(schema.since_version, 7 if domain == "ai.onnx" else 1)
         rule = registry.find(domain, schema.name, opset)
@@ -48,7 +48,7 @@ def test_every_op_of_the_installed_onnx_has_a_sheet_that_names_all_its_tensors()
             len(used.inputs),
             len(used.outputs),
         )
-        if not counts or schema.since_version > signature.COVERED_OPSETS[domain]:
+        if not counts or schema.since_version > onnx_defs.COVERED_OPSETS[domain]:
             missing.append(f"{domain}:{schema.name}-{schema.since_version}")
     assert missing == []
 

@@ -8,7 +8,7 @@ import pytest
 
 import opsheet
 from opsheet.cli import main
-from opsheet.registry.cores.core import lint_rows
+from opsheet.registry.cores.lint_rows import lint_rows
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.loading.catalog import read_paths
 

@@ -7,7 +7,7 @@ import sympy
 from support import codes, feeds, model, session, shape, texts, value_of
 
 import opsheet
-from opsheet.registry.sheets import signature
+from opsheet.registry import onnx_defs
 
 POSITIONS = """(float[batch, seq, 4] x, float[1, 512, 4] table) => (float[] y)
 <int64[1] zero = {0}, int64[1] one = {1}> {
@@ -269,7 +269,7 @@ def test_pads_that_pass_through_a_reshuffle():
     ("call", "source"), [("Swish(x)", "its function body"), ("Transpose(x)", "onnx's own inference")]
 )
 def test_a_version_newer_than_the_sheets_falls_back_on_onnx(monkeypatch, call, source):
-    monkeypatch.setitem(signature.COVERED_OPSETS, "ai.onnx", 20)
+    monkeypatch.setitem(onnx_defs.COVERED_OPSETS, "ai.onnx", 20)
     result = opsheet.infer(model(f"(float[N, N] x) => (float[] y) {{ y = {call} }}", opset=25))
     assert (shape(result, "y"), set(codes(result))) == (["N", "N"], {("note", "no-sheet")})
     assert source in result.diagnostics[0].message

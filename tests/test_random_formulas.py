@@ -10,9 +10,9 @@ from support import value_of
 
 from opsheet.registry.language.formula import parse_formula
 from opsheet.registry.language.scope import Scope
-from opsheet.registry.language.values import UNKNOWN
 from opsheet.registry.symbolic import conditions, dims
 from opsheet.registry.symbolic.facts import Facts
+from opsheet.registry.symbolic.unknown import UNKNOWN
 from opsheet.registry.text import yaml_reader
 
 SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "6")))

@@ -16,7 +16,7 @@ from opsheet.registry.formats.vendors import exporter, importer
 from opsheet.registry.formats.vendors.definition import Notes
 from opsheet.registry.loading.catalog import Catalog, read_into
 from opsheet.registry.lookup.registry import Registry
-from opsheet.registry.text import yaml_reader
+from opsheet.registry.text import located, yaml_reader
 from opsheet.registry.text.yaml_writer import Commented, dump
 
 FOLDER = Path(__file__).parent / "vendor"
@@ -277,7 +277,7 @@ def test_tidy_yaml_reads_back_the_same():
     plain = {"doc": "word " * 40, "vendor": {word: [word, {word: 1e-7}] for word in words}, "require": words}
     text = dump([Commented(plain | {"require": [Commented(word, "a\nb: c") for word in words]}, "top")])
     report = []
-    assert [yaml_reader.plain(each) for each in yaml_reader.parse(text, "f", report)] == [plain]
+    assert [located.plain(each) for each in yaml_reader.parse(text, "f", report)] == [plain]
     assert (report, text.count("# b: c")) == ([], len(words))
 
 

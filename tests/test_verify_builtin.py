@@ -7,7 +7,7 @@ from opsheet.engine.verify.runtime import Runtime
 from opsheet.engine.verify.search import verify
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.lookup.registry import Registry
-from opsheet.registry.sheets.records import domain_name
+from opsheet.registry.onnx_defs import domain_name
 
 CASES = 5
 # These have a kernel that one node with dense inputs can't reach.

@@ -14,8 +14,7 @@ from onnx import AttributeProto, NodeProto
 from ...registry.language.operators import show
 from ...registry.language.scope import CONSTANTS
 from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
-from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
-from ...registry.sheets.signature import LATEST, onnx_schema
+from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name, onnx_schema
 from ...registry.symbolic import dims
 from ...registry.text.yaml_writer import Commented
 from ..inference.frame import Frame

@@ -11,17 +11,19 @@ from typing import Any
 from onnx import NodeProto
 
 from ...registry.diagnostics import OpsheetError, fault, suggest
-from ...registry.language.values import NOTHING_KNOWN, UNKNOWN, Value
+from ...registry.language.values import NOTHING_KNOWN, Value
 from ...registry.lookup.registry import Registry
-from ...registry.rules.rule import Rule, spread
-from ...registry.sheets.records import ANY_DOMAIN, DEFAULT_DOMAIN, Sheet, domain_name
-from ...registry.sheets.signature import history
+from ...registry.onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, domain_name, history
+from ...registry.rules.rule import Rule
+from ...registry.sheets.records import Sheet
+from ...registry.sheets.signature import spread
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
-from ..lowering import run_body
-from ..lowering.expand import NO_MODEL
+from ...registry.symbolic.unknown import UNKNOWN
+from ..lowering import nodes, run_body
 from ..model import protos
+from ..model.file import NO_MODEL
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -160,15 +162,15 @@ def fullest_node(
 
     It is None if the sheet leaves their number to the node, and there is no `count`.
     """
-    count = count or _count_outputs(rule, run_body.make_node(rule, inputs, attributes, []), inputs)
+    count = count or _count_outputs(rule, nodes.make_node(rule, inputs, attributes, []), inputs)
     if count is None:
         return None
     wanted = [True] * count
     for slot, index in spread(rule.signature.outputs, range(count)):
         if slot.optional and not slot.variadic:
-            alone = run_body.make_node(rule, inputs, attributes, [position == index for position in range(count)])
+            alone = nodes.make_node(rule, inputs, attributes, [position == index for position in range(count)])
             wanted[index] = _gives(rule, alone, inputs, index)
-    return run_body.make_node(rule, inputs, attributes, wanted)
+    return nodes.make_node(rule, inputs, attributes, wanted)
 
 
 def _count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:

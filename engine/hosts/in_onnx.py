@@ -17,16 +17,17 @@ from onnx.reference.op_run import OpRun
 from ...registry import dtypes
 from ...registry.diagnostics import OpsheetError
 from ...registry.language.pattern import ContainerForm, tensor_forms, walk
-from ...registry.language.values import UNKNOWN, Tensor, Value
+from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule
 from ...registry.sheets.records import Sheet
 from ...registry.sheets.signature import Slot
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
-from ..lowering import run_body
-from ..lowering.expand import NO_MODEL
+from ...registry.symbolic.unknown import UNKNOWN
+from ..lowering import nodes, run_body
 from ..model import protos
+from ..model.file import NO_MODEL
 from .common import Host, Op, naming, outputs_of
 
 _Schema = defs.OpSchema
@@ -107,10 +108,10 @@ def _any_type() -> list[str]:
 def _attributes(rule: Rule) -> Iterator[Any]:
     for name, declared in rule.signature.attributes.items():
         if declared.default is None or declared.type == "tensor":
-            kind = run_body.attribute_type(declared.type, _Schema.AttrType)
+            kind = nodes.attribute_type(declared.type, _Schema.AttrType)
             yield _Schema.Attribute(name, kind, declared.doc, required=declared.required)
         else:
-            yield _Schema.Attribute(name, run_body.make_attribute(name, declared.default, declared.type), declared.doc)
+            yield _Schema.Attribute(name, nodes.make_attribute(name, declared.default, declared.type), declared.doc)
 
 
 def _infer(op: Op, rule: Rule, context: Any) -> None:
@@ -201,7 +202,7 @@ class _Kernel(OpRun):
     def _run(self, /, *arrays: Any, **linked: Any) -> tuple[Any, ...]:
         original = self.onnx_node
         values = {each.name: linked.get(each.ref_attr_name) for each in original.attribute if each.ref_attr_name}
-        node = run_body.make_node(self._rule, arrays, values, original.output)
+        node = nodes.make_node(self._rule, arrays, values, original.output)
         node.attribute.extend(each for each in original.attribute if not each.ref_attr_name)
         with naming(self._op, protos.label(original)):
             return tuple(run_body.run_body(self._rule, node, arrays))

@@ -11,13 +11,14 @@ import onnx_shape_inference
 from onnx import NodeProto, TypeProto
 
 from ...registry.diagnostics import OpsheetError
-from ...registry.language.values import UNKNOWN, Tensor, Value, tracked_size
+from ...registry.language.values import Tensor, Value, tracked_size
 from ...registry.rules.rule import Rule
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
-from ..lowering.expand import NO_MODEL
+from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
+from ..model.file import NO_MODEL
 from .common import Host, Op, Sizes, outputs_of
 
 _TABLE = onnx_shape_inference.registry

@@ -21,9 +21,10 @@ from ...registry.rules.rule import Rule
 from ...registry.symbolic import dims
 from ...registry.symbolic.conditions import Within
 from ...registry.symbolic.facts import Facts
-from ..lowering import run_body
-from ..lowering.expand import NO_MODEL, without_sizes
+from ..lowering import nodes, run_body
+from ..lowering.expand import without_sizes
 from ..model import protos
+from ..model.file import NO_MODEL
 from .common import Host, Op, Sizes, fullest_node, naming, outputs_of
 
 _TYPES = {"bool": "boolean", "string": "string", "bfloat16": "bf16", "float4e2m1": "f4e2m1"}
@@ -100,7 +101,7 @@ def _value(output: Any, sizes: Sizes, facts: Facts) -> Tensor:
         if size.is_dynamic:
             facts.learn(Within(symbol, size.min_length, size.max_length if size.max_length >= 0 else None))
     if output.get_node().get_type_name() == "Constant" and tracked_size(dtype, tuple(found)):
-        known = run_body.type_of(np.array(output.get_node().get_data()))
+        known = nodes.type_of(np.array(output.get_node().get_data()))
         if isinstance(known, Tensor) and known.dtype == dtype:  # numpy lacks the narrow dtypes
             return known
     return Tensor(dtype, tuple(found))

@@ -17,10 +17,10 @@ from ...registry import dtypes
 from ...registry.diagnostics import fault
 from ...registry.language.pattern import ContainerForm, walk
 from ...registry.language.values import Tensor, Value
-from ...registry.rules.rule import spread
+from ...registry.sheets.signature import spread
 from ...registry.symbolic.conditions import AllOf, AnyOf, Differs, Open, symbols
 from ...registry.symbolic.facts import Facts
-from ..lowering import run_body
+from ..lowering import nodes, run_body
 from .common import Host, Op, Sizes, fullest_node, naming, outputs_of
 
 _KINDS = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "ScalarType"}
@@ -154,7 +154,7 @@ class _Kernel:
         device = _device(tensors)
         arrays = [None if tensor is None else _to_array(tensor) for tensor in tensors]
         with naming(self.op):
-            node = self._node(list(map(run_body.type_of, arrays)), keywords)
+            node = self._node(list(map(nodes.type_of, arrays)), keywords)
             results = run_body.run_body(self.rule, node, arrays)
         return self._grouped([None if array is None else _to_tensor(array).to(device) for array in results])
 

@@ -20,18 +20,18 @@ from tvm.relax.frontend.onnx import onnx_frontend
 
 from ...registry import dtypes
 from ...registry.diagnostics import fault
-from ...registry.language.values import UNKNOWN, Tensor, Value, tracked_size
+from ...registry.language.values import Tensor, Value, tracked_size
 from ...registry.lookup.registry import Registry
+from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name, history
 from ...registry.rules.rule import Rule
-from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
-from ...registry.sheets.signature import LATEST, history
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
+from ...registry.symbolic.unknown import UNKNOWN
 from ..inference.infer import infer
-from ..lowering import run_body
-from ..lowering.expand import Names
+from ..lowering import nodes, run_body
 from ..model import protos
+from ..model.names import Names
 from .common import Host, Op, Sizes, naming, outputs_of
 
 _Importer = onnx_frontend.ONNXGraphImporter
@@ -131,7 +131,7 @@ class _Call:
         self.op, self.version, self.rule = op, version, op.rule(version)
         self.given = given
         self.inputs = [None if each is None else self._value(each) for each in given]
-        self.node = run_body.make_node(self.rule, self.inputs, {}, original.output)
+        self.node = nodes.make_node(self.rule, self.inputs, {}, original.output)
         self.node.attribute.extend(original.attribute)
 
     def outputs(self) -> list[Any]:
@@ -177,7 +177,7 @@ class _Call:
             return Tensor(dtype, None if kind.ndim < 0 else (None,) * kind.ndim)
         shape = tuple(map(self._dim, kind.shape.values))
         if isinstance(tensor, tvm.ir.GenericConst) and tracked_size(dtype, shape):
-            return run_body.type_of(tensor.value.numpy()) or Tensor()
+            return nodes.type_of(tensor.value.numpy()) or Tensor()
         return Tensor(dtype, shape)
 
     def _dim(self, size: Any) -> Dim:

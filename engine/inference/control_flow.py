@@ -12,15 +12,16 @@ from onnx import NodeProto
 from ...registry.diagnostics import fault, has_errors
 from ...registry.language import operators
 from ...registry.language.shape_builtins import checked_axis
-from ...registry.language.values import NOTHING_KNOWN, UNKNOWN, Container, Tensor, Value
+from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
+from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, onnx_schema
 from ...registry.rules.build_outputs import name_unknown_sizes
 from ...registry.sheets.attributes import read_attributes
-from ...registry.sheets.records import DEFAULT_DOMAIN
-from ...registry.sheets.signature import LATEST, onnx_schema, standard_attributes
+from ...registry.sheets.signature import standard_attributes
 from ...registry.symbolic import conditions, dims
 from ...registry.symbolic.conditions import Open, Truth, Within
 from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
+from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from . import declared_shapes
 from .frame import Frame

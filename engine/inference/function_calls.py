@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from onnx import AttributeProto, FunctionProto, NodeProto
+from onnx import FunctionProto, NodeProto
 
 from ...registry.diagnostics import fault
 from ...registry.language.values import NOTHING_KNOWN, Value
 from ..model import protos
+from ..model.function_bodies import MAX_DEPTH, with_attributes
 from .frame import Frame, Values
 
 if TYPE_CHECKING:
     from .walker import Walker
-
-MAX_DEPTH = 64
 
 
 def call(
@@ -39,26 +38,3 @@ def call(
     if missing := [name for name, wanted in zip(function.output, node.output) if wanted and name not in body.values]:
         raise fault("undefined-tensor", f"nothing in the function defines its output `{missing[0]}`")
     return [body.values.get(name) or NOTHING_KNOWN for name in function.output][: len(node.output)]
-
-
-def with_attributes(node: NodeProto, given: Mapping[str, AttributeProto]) -> NodeProto:
-    """The node, or a copy in which each reference to an attribute of the function has its value."""
-    if not any(each.ref_attr_name or each.type in (each.GRAPH, each.GRAPHS) for each in node.attribute):
-        return node
-    copy = protos.copied(node)
-    _resolve(copy, given)
-    return copy
-
-
-def _resolve(node: NodeProto, given: Mapping[str, AttributeProto]) -> None:
-    for _, graph in protos.subgraphs(node):
-        for inner in graph.node:
-            _resolve(inner, given)
-    for position in reversed(range(len(node.attribute))):
-        attribute = node.attribute[position]
-        name, source = attribute.name, attribute.ref_attr_name
-        if source and source in given:
-            attribute.CopyFrom(given[source])
-            attribute.name = name
-        elif source:
-            del node.attribute[position]

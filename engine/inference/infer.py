@@ -13,7 +13,7 @@ import onnx
 from ...registry.diagnostics import Diagnostic, OpsheetError, fault
 from ...registry.lookup.near_misses import near_misses
 from ...registry.lookup.registry import Registry
-from ...registry.sheets.records import DEFAULT_DOMAIN
+from ...registry.onnx_defs import DEFAULT_DOMAIN
 from ...registry.symbolic.facts import Facts
 from ..model import protos
 from ..model.file import Model, read_model

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnx
-from onnx import FunctionProto, NodeProto, TypeProto
+from onnx import NodeProto, TypeProto
 
-from ...registry import dtypes
+from ...registry import dtypes, onnx_defs
 from ...registry.diagnostics import Diagnostic, fault
 from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
+from ...registry.onnx_defs import DEFAULT_DOMAIN, domain_name
 from ...registry.rules.rule import Rule
-from ...registry.sheets import signature
-from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ..model import protos
+from ..model.function_bodies import function_body
 from . import function_calls
 from .frame import Frame
 
@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 def is_newer(rule: Rule) -> bool:
     """Whether onnx has changed the op since the built-in sheet was written."""
     schema = rule.signature.schema
-    covered = signature.COVERED_OPSETS.get(rule.sheet.domain, signature.LATEST)
+    covered = onnx_defs.COVERED_OPSETS.get(rule.sheet.domain, onnx_defs.LATEST)
     return rule.sheet.builtin and schema is not None and schema.since_version > covered
 
 
 def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
     domain = domain_name(node.domain)
-    opset = frame.opsets.get(domain, signature.LATEST)
-    schema = signature.onnx_schema(domain, node.op_type, opset)
+    opset = frame.opsets.get(domain, onnx_defs.LATEST)
+    schema = onnx_defs.onnx_schema(domain, node.op_type, opset)
     if schema is None:  # `infer.py` words these, once for each op
         name = frame.prefix + protos.label(node)
         walker.diagnostics.append(
@@ -73,26 +73,6 @@ def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     ) as error:
         raise fault("shape-mismatch", f"onnx refuses the node: {error}") from None
     return [protos.from_type(found[name], names.get) if name in found else NOTHING_KNOWN for name in node.output]
-
-
-def function_body(schema: Any, node: NodeProto, types: list[TypeProto], opset: int) -> FunctionProto | None:
-    """onnx gives no bytes where it has no body for this version or these types."""
-    data = b""
-    if fixed := [version for version in schema.function_opset_versions if version <= opset]:
-        data = schema.get_function_with_opset_version(max(fixed))
-    elif built := [version for version in schema.context_dependent_function_opset_versions if version <= opset]:
-        serialised = [proto.SerializeToString() for proto in types]
-        data = schema.get_context_dependent_function_with_opset_version(
-            max(built), node.SerializeToString(), serialised
-        )
-    if not data:
-        return None
-    function = FunctionProto.FromString(data)
-    for name, declared in schema.attributes.items():
-        if declared.default_value.type:
-            function.attribute_proto.append(declared.default_value)
-            function.attribute_proto[-1].name = name
-    return function
 
 
 def _as_constant(value: Value | None) -> onnx.TensorProto | None:

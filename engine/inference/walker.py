@@ -10,14 +10,14 @@ from typing import Any
 from onnx import GraphProto, NodeProto
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
-from ...registry.language.values import NOTHING_KNOWN, UNKNOWN, Container, Tensor, Value
+from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
 from ...registry.lookup.registry import Registry
+from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name
 from ...registry.rules.build_outputs import name_unknown_sizes
 from ...registry.rules.rule import Rule
-from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
-from ...registry.sheets.signature import LATEST
 from ...registry.symbolic.dims import Dim, TooLargeError, symbol, symbols
 from ...registry.symbolic.facts import Facts
+from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from ..model.file import Model
 from . import control_flow, declared_shapes, function_calls, onnx_fallback, toposort

@@ -14,7 +14,8 @@ from ...registry.language import pattern
 from ...registry.language.numbers import Real
 from ...registry.language.operators import show
 from ...registry.language.values import Tensor, Value
-from ...registry.rules.rule import spread, values_of
+from ...registry.rules.rule import values_of
+from ...registry.sheets.signature import spread
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Expr
 from ..model import protos

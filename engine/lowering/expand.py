@@ -14,37 +14,21 @@ from ...registry import dtypes
 from ...registry.diagnostics import fault
 from ...registry.language.operators import equal, listed, show
 from ...registry.language.scope import Scope
-from ...registry.language.values import UNKNOWN, Tensor, Value
+from ...registry.language.values import Tensor, Value
+from ...registry.onnx_defs import DEFAULT_DOMAIN, onnx_schema
 from ...registry.rules import body
 from ...registry.rules.body_trace import Literal, Step, Trace, is_symbolic, undecided
 from ...registry.rules.rule import Rule
-from ...registry.sheets.records import DEFAULT_DOMAIN
-from ...registry.sheets.signature import onnx_schema
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
-from ..inference import function_calls, onnx_fallback
-from ..model import protos
-from ..model.file import Model
+from ...registry.symbolic.unknown import UNKNOWN
+from ..model import function_bodies, protos
+from ..model.file import NO_MODEL, Model
+from ..model.names import Names
 from . import opset_convert
 
-NO_MODEL = Model(onnx.ModelProto())
 _OLDEST_OPSET = 7
-
-
-class Names:
-    """Makes names that nothing else has."""
-
-    def __init__(self, taken: set[str]) -> None:
-        self._taken, self._counts = taken, dict[str, int]()
-
-    def new(self, stem: str) -> str:
-        name = stem
-        while name in self._taken:
-            self._counts[stem] = self._counts.get(stem, 1) + 1
-            name = f"{stem}_{self._counts[stem]}"
-        self._taken.add(name)
-        return name
 
 
 def expand(
@@ -219,7 +203,7 @@ class _Writer:
         for value, proto in zip(step.inputs, types):
             if value and value.dtype:
                 protos.write_type(value, proto, dims.text)
-        function = onnx_fallback.function_body(
+        function = function_bodies.function_body(
             onnx_schema(DEFAULT_DOMAIN, step.op, step.opset), node, types, step.opset
         )
         if function is None:
@@ -227,7 +211,7 @@ class _Writer:
         opset = next((each.version for each in function.opset_import if not each.domain), step.opset)
         given = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
         values: dict[str, Any] = dict(zip(function.input, step.inputs))
-        for inner in (function_calls.with_attributes(each, given) for each in function.node):
+        for inner in (function_bodies.with_attributes(each, given) for each in function.node):
             attributes = protos.attributes(inner, NO_MODEL)
             self.note_tensors(inner, attributes)
             made = self.trace.step(

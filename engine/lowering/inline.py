@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterator
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, helper
 
 from ...registry.diagnostics import fault
-from ...registry.sheets.records import domain_name
-from ...registry.sheets.signature import onnx_schema
-from ..inference import function_calls
-from ..model import protos
+from ...registry.onnx_defs import domain_name, onnx_schema
+from ..model import function_bodies, protos
 
 MAX_NODES = 2_000_000
 
@@ -46,7 +44,7 @@ class _Inliner:
             yield node
             return
         self.made += len(function.node) + 1
-        if depth >= function_calls.MAX_DEPTH or self.made > MAX_NODES:
+        if depth >= function_bodies.MAX_DEPTH or self.made > MAX_NODES:
             raise fault("cannot-lower", f"the function {function.name} calls itself, or unfolds into too many nodes")
         self._import(function)
         names = {"": "", **dict(zip(function.input, [*node.input, *[""] * len(function.input)]))}
@@ -58,7 +56,7 @@ class _Inliner:
         for step in function.node:
             renamed = protos.copied(step)
             self._rename(renamed, names, protos.label(node))
-            yield from self._expanded(function_calls.with_attributes(renamed, given), depth + 1)
+            yield from self._expanded(function_bodies.with_attributes(renamed, given), depth + 1)
         yield from handed_on
 
     def _rename(self, node: NodeProto, names: dict[str, str], call: str) -> None:

@@ -15,10 +15,10 @@ from onnx import FunctionProto, GraphProto, NodeProto
 from ...registry.diagnostics import Diagnostic, OpsheetError
 from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
 from ...registry.lookup.registry import Registry
+from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name, onnx_schema
 from ...registry.rules.build_outputs import name_unknown_sizes
-from ...registry.rules.rule import Rule, spread
-from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
-from ...registry.sheets.signature import LATEST, onnx_schema
+from ...registry.rules.rule import Rule
+from ...registry.sheets.signature import spread
 from ...registry.symbolic.facts import Facts
 from ..inference import function_calls
 from ..inference.frame import Frame, Values
@@ -26,8 +26,9 @@ from ..inference.infer import infer
 from ..inference.result import Inference
 from ..model import protos
 from ..model.file import Model
+from ..model.names import Names
 from . import inline
-from .expand import Names, expand, without_sizes
+from .expand import expand, without_sizes
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,10 +13,10 @@ from ...registry.language.formula import parse_formula
 from ...registry.language.operators import field, show, truth
 from ...registry.language.scope import Scope
 from ...registry.loading.catalog import OPSET_CHANGES
+from ...registry.onnx_defs import DEFAULT_DOMAIN, history, onnx_schema
 from ...registry.rules.body_trace import Step, Trace, is_tensor
 from ...registry.sheets.attributes import convert
-from ...registry.sheets.records import DEFAULT_DOMAIN
-from ...registry.sheets.signature import history, onnx_schema, standard_attributes
+from ...registry.sheets.signature import standard_attributes
 from ...registry.text import yaml_reader
 
 _NEGATIVE_AXES = 11  # the opset from which every op takes them

@@ -232,3 +232,6 @@ def read_model(source: str | os.PathLike[str] | onnx.ModelProto) -> Model:
         for name in sorted(locations):
             external_data.resolve(model.path, name)
     return model
+
+
+NO_MODEL = Model(onnx.ModelProto())

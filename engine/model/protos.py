@@ -11,8 +11,7 @@ from onnx import AttributeProto, GraphProto, NodeProto, OperatorSetIdProto, Spar
 from ...registry import dtypes
 from ...registry.language.numbers import FLOATS
 from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value, tracked_size
-from ...registry.sheets.records import domain_name
-from ...registry.sheets.signature import LATEST
+from ...registry.onnx_defs import LATEST, domain_name
 from ...registry.symbolic.dims import Dim
 from .file import Model
 

@@ -11,7 +11,7 @@ import onnx
 from ...registry.cores.core import Core
 from ...registry.cores.matching import Verdict, judge, output_dtype
 from ...registry.language.values import Tensor, Value
-from ...registry.sheets.records import domain_name
+from ...registry.onnx_defs import domain_name
 from ..inference.frame import Frame
 from ..inference.walker import Walker
 from .graph import Site

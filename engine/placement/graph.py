@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from onnx import GraphProto, NodeProto
 
 from ...registry.language.values import NOTHING_KNOWN, Value
+from ...registry.onnx_defs import DEFAULT_DOMAIN, domain_name
 from ...registry.rules.rule import Rule
-from ...registry.sheets.records import DEFAULT_DOMAIN, domain_name
 from ..inference.frame import Frame
 from ..inference.walker import Walker
 from ..model import protos

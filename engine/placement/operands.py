@@ -8,15 +8,15 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ...registry import dtypes
-from ...registry.cores.core import heads, port_dtypes
 from ...registry.cores.matching import Operand, Subject
 from ...registry.diagnostics import OpsheetError
 from ...registry.language.scope import NodeInfo, Scope
 from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
-from ...registry.rules.rule import Rule, spread
+from ...registry.onnx_defs import LATEST, domain_name, history, onnx_schema
+from ...registry.rules.rule import Rule
 from ...registry.sheets.attributes import read_attributes
-from ...registry.sheets.records import Port, domain_name
-from ...registry.sheets.signature import LATEST, history, onnx_schema, standard_attributes
+from ...registry.sheets.records import Port
+from ...registry.sheets.signature import heads, port_dtypes, spread, standard_attributes
 from ..inference.walker import Walker
 from ..model import protos
 from .graph import Edge, Site

@@ -10,10 +10,11 @@ from typing import Any
 
 import onnx
 
-from ...registry.cores.core import Core, find_core, lint_rows
+from ...registry.cores.core import Core, find_core
+from ...registry.cores.lint_rows import lint_rows
 from ...registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
 from ...registry.lookup.registry import Registry
-from ...registry.sheets.records import domain_name
+from ...registry.onnx_defs import domain_name
 from ...registry.symbolic.facts import Fact
 from ..arguments import names_argument
 from ..inference import infer

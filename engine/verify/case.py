@@ -15,9 +15,9 @@ from onnx import helper, numpy_helper
 from ...registry import dtypes
 from ...registry.language import numbers
 from ...registry.language.values import Container, Tensor, Value, tracked_size
-from ...registry.rules.rule import Rule, spread
-from ...registry.sheets.records import DEFAULT_DOMAIN
-from ...registry.sheets.signature import Slot
+from ...registry.onnx_defs import DEFAULT_DOMAIN
+from ...registry.rules.rule import Rule
+from ...registry.sheets.signature import Slot, spread
 
 Array = np.ndarray[Any, Any]
 Shape = tuple[Any, ...]

@@ -14,10 +14,12 @@ from onnx import ModelProto, helper
 from ...registry.diagnostics import Diagnostic, OpsheetError, Place, Severity
 from ...registry.language.values import NOTHING_KNOWN
 from ...registry.lookup.registry import Registry
+from ...registry.onnx_defs import COVERED_OPSETS, DEFAULT_DOMAIN, history
 from ...registry.rules.rule import Rule
-from ...registry.sheets.records import DEFAULT_DOMAIN, Example, Sheet
-from ...registry.sheets.signature import COVERED_OPSETS, first_opset, history
-from ..lowering.expand import Names, expand
+from ...registry.sheets.records import Example, Sheet
+from ...registry.sheets.signature import first_opset
+from ..lowering.expand import expand
+from ..model.names import Names
 from . import generate, mutate
 from .as_example import entry
 from .case import Case, slots_of, to_model

@@ -9,7 +9,7 @@ from typing import Any
 from opsheet import render
 from opsheet.registry.diagnostics import fault, has_errors, suggest
 from opsheet.registry.lookup.registry import load
-from opsheet.registry.sheets.records import domain_name
+from opsheet.registry.onnx_defs import domain_name
 from opsheet.registry.sheets.signature import first_opset
 from opsheet.registry.tools.describe import checked_by
 

@@ -10,8 +10,8 @@ from opsheet import render
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors, nearest
 from opsheet.registry.loading.reader import qualified
 from opsheet.registry.lookup.registry import load
+from opsheet.registry.onnx_defs import ANY_DOMAIN
 from opsheet.registry.rules.rule import Rule
-from opsheet.registry.sheets.records import ANY_DOMAIN
 from opsheet.registry.tools.describe import attribute_text, describe
 
 

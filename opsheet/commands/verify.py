@@ -16,7 +16,8 @@ from opsheet.registry.diagnostics import fault, suggest
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.loading.reader import qualified
 from opsheet.registry.lookup.registry import Registry, load
-from opsheet.registry.sheets.records import ANY_DOMAIN, Sheet
+from opsheet.registry.onnx_defs import ANY_DOMAIN
+from opsheet.registry.sheets.records import Sheet
 
 
 def _chosen(args: Namespace) -> tuple[Registry, list[tuple[Sheet, str]]]:

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from .. import dtypes
-from ..casts import cast_cost
 from ..diagnostics import OpsheetError, Place
 from ..language.operators import truth
 from ..language.scope import NotYetBoundError, Scope
 from ..language.values import Tensor, Value
+from ..onnx_defs import DEFAULT_DOMAIN, LATEST, history
 from ..rules.rule import explain
-from ..sheets.records import DEFAULT_DOMAIN, Cell, Condition, Row, Sheet
-from ..sheets.signature import LATEST, history
+from ..sheets.records import Cell, Condition, Row, Sheet
 from ..symbolic.facts import Fact, Facts
+from .casts import cast_cost
 from .core import POSITION, Core, quantisable
 
 _FLOATS = dtypes.FAMILIES["floating"]

@@ -12,10 +12,11 @@ from typing import Any
 from .. import dtypes
 from ..symbolic.conditions import Open
 from ..symbolic.dims import Expr
+from ..symbolic.unknown import UNKNOWN
 from . import numbers, operators, shape_builtins
 from .operators import arithmetic, as_list, field, show, truth
 from .scope import Scope
-from .values import MAX_ELEMENTS, UNKNOWN, Tensor
+from .values import MAX_ELEMENTS, Tensor
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,12 +16,12 @@ import numpy as np
 from ..diagnostics import OpsheetError, Place, fault
 from ..symbolic.conditions import Open
 from ..symbolic.dims import TooLargeError
-from ..text.yaml_reader import Text
+from ..symbolic.unknown import UNKNOWN
+from ..text.located import Text
 from . import operators, syntax_hints
 from .builtins import FUNCTIONS
 from .operators import as_list, show, truth
 from .scope import FORMULA_ERRORS, Callback, Scope
-from .values import UNKNOWN
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100

@@ -21,7 +21,7 @@ from ..symbolic import dims, piecewise
 from ..symbolic.conditions import Open, Truth, Within
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
-from .values import UNKNOWN
+from ..symbolic.unknown import UNKNOWN
 
 FLOATS: dict[str, Any] = {"float16": np.float16, "float32": np.float32, "float64": np.float64}
 _ON_FLOATS: dict[str, Callable[[Any, Any], Any]] = {

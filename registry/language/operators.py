@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..symbolic import dims
+from ..symbolic import dims, piecewise
 from ..symbolic.conditions import Open, Truth
 from ..symbolic.dims import Expr
 from ..symbolic.facts import Facts
+from ..symbolic.unknown import UNKNOWN
 from . import numbers
 from .numbers import Ratio, Real, is_number
 from .scope import NodeInfo, Scope
-from .values import UNKNOWN, Container, Tensor, Value, tracked_size
+from .values import Container, Tensor, Value, tracked_size
 
 _ON_INTS = {"==": int.__eq__, "!=": int.__ne__, "<": int.__lt__, "<=": int.__le__, ">": int.__gt__, ">=": int.__ge__}
 
@@ -114,7 +115,11 @@ def agree(condition: Truth, a: Any, b: Any, facts: Facts) -> Any:
         return a
     if isinstance(a, bool | Open) and isinstance(b, bool | Open):
         return facts.any_of([facts.all_of([condition, a]), facts.all_of([facts.negate(condition), b])])
-    if isinstance(a, int | Expr) and isinstance(b, int | Expr) and (size := facts.choose(condition, a, b)) is not None:
+    if (
+        isinstance(a, int | Expr)
+        and isinstance(b, int | Expr)
+        and (size := piecewise.choose(facts, condition, a, b)) is not None
+    ):
         return size
     return UNKNOWN
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..diagnostics import OpsheetError, Place, fault
-from ..text.yaml_reader import Text
+from ..text.located import Text
 from .formula import Formula, Function, parse_tree
 
 CONTAINERS = ("sequence", "optional", "map")

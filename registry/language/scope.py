@@ -10,7 +10,7 @@ from .. import dtypes
 from ..diagnostics import OpsheetError
 from ..symbolic.conditions import Truth
 from ..symbolic.facts import Facts
-from .values import UNKNOWN
+from ..symbolic.unknown import UNKNOWN
 
 MAX_WORK = 1_000_000  # list items and calls, for one node
 

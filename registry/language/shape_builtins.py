@@ -11,9 +11,9 @@ from ..symbolic import dims
 from ..symbolic.conditions import Open, Within
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
+from ..symbolic.unknown import UNKNOWN
 from .operators import as_list, show
 from .scope import Scope
-from .values import UNKNOWN
 
 _MOST_BROADCAST = 6  # sizes under one `max`; the work of a proof grows with their square
 

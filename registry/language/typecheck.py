@@ -10,8 +10,7 @@ import ast
 from collections.abc import Iterable, Mapping
 
 from ..diagnostics import Diagnostic, suggest
-from ..sheets.records import DEFAULT_DOMAIN
-from ..sheets.signature import history
+from ..onnx_defs import DEFAULT_DOMAIN, history
 from . import syntax_hints
 from .builtins import FUNCTIONS
 from .formula import SIGNS, Formula, Function

@@ -13,19 +13,6 @@ MAX_ELEMENTS = 256
 MAX_FLOAT_ELEMENTS = 16
 
 
-class Unknown:
-    """The type of `UNKNOWN`: a formula's value where the engine cannot know. None means absent instead."""
-
-    def __repr__(self) -> str:
-        return "?"
-
-    def __reduce__(self) -> str:
-        return "UNKNOWN"
-
-
-UNKNOWN: Final = Unknown()
-
-
 @dataclass(frozen=True, slots=True)
 class Tensor:
     """None stands for not known: the dtype, the rank, the elements, or one dim of the items of a sequence.

@@ -12,7 +12,7 @@ from typing import Any
 from ..diagnostics import Diagnostic, OpsheetError
 from ..language.formula import Function
 from ..sheets.records import CoreTable, Example, Sheet
-from ..text import yaml_reader
+from ..text import located, yaml_reader
 from .catalog import BUILTIN, VERIFIED, add_functions
 from .reader import Reader
 
@@ -132,7 +132,7 @@ def checkers() -> dict[str, list[str]]:
     """For each `domain:Op`, the kernels that its sheet has been compared with."""
     found: dict[str, list[str]] = {}
     for fields in yaml_reader.parse(yaml_reader.read_text(VERIFIED), str(VERIFIED), []) if VERIFIED.exists() else ():
-        for checker, ops in yaml_reader.plain(fields).items():
+        for checker, ops in located.plain(fields).items():
             for op in ops:
                 found.setdefault(op, []).append(checker)
     return found

@@ -14,7 +14,7 @@ from ..language.formula import Function
 from ..sheets.records import CoreTable, Sheet
 from ..sheets.signature import first_opset
 from ..text import yaml_reader
-from ..text.yaml_reader import Fields
+from ..text.located import Fields
 from . import check_schema, check_sheet
 from .reader import Reader
 

@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, Place, nearest, suggest
 from ..language import syntax_hints
 from ..sheets.records import FORMAT
 from ..text import yaml_hints
-from ..text.yaml_reader import Fields, Items, Located, Text
+from ..text.located import Fields, Items, Located, Text
 
 SCHEMA = Path(__file__).with_name("schema.json")
 _TYPES = {"object": "a mapping", "array": "a list", "string": "text", "integer": "a whole number"}

@@ -10,8 +10,8 @@ from ..diagnostics import Diagnostic, Place, suggest
 from ..language.formula import Formula, Function
 from ..language.pattern import Choice, TensorForm, tensor_forms, walk
 from ..language.typecheck import Checker, describe
-from ..sheets.records import DEFAULT_DOMAIN, Condition, CoreTable, Port, Row, Sheet
-from ..sheets.signature import history, onnx_schema
+from ..onnx_defs import DEFAULT_DOMAIN, history, onnx_schema
+from ..sheets.records import Condition, CoreTable, Port, Row, Sheet
 
 
 def check_functions(functions: Iterable[Function], report: list[Diagnostic]) -> None:

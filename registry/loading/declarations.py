@@ -12,9 +12,10 @@ from ..diagnostics import Diagnostic, suggest
 from ..language.formula import Formula
 from ..language.pattern import Pattern, TensorForm, tensor_forms
 from ..language.typecheck import ATTRIBUTE_KINDS
+from ..onnx_defs import history
 from ..sheets.records import Attribute, Port
-from ..sheets.signature import history, standard_attributes
-from ..text.yaml_reader import Fields, Text
+from ..sheets.signature import standard_attributes
+from ..text.located import Fields, Text
 
 UNREADABLE = ast.Name("_", lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
 

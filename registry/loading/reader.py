@@ -11,22 +11,10 @@ from .. import dtypes
 from ..diagnostics import Diagnostic, OpsheetError, Place, fault, suggest
 from ..language.formula import Formula, Function, parse_formula, parse_template
 from ..language.pattern import Alternatives, Choice, Form, TensorForm, parse_pattern
+from ..onnx_defs import DEFAULT_DOMAIN, domain_name
 from ..sheets.attributes import check_choice, convert
-from ..sheets.records import (
-    DEFAULT_DOMAIN,
-    Assignment,
-    Attribute,
-    Cell,
-    Condition,
-    CoreTable,
-    Example,
-    Port,
-    Row,
-    Sample,
-    Sheet,
-    domain_name,
-)
-from ..text.yaml_reader import Fields, Items, Text, as_text, plain
+from ..sheets.records import Assignment, Attribute, Cell, Condition, CoreTable, Example, Port, Row, Sample, Sheet
+from ..text.located import Fields, Items, Text, as_text, plain
 from . import declarations
 
 BODY_OPSET = 18

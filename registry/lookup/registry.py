@@ -11,9 +11,10 @@ from typing import Any
 from ..diagnostics import Diagnostic, OpsheetError, has_errors
 from ..loading import builtin_index
 from ..loading.catalog import Catalog, read_paths
+from ..onnx_defs import ANY_DOMAIN, COVERED_OPSETS, LATEST, domain_name
 from ..rules.rule import Rule
-from ..sheets.records import ANY_DOMAIN, CoreTable, Sheet, domain_name
-from ..sheets.signature import COVERED_OPSETS, LATEST, first_opset
+from ..sheets.records import CoreTable, Sheet
+from ..sheets.signature import first_opset
 
 ENTRY_POINTS = "opsheet.sheets"
 

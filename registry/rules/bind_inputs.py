@@ -13,11 +13,12 @@ from ..language.operators import listed, show, truth
 from ..language.pattern import Alternatives, Choice, ContainerForm, Form, Item, TensorForm, walk
 from ..language.scope import NotYetBoundError, Scope
 from ..language.shape_builtins import checked_axis
-from ..language.values import NOTHING_KNOWN, UNKNOWN, Container, Tensor, Value
+from ..language.values import NOTHING_KNOWN, Container, Tensor, Value
 from ..sheets.records import Sheet
 from ..sheets.signature import Slot
 from ..symbolic.conditions import Truth
 from ..symbolic.dims import Expr
+from ..symbolic.unknown import UNKNOWN
 
 
 class _MisfitError(Exception):

@@ -10,11 +10,11 @@ from ..language.pattern import tensor_forms
 from ..language.scope import FORMULA_ERRORS, Scope
 from ..language.values import NOTHING_KNOWN, Tensor, Value
 from ..sheets.records import Port, Sheet
-from ..sheets.signature import Slot
+from ..sheets.signature import Slot, spread
 from .body_compiler import TRACE, VARIADIC, compile_body, exact_items
 from .body_trace import Trace
 from .build_outputs import name_unknown_sizes
-from .rule import Rule, spread
+from .rule import Rule
 
 _SHAPE_FAULTS = ("shape-mismatch", "rank-mismatch", "unmet-condition", "bad-axis", "bad-dim")
 

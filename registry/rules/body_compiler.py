@@ -15,9 +15,9 @@ from ..language import numbers, operators
 from ..language.formula import SIGNS, Compiler, Formula
 from ..language.operators import as_list, show, truth
 from ..language.scope import FORMULA_ERRORS, Callback, Scope
-from ..language.values import UNKNOWN
 from ..sheets.records import Assignment, Sheet
 from ..symbolic.conditions import Open
+from ..symbolic.unknown import UNKNOWN
 from .body_trace import Pending, is_tensor, undecided
 
 # Keys of the scope: the trace, and the number of tensors in the node's variadic output.

@@ -15,13 +15,14 @@ from ..language import numbers
 from ..language.numbers import Ratio, Real
 from ..language.operators import show
 from ..language.scope import NodeInfo
-from ..language.values import UNKNOWN, Container, Tensor, Value, tracked_size
+from ..language.values import Container, Tensor, Value, tracked_size
 from ..lookup.registry import Registry
-from ..sheets.records import DEFAULT_DOMAIN
-from ..sheets.signature import Slot, onnx_schema
+from ..onnx_defs import DEFAULT_DOMAIN, onnx_schema
+from ..sheets.signature import Slot
 from ..symbolic.conditions import AllOf, AnyOf, Differs, Open, Within
 from ..symbolic.dims import Expr
 from ..symbolic.facts import Facts
+from ..symbolic.unknown import UNKNOWN
 
 OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "**": "Pow"}
 OPERATORS |= {"==": "Equal", "<": "Less", "<=": "LessOrEqual", ">": "Greater", ">=": "GreaterOrEqual"}

@@ -13,12 +13,13 @@ from ..language.formula import Formula
 from ..language.operators import show, truth
 from ..language.pattern import Alternatives, Choice, ContainerForm, Form, Item, TensorForm
 from ..language.scope import Scope
-from ..language.values import NOTHING_KNOWN, UNKNOWN, Container, Tensor, Value, tracked_size
+from ..language.values import NOTHING_KNOWN, Container, Tensor, Value, tracked_size
 from ..sheets.records import Sheet
 from ..sheets.signature import Slot
 from ..symbolic import dims
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
+from ..symbolic.unknown import UNKNOWN
 
 MAX_RANK = 1024
 

@@ -12,12 +12,13 @@ from ..diagnostics import Diagnostic, OpsheetError, fault
 from ..language.operators import show, truth
 from ..language.pattern import tensor_forms
 from ..language.scope import NodeInfo, Scope
-from ..language.values import NOTHING_KNOWN, UNKNOWN, Tensor, Value
+from ..language.values import NOTHING_KNOWN, Tensor, Value
 from ..sheets.attributes import read_attributes
 from ..sheets.records import Condition, Port, Sheet
-from ..sheets.signature import Slot, signature
+from ..sheets.signature import Slot, signature, spread
 from ..symbolic import dims
 from ..symbolic.facts import Facts
+from ..symbolic.unknown import UNKNOWN
 from .bind_inputs import Binder
 from .build_outputs import Output
 
@@ -108,20 +109,6 @@ class Rule:
             message = f"the node has {len(wanted)} outputs, and the sheet describes {len(values)}"
             warnings.append(Diagnostic("warning", "extra-output", message))
         return (values + [NOTHING_KNOWN] * len(wanted))[: len(wanted)]
-
-
-def spread(slots: Sequence[Slot], given: Sequence[Any]) -> list[tuple[Slot, Any]]:
-    """Each slot with what a node has for it: a list for a variadic one, and None where there is nothing."""
-    variadic = [index for index, slot in enumerate(slots) if slot.variadic]
-    if not variadic:
-        return list(zip(slots, [*given, *[None] * len(slots)]))
-    first = variadic[0]
-    if len(variadic) > 1:
-        raise fault("ambiguous-node", "the sheet has several variadic tensors, and a node can't say where each ends")
-    end = max(first, len(given) - (len(slots) - first - 1))
-    return list(
-        zip(slots, [*[*given, *[None] * first][:first], list(given[first:end]), *given[end:], *[None] * len(slots)])
-    )
 
 
 def _per_tensor(name: str, items: Any, count: int, port: Port) -> list[Any]:

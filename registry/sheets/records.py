@@ -13,12 +13,6 @@ if TYPE_CHECKING:
     from ..language.pattern import Pattern
 
 FORMAT = 1
-DEFAULT_DOMAIN = "ai.onnx"
-ANY_DOMAIN = "*"
-
-
-def domain_name(domain: str) -> str:
-    return domain or DEFAULT_DOMAIN
 
 
 @dataclass(frozen=True, slots=True)

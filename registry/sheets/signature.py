@@ -9,12 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from .. import dtypes
-from .records import DEFAULT_DOMAIN, Attribute, Port, Sheet
+from ..diagnostics import fault
+from ..language.pattern import tensor_forms
+from ..onnx_defs import history, onnx_schema
+from .records import Attribute, Port, Sheet
 
-# The newest opset of each standard domain that the built-in sheets were written for.
-COVERED_OPSETS = {DEFAULT_DOMAIN: 29, "ai.onnx.ml": 5}
-STANDARD_DOMAINS = (*COVERED_OPSETS, "ai.onnx.preview", "ai.onnx.preview.training")
-LATEST = 2**31 - 1
 _ATTRIBUTE_TYPES = {"SPARSE_TENSOR": "tensor", "TYPE_PROTO": "tensor"}
 
 
@@ -35,28 +34,6 @@ class Signature:
     outputs: tuple[Slot, ...]
     attributes: Mapping[str, Attribute]  # by outside name
     schema: Any  # onnx's OpSchema, or None
-
-
-def onnx_schema(domain: str, op: str, opset: int) -> Any:
-    """onnx's own schema. One that was registered from Python does not count."""
-    from onnx import defs
-
-    if domain not in STANDARD_DOMAINS:
-        return None
-    try:
-        schema = defs.get_schema(op, min(opset, LATEST), "" if domain == DEFAULT_DOMAIN else domain)
-    except (defs.SchemaError, TypeError):
-        return None
-    return schema if schema.line else None
-
-
-@lru_cache(maxsize=1024)
-def history(domain: str, op: str) -> tuple[Any, ...]:
-    """All of onnx's schemas for the op, newest first."""
-    found: list[Any] = []
-    while schema := onnx_schema(domain, op, found[-1].since_version - 1 if found else LATEST):
-        found.append(schema)
-    return tuple(found)
 
 
 def standard_attributes(schema: Any, defaults: bool = True) -> dict[str, Attribute]:
@@ -111,3 +88,38 @@ def first_opset(sheet: Sheet, op: str) -> int:
     """A sheet that takes its signature from onnx starts no earlier than onnx's op."""
     versions = () if sheet.types or sheet.attributes else history(sheet.domain, op)
     return max(sheet.since, versions[-1].since_version) if versions else sheet.since
+
+
+def spread(slots: Sequence[Slot], given: Sequence[Any]) -> list[tuple[Slot, Any]]:
+    """Each slot with what a node has for it: a list for a variadic one, and None where there is nothing."""
+    variadic = [index for index, slot in enumerate(slots) if slot.variadic]
+    if not variadic:
+        return list(zip(slots, [*given, *[None] * len(slots)]))
+    first = variadic[0]
+    if len(variadic) > 1:
+        raise fault("ambiguous-node", "the sheet has several variadic tensors, and a node can't say where each ends")
+    end = max(first, len(given) - (len(slots) - first - 1))
+    return list(
+        zip(slots, [*[*given, *[None] * first][:first], list(given[first:end]), *given[end:], *[None] * len(slots)])
+    )
+
+
+def heads(port: Port) -> list[str]:
+    return list(dict.fromkeys(form.head for form in tensor_forms(port.pattern)))
+
+
+def declared_dtypes(sheet: Sheet, head: str) -> tuple[str, ...]:
+    """What the sheet allows for the head of a pattern; empty where that is anything."""
+    if attribute := sheet.attributes.get(head):
+        names = (
+            dtypes.NAMES.get(c) if isinstance(c, int) else dtypes.canonical(str(c)) for c in attribute.choices or ()
+        )
+        return tuple(name for name in names if name)
+    if head in sheet.names:
+        return sheet.types.get(head, ())
+    return (name,) if (name := dtypes.canonical(head)) else dtypes.FAMILIES.get(head, ())
+
+
+def port_dtypes(sheet: Sheet, port: Port) -> tuple[str, ...]:
+    lists = [declared_dtypes(sheet, head) for head in heads(port)]
+    return tuple(dict.fromkeys(name for names in lists for name in names)) if all(lists) else ()

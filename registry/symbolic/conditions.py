@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ..language.values import Unknown
 from . import dims
 from .dims import Expr
+from .unknown import Unknown
 
 
 @dataclass(frozen=True, slots=True)

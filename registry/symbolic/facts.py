@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ..language.values import UNKNOWN
 from . import conditions, dims
 from .conditions import AllOf, Open, Truth, Within
 from .dims import Dim, Expr
 from .solver import Logic
+from .unknown import UNKNOWN
 
 _NEIGHBOURS = 24  # the facts on one name that a fact is compared with
 

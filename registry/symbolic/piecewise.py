@@ -4,19 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from . import conditions, dims
 from .conditions import AllOf, AnyOf, Differs, Open, Truth
 from .dims import Dim, FloorDiv, Mod, Symbol
-
-if TYPE_CHECKING:
-    from .solver import Logic
+from .solver import Logic
+from .unknown import UNKNOWN
 
 _MAX_TEXT = 120  # longer sizes and conditions are not tried
 
 
-def one_size(logic: Logic, condition: Open, a: Dim, b: Dim) -> Dim | None:
+def choose(logic: Logic, condition: Truth, a: Dim, b: Dim) -> Dim | None:
+    """One size that is `a` where the condition holds and `b` elsewhere, if there is a plain one."""
+    if a == b or condition is UNKNOWN:
+        return a if a == b else None
+    yes, no = logic.given(condition), logic.given(logic.negate(condition))
+    if yes.equal(a, b) is True:
+        return b
+    if no.equal(a, b) is True:
+        return a
+    if yes.surely_at_most(b, a) and no.surely_at_most(a, b):
+        return logic.maximum(a, b)
+    if yes.surely_at_most(a, b) and no.surely_at_most(b, a):
+        return logic.minimum(a, b)
+    return _one_size(logic, condition, a, b) if isinstance(condition, Open) else None
+
+
+def _one_size(logic: Logic, condition: Open, a: Dim, b: Dim) -> Dim | None:
     """A size that is `a` where the condition holds and `b` elsewhere."""
     # The formula holds both sides, so each must have a value where the other is picked.
     names = dims.symbols(a) | dims.symbols(b)
@@ -37,7 +51,7 @@ def one_size(logic: Logic, condition: Open, a: Dim, b: Dim) -> Dim | None:
 
 def as_number(logic: Logic, condition: Open) -> Dim | None:
     """1 where the condition holds, and 0 elsewhere."""
-    if (size := logic.choose(condition, 1, 0)) is not None:
+    if (size := choose(logic, condition, 1, 0)) is not None:
         return size
     return _flag(logic, condition) if len(str(condition)) <= _MAX_TEXT else None
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
-from ..language.values import UNKNOWN
-from . import conditions, dims, piecewise
+from . import conditions, dims
 from .bounds import Bounds
 from .conditions import AllOf, AnyOf, Differs, Open, Truth, Within
 from .dims import Dim, Expr, FloorDiv, Greatest, Least, Symbol
+from .unknown import UNKNOWN
 
 _MAX_PARTS = 12  # of one open condition; a longer one is unknown
 _MAX_SPLITS = 3  # the known alternatives that one condition is tried against
@@ -261,21 +261,6 @@ class Logic:
     def modulo(self, a: Dim, b: Dim) -> Dim:
         quotient = self.floor_divide(a, b)
         return dims.add(a, b, -quotient) if isinstance(quotient, int) else dims.modulo(a, b)
-
-    def choose(self, condition: Truth, a: Dim, b: Dim) -> Dim | None:
-        """One size that is `a` where the condition holds and `b` elsewhere, if there is a plain one."""
-        if a == b or condition is UNKNOWN:
-            return a if a == b else None
-        yes, no = self.given(condition), self.given(self.negate(condition))
-        if yes.equal(a, b) is True:
-            return b
-        if no.equal(a, b) is True:
-            return a
-        if yes.surely_at_most(b, a) and no.surely_at_most(a, b):
-            return self.maximum(a, b)
-        if yes.surely_at_most(a, b) and no.surely_at_most(b, a):
-            return self.minimum(a, b)
-        return piecewise.one_size(self, condition, a, b) if isinstance(condition, Open) else None
 
     def plainest_first(self, *sizes: Dim) -> list[Dim]:
         """Of sizes that are equal, a number is the best to show, and a fresh name the worst."""

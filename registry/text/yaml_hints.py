@@ -13,7 +13,7 @@ import yaml
 from ..diagnostics import Diagnostic, Place
 
 if TYPE_CHECKING:
-    from .yaml_reader import Source, Text
+    from .located import Source, Text
 
 _PROSE = {"doc", "message", "source", "vendor", "error"}
 _SPACES = "\u00a0\u2007\u202f\u2009\u3000\u200b\ufeff"

@@ -13,6 +13,7 @@ import yaml
 
 from ..diagnostics import Diagnostic, OpsheetError, Place, fault
 from . import yaml_hints
+from .located import Fields, Items, Located, Source, Text, locate
 
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 64
@@ -29,78 +30,6 @@ _PAIR = re.compile(
 )  # JSON has these; libyaml refuses
 _INT = re.compile(r"[-+]?[0-9]{1,1000}|0x[0-9a-fA-F]{1,1000}|0o[0-7]{1,1000}")
 _FLOAT = re.compile(r"[-+]?((\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN)")
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """Text, which starts after `offset` lines of its file."""
-
-    file: str
-    lines: list[str]
-    offset: int = 0
-
-    def place(self, line: int, column: int, length: int = 1) -> Place:
-        """From YAML's numbers, which start at 0."""
-        text = self.lines[line] if line < len(self.lines) else ""
-        return Place(self.file, self.offset + line + 1, column + 1, max(1, min(length, len(text) - column)), text)
-
-
-class Located:
-    source: Source
-    start: Any  # YAML's marks
-    end: Any
-
-    @property
-    def place(self) -> Place:
-        length = self.end.column - self.start.column if self.end.line == self.start.line else 1000
-        return self.source.place(self.start.line, self.start.column, length)
-
-
-class Text(Located, str):
-    def span(self, start: int, end: int) -> Place:
-        """The place of `self[start:end]`, however the scalar is quoted or folded."""
-        wanted = self[start:end]
-        skip = len(re.findall(re.escape(wanted), self[:start])) if wanted else -1
-        for line in range(self.start.line, min(self.end.line + 1, len(self.source.lines)) if wanted else 0):
-            first = self.start.column if line == self.start.line else 0
-            for match in re.compile(re.escape(wanted)).finditer(self.source.lines[line], first):
-                if not skip:
-                    return self.source.place(line, match.start(), len(wanted))
-                skip -= 1
-        return self.place
-
-
-class Items(Located, list[Any]):
-    places: dict[Any, Located]  # by index
-
-
-class Fields(Located, dict[str, Any]):
-    """A mapping. Every key is a `Text`."""
-
-    places: dict[Any, Located]  # of each value, by key
-
-    def key(self, name: str) -> Text:
-        return next(key for key in self if key == name)  # type: ignore[return-value]
-
-    def text(self, name: str) -> Text:
-        return as_text(self, name)
-
-
-def as_text(parent: Fields | Items, key: Any) -> Text:
-    """A scalar as the text of a formula, though YAML took it for a number or a bool."""
-    spot: Any = parent.places[key]
-    return (
-        spot if isinstance(parent[key], str) else _located(Text(repr(parent[key])), spot.source, spot.start, spot.end)
-    )
-
-
-def plain(value: Any) -> Any:
-    """The same data without places."""
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    return str(value) if isinstance(value, str) else value
 
 
 def read_text(path: Path) -> str:
@@ -138,11 +67,6 @@ def parse(text: str, file: str, report: list[Diagnostic], offset: int = 0) -> It
         report += [*builder.faults, yaml_hints.explain(error, source, text)]
     except OpsheetError as error:
         report += [*builder.faults, *error.diagnostics]
-
-
-def _located(value: Any, source: Source, start: Any, end: Any) -> Any:
-    value.source, value.start, value.end = source, start, end
-    return value
 
 
 def _resolve(text: Text) -> Any:
@@ -183,7 +107,7 @@ class _Builder:
 
     def take(self, event: Any) -> None:
         if isinstance(event, yaml.ScalarEvent):
-            text = _located(Text(event.value), self.source, event.start_mark, event.end_mark)
+            text = locate(Text(event.value), self.source, event.start_mark, event.end_mark)
             bare = not event.style and self._untagged(event)
             if bare and not self._reported(text) and (trap := self._trap(text)):
                 self.faults.append(trap)
@@ -194,7 +118,7 @@ class _Builder:
         elif isinstance(event, yaml.CollectionStartEvent):
             self._untagged(event)
             kind = Fields if isinstance(event, yaml.MappingStartEvent) else Items
-            value = _located(kind(), self.source, event.start_mark, event.end_mark)
+            value = locate(kind(), self.source, event.start_mark, event.end_mark)
             value.places = {}
             self._stack.append(_Open(value, event.anchor, bool(event.flow_style), self._count))
             self._count += 1
@@ -206,7 +130,7 @@ class _Builder:
                 self._merge(done.value)
             self._add(done.value, done.value, done.anchor, self._count - done.count_before, done.depth)
         elif isinstance(event, yaml.AliasEvent):
-            spot = _located(Text(), self.source, event.start_mark, event.end_mark)
+            spot = locate(Text(), self.source, event.start_mark, event.end_mark)
             if event.anchor not in self._anchors:
                 raise OpsheetError(yaml_hints.undefined_alias(str(event.anchor), spot.place))
             value, origin, size, depth = self._anchors[event.anchor]

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..cores.core import port_dtypes
 from ..loading import builtin_index
 from ..rules.rule import Rule
 from ..sheets.records import Cell, Row, Sheet
-from ..sheets.signature import Slot, first_opset
+from ..sheets.signature import Slot, first_opset, port_dtypes
 
 
 def checked_by(sheet: Sheet, op: str) -> list[str]:

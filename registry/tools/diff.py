@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .. import dtypes
-from ..cores.core import port_dtypes
 from ..language.pattern import tensor_forms
 from ..loading.catalog import Catalog
-from ..sheets.records import ANY_DOMAIN, Attribute, Condition, CoreTable, Port, Row, Sheet
+from ..onnx_defs import ANY_DOMAIN
+from ..sheets.records import Attribute, Condition, CoreTable, Port, Row, Sheet
+from ..sheets.signature import port_dtypes
 from .fingerprint import Meaning
 
 Found = Iterator[tuple[bool, str]]  # whether it breaks, and what it is

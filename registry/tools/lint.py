@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ..cores.core import lint_rows
+from ..cores.lint_rows import lint_rows
 from ..diagnostics import Diagnostic
 from ..language import pattern
 from ..language.formula import Formula
 from ..loading.catalog import Catalog
 from ..lookup.registry import Registry
-from ..sheets.records import ANY_DOMAIN, Sheet
+from ..onnx_defs import ANY_DOMAIN
+from ..sheets.records import Sheet
 
 
 def lint(catalog: Catalog, registry: Registry) -> Iterator[Diagnostic]:

@@ -17,15 +17,16 @@ from ..language.operators import show
 from ..language.pattern import ContainerForm, Form, TensorForm
 from ..language.scope import Scope
 from ..language.typecheck import Checker
-from ..language.values import UNKNOWN, Container, Tensor, Value, tracked_size
+from ..language.values import Container, Tensor, Value, tracked_size
 from ..lookup.registry import Registry
 from ..rules.build_outputs import name_unknown_sizes
-from ..rules.rule import Rule, spread
+from ..rules.rule import Rule
 from ..sheets.records import Example, Sample, Sheet
-from ..sheets.signature import Slot
+from ..sheets.signature import Slot, spread
 from ..symbolic import conditions, dims
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
+from ..symbolic.unknown import UNKNOWN
 
 
 class Sizes(Scope):

@@ -14,8 +14,8 @@ import numpy as np
 from ...diagnostics import OpsheetError, Place, fault
 from ...language.formula import SIGNS, Formula, Function
 from ...language.scope import CONSTANTS
-from ...language.values import UNKNOWN
 from ...sheets.records import Sheet
+from ...symbolic.unknown import UNKNOWN
 from .text import STRING, comment, digest, guarded, string, word
 
 # Each has its like in runtime/functions.hpp. `min` and `max` are macros on Windows.

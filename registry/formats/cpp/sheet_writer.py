@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from ... import dtypes
 from ...language.formula import Formula
 from ...language.pattern import Alternatives, Choice, ContainerForm, Form, Item, TensorForm, tensor_forms
+from ...onnx_defs import ANY_DOMAIN, history
 from ...sheets.attributes import convert
-from ...sheets.records import ANY_DOMAIN, Attribute, Condition, Port, Sheet
-from ...sheets.signature import Signature, Slot, first_opset, history, signature
+from ...sheets.records import Attribute, Condition, Port, Sheet
+from ...sheets.signature import Signature, Slot, first_opset, signature
 from .formula_writer import Functions, Writer, braces, literal, refusal
 from .text import comment, digest, guarded, string, word
 

@@ -9,8 +9,8 @@ from ...cores.core import find_core
 from ...diagnostics import Diagnostic, OpsheetError, Place, fault
 from ...loading.catalog import Catalog
 from ...lookup.registry import Registry
+from ...onnx_defs import history
 from ...sheets.records import Row, Sheet
-from ...sheets.signature import history
 from . import cann_json, qnn_xml_read, qnn_xml_write, snpe_udo
 from .definition import Definition, Notes, unique
 from .from_sheets import Rows, flatten

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ... import dtypes
-from ...cores.core import heads, port_dtypes, quantisable
+from ...cores.core import quantisable
 from ...diagnostics import Place, fault
 from ...language.pattern import ContainerForm, tensor_forms, walk
-from ...sheets.records import DEFAULT_DOMAIN, Attribute, Port, Row, Sheet
-from ...sheets.signature import history, standard_attributes
+from ...onnx_defs import DEFAULT_DOMAIN, history
+from ...sheets.records import Attribute, Port, Row, Sheet
+from ...sheets.signature import heads, port_dtypes, standard_attributes
 from .definition import Definition, Notes, Option, Parameter, Slot, Use, Variant, unique
 
 Rows = Mapping[str | None, Sequence[Row]]  # by the format's name for the core

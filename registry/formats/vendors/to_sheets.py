@@ -12,8 +12,7 @@ from typing import Any
 
 from ... import dtypes
 from ...cores.core import quantisable
-from ...sheets.records import DEFAULT_DOMAIN
-from ...sheets.signature import history
+from ...onnx_defs import DEFAULT_DOMAIN, history
 from ...text.yaml_writer import Commented
 from .definition import Definition, Notes, Parameter, Use, Variant, unique
 

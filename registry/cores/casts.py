@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import dtypes
+from .. import dtypes
 
 # The bits of the exponent and of the fraction.
 _PRECISION = {"float16": (5, 11), "bfloat16": (8, 8), "float32": (8, 24), "float64": (11, 53)}

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..diagnostics import fault, nearest
+from ..lookup.registry import Registry
 from ..sheets.records import Condition, CoreTable, Row, Sheet
-
-if TYPE_CHECKING:
-    from ..lookup.registry import Registry
 
 POSITION = re.compile(r"(input|output)\.\d+")
 

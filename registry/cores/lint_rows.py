@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from .. import dtypes
 from ..diagnostics import Diagnostic, OpsheetError, Place, suggest
 from ..language.scope import CONSTANTS
+from ..loading.catalog import Catalog
+from ..lookup.registry import Registry
 from ..onnx_defs import DEFAULT_DOMAIN, history
 from ..sheets.records import CoreTable, Row, Sheet
 from ..sheets.signature import declared_dtypes, port_dtypes
@@ -24,9 +26,6 @@ def lint_rows(item: Sheet | CoreTable, registry: Registry | None = None) -> list
             for found in _never_matches(row, _limits(item.domain, item.ops, [item]), in_sheet=True)
         ]
     if registry is None:
-        from ..loading.catalog import Catalog
-        from ..lookup.registry import Registry
-
         registry = Registry([Catalog(tables=[item])])
     report: list[Diagnostic] = []
     try:

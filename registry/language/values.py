@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
-if TYPE_CHECKING:
-    from ..symbolic.dims import Dim
+from ..symbolic.dims import Dim
 
 # The elements of a tensor are tracked up to these counts. Larger tensors are weights.
 MAX_ELEMENTS = 256

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..diagnostics import Place
-
-if TYPE_CHECKING:
-    from ..language.formula import Formula, Function, Template
-    from ..language.pattern import Pattern
+from ..language.formula import Formula, Function, Template
+from ..language.pattern import Pattern
 
 FORMAT = 1
 

@@ -6,14 +6,11 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import yaml
 
 from ..diagnostics import Diagnostic, Place
-
-if TYPE_CHECKING:
-    from .located import Source, Text
+from .located import Source, Text
 
 _PROSE = {"doc", "message", "source", "vendor", "error"}
 _SPACES = "\u00a0\u2007\u202f\u2009\u3000\u200b\ufeff"

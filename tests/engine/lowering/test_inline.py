@@ -1,15 +1,13 @@
 """`lower --inline-functions`."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 import pytest
-from support import model, run, session
+from support import ROOT, model, run, session
 
 import opsheet
 
-REGISTRY = opsheet.load(Path(__file__).parent.parent / "examples" / "ops")
+REGISTRY = opsheet.load(ROOT / "examples" / "ops")
 HEAD = '<domain: "local", opset_import: ["" : 18, "local" : 1, "acme" : 1]>'
 LEAK = f"{HEAD} Leak <alpha: float = 0.5> (x) => (y) {{ y = LeakyRelu<alpha: float = @alpha>(x) }}"
 PLAIN = f"""(float[1, 1, 2, 4] x) => (float[1, 4, 1, 2] y) {{ h = local.Fold(x) y = local.Leak<alpha = 0.25>(h) }}

@@ -1,10 +1,10 @@
 """Placing nodes on cores."""
 
 import json
-from pathlib import Path
 
 import onnx.parser
 import pytest
+from support import ROOT
 
 import opsheet
 from opsheet.cli import main
@@ -12,7 +12,7 @@ from opsheet.registry.cores.lint_rows import lint_rows
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.loading.catalog import read_paths
 
-UDO = Path(__file__).parent / "vendor" / "lookup-udo.json"
+UDO = ROOT / "tests" / "vendor" / "lookup-udo.json"
 HEAD = '<ir_version: 10, opset_import: ["": {}, "acme": 1, "npu": 1, "local": 1]>\n'
 TABLES = """
 core: acme/dsp-v1

@@ -2,15 +2,15 @@
 
 import itertools
 import re
-from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime
+from support import ROOT
 
 import opsheet
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = ROOT / "docs"
 _files = itertools.count()
 
 

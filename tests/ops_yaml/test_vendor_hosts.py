@@ -3,11 +3,10 @@
 import importlib
 import itertools
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
-from support import registry, shape
+from support import ROOT, registry, shape
 from vendor_nodes import OPENVINO, QONNX, one_node, through_body
 
 import opsheet
@@ -22,7 +21,7 @@ SHEETS = [sheet for sheet in builtin_index.sheets() if sheet.domain in (OPENVINO
 
 @pytest.fixture
 def runtimes(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     module = importlib.import_module("other_runtimes")
     return {OPENVINO: module.OPENVINO, QONNX: module.QONNX}
 

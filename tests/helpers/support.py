@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -9,6 +10,8 @@ import onnx
 import opsheet
 from opsheet import cli
 from opsheet.registry.symbolic import dims
+
+ROOT = Path(__file__).parents[2]
 
 
 def model(text, opset=18, imports=""):

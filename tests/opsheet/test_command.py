@@ -5,16 +5,15 @@ import os
 import pty
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from support import model, run, run_json, write
+from support import ROOT, model, run, run_json, write
 
 import opsheet
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = ROOT / "examples"
 MODEL, OPS = EXAMPLES / "model.onnxtxt", EXAMPLES / "ops"
 SHEET = (OPS / "pixel_unshuffle.yaml").read_text()
 

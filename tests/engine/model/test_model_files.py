@@ -77,7 +77,7 @@ def refusal(call, *args):
 def test_weights_are_skipped_wherever_they_stand_and_come_back_after_edits(tmp_path):
     original = weights_everywhere()
     model = read_model(save(tmp_path / "m.onnx", original))
-    assert max(tensor.ByteSize() for tensor in model_module.external.tensors(model.proto)) < 100
+    assert max(tensor.ByteSize() for tensor in model_module.external_data.tensors(model.proto)) < 100
     edited, seen = model.copy(), []
     for proto in (edited, original):
         proto.graph.node.reverse()
@@ -93,7 +93,7 @@ def test_weights_are_skipped_wherever_they_stand_and_come_back_after_edits(tmp_p
 
 
 def test_weights_never_sit_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(model_module.external, "PIECE", 1 << 16)
+    monkeypatch.setattr(model_module.external_data, "PIECE", 1 << 16)
     path = save(tmp_path / "m.onnx", make([], [weight("w", 3_000_000)]))
     tracemalloc.start()
     model = read_model(path)

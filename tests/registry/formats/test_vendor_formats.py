@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from support import ROOT
 
 from opsheet import OpsheetError
 from opsheet.cli import main
@@ -19,7 +20,7 @@ from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.text import located, yaml_reader
 from opsheet.registry.text.yaml_writer import Commented, dump
 
-FOLDER = Path(__file__).parent / "vendor"
+FOLDER = ROOT / "tests" / "vendor"
 UDO, QNN, CANN = (FOLDER / name for name in ("lookup-udo.json", "blend-qnn.xml", "bags-cann.json"))
 FORMATS = {UDO: "snpe-udo", QNN: "qnn-xml", CANN: "cann-json"}
 

@@ -13,11 +13,10 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import run, run_json, write
+from support import ROOT, run, run_json, write
 
 from opsheet import cli
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 

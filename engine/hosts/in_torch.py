@@ -219,7 +219,7 @@ def _holds(condition: Open, size: Any) -> Any:
     if isinstance(condition, AllOf | AnyOf):
         parts = [_holds(part, size) for part in condition.parts]
         return reduce(operator.and_ if isinstance(condition, AllOf) else operator.or_, parts)
-    core = size(condition.core)
+    core = size(condition.base)
     if isinstance(condition, Differs):
         return core != condition.value
     if condition.low == condition.high:

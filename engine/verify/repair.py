@@ -118,8 +118,8 @@ def _estimates(condition: Open, name: str, sizes: dict[str, int]) -> Iterator[in
             yield from _estimates(part, name, sizes)
     elif isinstance(condition, Within):
         with suppress(KeyError, ZeroDivisionError):
-            here, step = dims.evaluate(condition.core, sizes), 64
-            rise = dims.evaluate(condition.core, sizes | {name: sizes[name] + step}) - here
+            here, step = dims.evaluate(condition.base, sizes), 64
+            rise = dims.evaluate(condition.base, sizes | {name: sizes[name] + step}) - here
             for limit in (condition.low, condition.high):
                 if limit is not None:
                     yield from (sizes[name] + (limit - here) * step // rise + more for more in (0, 1))

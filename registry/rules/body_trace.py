@@ -208,7 +208,7 @@ class Trace:
         if isinstance(condition, AllOf | AnyOf):
             op, parts = "And" if isinstance(condition, AllOf) else "Or", list(map(self._condition, condition.parts))
             return reduce(lambda a, b: self.call(op, a, b), parts)
-        size = self.tensor(condition.core)
+        size = self.tensor(condition.base)
         if isinstance(condition, Differs):
             return self.operate("!=", size, condition.value)
         assert isinstance(condition, Within)

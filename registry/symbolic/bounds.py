@@ -16,19 +16,19 @@ _RELATIONS = 12  # the known relations that one step tries, for each symbol
 
 class Bounds:
     def __init__(self, parent: Bounds | None = None) -> None:
-        self.known: dict[Expr, Range] = dict(parent.known) if parent else {}  # by the core that `dims.split` gives
-        # For each symbol, the latest known cores of several terms that hold it.
+        self.known: dict[Expr, Range] = dict(parent.known) if parent else {}  # by the base that `dims.split` gives
+        # For each symbol, the latest known bases of several terms that hold it.
         self._relations: dict[Expr, tuple[Expr, ...]] = dict(parent._relations) if parent else {}
         self._ranges: dict[Expr, Range] = {}
         self._proofs: dict[Expr, bool] = {}
         self._steps = 0
 
-    def narrow(self, core: Expr, low: int | None, high: int | None) -> None:
-        old = self.range(core)
-        if core not in self.known and len(dims.terms(core)) > 1:
-            for name in dims.symbols(core):
-                self._relations[name] = (*self._relations.get(name, ())[1 - _RELATIONS :], core)
-        self.known[core] = (old[0] if low is None else max(old[0], low), old[1] if high is None else min(old[1], high))
+    def narrow(self, base: Expr, low: int | None, high: int | None) -> None:
+        old = self.range(base)
+        if base not in self.known and len(dims.terms(base)) > 1:
+            for name in dims.symbols(base):
+                self._relations[name] = (*self._relations.get(name, ())[1 - _RELATIONS :], base)
+        self.known[base] = (old[0] if low is None else max(old[0], low), old[1] if high is None else min(old[1], high))
         self._ranges.clear()
         self._proofs.clear()
 
@@ -36,28 +36,28 @@ class Bounds:
         if isinstance(dim, int):
             return dim, dim
         if dim not in self._ranges:
-            k, core, c = dims.split(dim)
-            low, high = self._range_of_core(core) if core == dim else self.range(core)
+            k, base, c = dims.split(dim)
+            low, high = self._range_of_base(base) if base == dim else self.range(base)
             self._ranges[dim] = (k * low + c, k * high + c) if k > 0 else (k * high + c, k * low + c)
         return self._ranges[dim]
 
-    def _range_of_core(self, core: Expr) -> Range:
-        if isinstance(core, Symbol):
+    def _range_of_base(self, base: Expr) -> Range:
+        if isinstance(base, Symbol):
             low, high = 0, dims.MAX_SIZE
-        elif isinstance(core, Least | Greatest):
-            pick = min if isinstance(core, Least) else max
-            low, high = (pick(ends) for ends in zip(*map(self.range, dims.arguments(core))))
-        elif isinstance(core, FloorDiv | Mod):
-            low, high = self._range_of_division(core)
+        elif isinstance(base, Least | Greatest):
+            pick = min if isinstance(base, Least) else max
+            low, high = (pick(ends) for ends in zip(*map(self.range, dims.arguments(base))))
+        elif isinstance(base, FloorDiv | Mod):
+            low, high = self._range_of_division(base)
         else:
             low = high = 0
-            for monomial, coefficient in dims.terms(core).items():
+            for monomial, coefficient in dims.terms(base).items():
                 ends = [coefficient]
                 for atom in monomial:
                     products = [end * limit for end in ends for limit in self.range(atom)]
                     ends = [min(products), max(products)]
                 low, high = low + ends[0], high + ends[-1]
-        given = self.known.get(core, (low, high))
+        given = self.known.get(base, (low, high))
         return max(low, given[0]), min(high, given[1])
 
     def _range_of_division(self, atom: Expr) -> Range:
@@ -92,13 +92,13 @@ class Bounds:
         return proved
 
     def _attempts(self, dim: Expr) -> Iterator[bool]:
-        k, core, c = dims.split(dim)
+        k, base, c = dims.split(dim)
         if abs(k) > 1:
-            yield self._prove(dims.add(c // abs(k), core, k // abs(k)))
+            yield self._prove(dims.add(c // abs(k), base, k // abs(k)))
             return
         if any(len(monomial) > 1 for monomial in dims.terms(dim)):
             yield self._by_shifting(dim)
-            yield self._by_factor(k, core, c)
+            yield self._by_factor(k, base, c)
         yield self._by_relation(dim)
         yield from self._by_elimination(dim)
 
@@ -117,24 +117,24 @@ class Bounds:
                 total[rest] = total.get(rest, 0) + c
         return all(c >= 0 for c in total.values())
 
-    def _by_factor(self, k: int, core: Expr, c: int) -> bool:
-        factor = dims.build({dims.common_factor(core): 1})
+    def _by_factor(self, k: int, base: Expr, c: int) -> bool:
+        factor = dims.build({dims.common_factor(base): 1})
         least = self.range(factor)[0]
         if factor == 1 or least < 0 or (c < 0 and not least):
             return False
         needed = -(c // least) if c < 0 else 0
-        return self._prove(dims.add(-needed, dims.exact_quotient(core, factor), k))
+        return self._prove(dims.add(-needed, dims.exact_quotient(base, factor), k))
 
     def _by_relation(self, dim: Expr) -> bool:
         """`dim` is a known relation between several sizes, plus something that is not negative."""
         mine = dims.terms(dim)
         names = dims.symbols(dim)
-        near = (core for name in sorted(names, key=dims.text)[:8] for core in self._relations.get(name, ()))
-        for core in dict.fromkeys(core for core in near if dims.symbols(core) <= names):
-            signs = {math.copysign(1, c * mine[m]) for m, c in dims.terms(core).items() if m in mine}
+        near = (base for name in sorted(names, key=dims.text)[:8] for base in self._relations.get(name, ()))
+        for base in dict.fromkeys(base for base in near if dims.symbols(base) <= names):
+            signs = {math.copysign(1, c * mine[m]) for m, c in dims.terms(base).items() if m in mine}
             if len(signs) == 1:
                 sign = int(signs.pop())
-                if self.range(dims.add(dim, core, -sign))[0] + self.range(dims.add(0, core, sign))[0] >= 0:
+                if self.range(dims.add(dim, base, -sign))[0] + self.range(dims.add(0, base, sign))[0] >= 0:
                     return True
         return False
 

@@ -13,27 +13,27 @@ from .unknown import Unknown
 
 @dataclass(frozen=True, slots=True)
 class Within:
-    """`low <= core <= high`, where None is no limit. `core` is as `dims.split` gives it."""
+    """`low <= base <= high`, where None is no limit. `base` is as `dims.split` gives it."""
 
-    core: Expr
+    base: Expr
     low: int | None
     high: int | None
 
     def __str__(self) -> str:
         if self.low is not None and self.high is not None and self.low != self.high:
-            return f"{self.low} <= {dims.expression_text(self.core)} <= {self.high}"
+            return f"{self.low} <= {dims.expression_text(self.base)} <= {self.high}"
         if self.low is None:
-            return _relation(self.core, "<=", self.high or 0)
-        return _relation(self.core, ">=" if self.high is None else "==", self.low)
+            return _relation(self.base, "<=", self.high or 0)
+        return _relation(self.base, ">=" if self.high is None else "==", self.low)
 
 
 @dataclass(frozen=True, slots=True)
 class Differs:
-    core: Expr
+    base: Expr
     value: int
 
     def __str__(self) -> str:
-        return _relation(self.core, "!=", self.value)
+        return _relation(self.base, "!=", self.value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +56,8 @@ Open: TypeAlias = Within | Differs | AllOf | AnyOf
 Truth: TypeAlias = bool | Open | Unknown
 
 
-def _relation(core: Expr, sign: str, value: int) -> str:
-    written = dims.written_terms(dims.subtract(core, value))
+def _relation(base: Expr, sign: str, value: int) -> str:
+    written = dims.written_terms(dims.subtract(base, value))
     left = [(c, factors) for c, factors in written if factors and c > 0]
     right = [(-c, factors) for c, factors in written if not (factors and c > 0)]
     if not left:
@@ -69,14 +69,14 @@ def _relation(core: Expr, sign: str, value: int) -> str:
 def symbols(condition: Open) -> frozenset[Expr]:
     if isinstance(condition, AllOf | AnyOf):
         return frozenset().union(*map(symbols, condition.parts))
-    return dims.symbols(condition.core)
+    return dims.symbols(condition.base)
 
 
 def evaluate(condition: Open, sizes: Mapping[str, int]) -> bool:
     """Raises KeyError for a name that `sizes` lacks."""
     if isinstance(condition, AllOf | AnyOf):
         return (all if isinstance(condition, AllOf) else any)(evaluate(part, sizes) for part in condition.parts)
-    value = dims.evaluate(condition.core, sizes)
+    value = dims.evaluate(condition.base, sizes)
     if isinstance(condition, Differs):
         return value != condition.value
     return (condition.low is None or condition.low <= value) and (condition.high is None or value <= condition.high)

@@ -156,7 +156,7 @@ def multiply(a: Dim, b: Dim) -> Dim:
 
 @_cached
 def split(dim: Expr) -> tuple[int, Expr, int]:
-    """`(k, core, c)` with `dim == k*core + c`. The core has no constant or common divisor, and starts positive."""
+    """`(k, base, c)` with `dim == k*base + c`. The base has no constant or common divisor, and starts positive."""
     body = {monomial: coefficient for monomial, coefficient in terms(dim).items() if monomial}
     k = math.gcd(*body.values()) * (1 if next(iter(body.values())) > 0 else -1)
     return k, build({monomial: coefficient // k for monomial, coefficient in body.items()}), terms(dim).get((), 0)
@@ -208,8 +208,8 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
     common = build({common_factor(a, b): math.gcd(*terms(a).values(), *terms(b).values())})
     if common != 1:
         return floor_divide(exact_quotient(a, common), exact_quotient(b, common))
-    k, core, c = split(b)
-    if not c and k > 1 and (quotient := exact_quotient(a, core)) is not None:
+    k, base, c = split(b)
+    if not c and k > 1 and (quotient := exact_quotient(a, base)) is not None:
         return floor_divide(quotient, k)
     for monomial, coefficient in terms(a).items():  # (k*n + 1) // n is k + 1 // n
         if (whole := exact_quotient(build({monomial: coefficient}), b)) is not None:
@@ -223,9 +223,9 @@ def _divide_by_int(a: Expr, d: int) -> Dim:
     rest = add(a, outside, -d)
     if isinstance(rest, int):
         return outside
-    k, core, c = split(rest)
+    k, base, c = split(rest)
     if (g := math.gcd(k, d)) > 1:
-        return add(outside, floor_divide(add(c // g, core, k // g), d // g))
+        return add(outside, floor_divide(add(c // g, base, k // g), d // g))
     if k < 0:
         return subtract(outside, floor_divide(subtract(d - 1, rest), d))
     for monomial, coefficient in terms(rest).items():
@@ -315,9 +315,9 @@ def expression_text(dim: Dim) -> str:
     if isinstance(dim, _Atom):
         a, b = arguments(dim)
         return _division_text(a, b, sign="//" if isinstance(dim, FloorDiv) else " % ")
-    k, core, c = split(dim)
-    if k == 1 and isinstance(core, FloorDiv) and isinstance(d := arguments(core)[1], int):
-        return _division_text(add(arguments(core)[0], c * d), d, sign="//")
+    k, base, c = split(dim)
+    if k == 1 and isinstance(base, FloorDiv) and isinstance(d := arguments(base)[1], int):
+        return _division_text(add(arguments(base)[0], c * d), d, sign="//")
     expanded, factors = join_terms(written_terms(dim)), _factors(dim)
     if len(factors) > 1 and len(terms(dim)) > 1:
         return min("*".join(_factor_text(factor) for factor in factors), expanded, key=len)

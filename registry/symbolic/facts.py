@@ -126,7 +126,7 @@ def _tightest(facts: list[Fact]) -> list[Fact]:
     for fact in facts:
         limit = fact.condition
         key = (
-            (limit.core, limit.low is None) if isinstance(limit, Within) and None in (limit.low, limit.high) else limit
+            (limit.base, limit.low is None) if isinstance(limit, Within) and None in (limit.low, limit.high) else limit
         )
         old = kept.get(key)
         if old is None or Logic().given(old.condition).restate(limit) is not True:

@@ -91,7 +91,7 @@ def _divisions(condition: Open) -> Iterator[tuple[Dim, int, int]]:
     if isinstance(condition, AllOf | AnyOf):
         yield from (division for part in condition.parts for division in _divisions(part))
         return
-    for monomial in dims.terms(condition.core):
+    for monomial in dims.terms(condition.base):
         if len(monomial) == 1 and isinstance(monomial[0], FloorDiv):
             top, bottom = dims.arguments(monomial[0])
             if isinstance(bottom, int):
@@ -103,8 +103,8 @@ def _flag(logic: Logic, condition: Open) -> Dim:
         pick = logic.minimum if isinstance(condition, AllOf) else logic.maximum
         return reduce(pick, [_flag(logic, part) for part in condition.parts])
     if isinstance(condition, Differs):
-        gap = dims.subtract(condition.core, condition.value)
+        gap = dims.subtract(condition.base, condition.value)
         return logic.minimum(logic.maximum(gap, dims.negate(gap)), 1)
-    margins = [] if condition.low is None else [dims.subtract(condition.core, condition.low - 1)]
-    margins += [] if condition.high is None else [dims.subtract(condition.high + 1, condition.core)]
+    margins = [] if condition.low is None else [dims.subtract(condition.base, condition.low - 1)]
+    margins += [] if condition.high is None else [dims.subtract(condition.high + 1, condition.base)]
     return logic.minimum(logic.maximum(reduce(logic.minimum, margins), 0), 1)

@@ -32,9 +32,9 @@ class Logic:
             for part in condition.parts:
                 self.learn(part)
         elif isinstance(condition, Within):
-            self.bounds.narrow(condition.core, condition.low, condition.high)
+            self.bounds.narrow(condition.base, condition.low, condition.high)
             if condition.low is not None and condition.low == condition.high:
-                self._solve(dims.subtract(condition.core, condition.low))
+                self._solve(dims.subtract(condition.base, condition.low))
         elif isinstance(condition, AnyOf | Differs):
             self._held.add(condition)
 
@@ -92,17 +92,17 @@ class Logic:
 
     def _state_not_negative(self, gap: Expr) -> Truth:
         """The plainest form of `gap >= 0`, which is open."""
-        k, core, c = dims.split(gap)
-        rising, limit = k > 0, -(c // k) if k > 0 else c // -k  # core >= limit, or core <= limit
+        k, base, c = dims.split(gap)
+        rising, limit = k > 0, -(c // k) if k > 0 else c // -k  # base >= limit, or base <= limit
         extremes = [(m[0], n) for m, n in dims.terms(gap).items() if len(m) == 1 and isinstance(m[0], Least | Greatest)]
         if extremes and dims.text(gap).count(",") <= 4:
             atom, n = extremes[0]
             cases = [self.at_most(0, dims.add(dims.add(gap, atom, -n), case, n)) for case in dims.arguments(atom)]
             return self.all_of(cases) if isinstance(atom, Least) == (n > 0) else self.any_of(cases)
-        if isinstance(core, FloorDiv) and self.bounds.range(d := dims.arguments(core)[1])[0] >= 1:
-            a = dims.arguments(core)[0]
+        if isinstance(base, FloorDiv) and self.bounds.range(d := dims.arguments(base)[1])[0] >= 1:
+            a = dims.arguments(base)[0]
             return self.at_most(dims.add(0, d, limit), a) if rising else self.at_most(a, dims.add(-1, d, limit + 1))
-        if factors := self._factors(core):
+        if factors := self._factors(base):
             *sizes, last = factors
             if limit == (1 if rising else -1):
                 sign = self.at_most(1, last) if rising else self.at_most(last, -1)
@@ -111,13 +111,13 @@ class Logic:
                 sign = self.at_most(0, last) if rising else self.at_most(last, 0)
                 return self.any_of([*(self.at_most(size, 0) for size in sizes), sign])
         if self.surely_at_most(gap, abs(k) - 1):
-            return Within(core, limit, limit)
-        return Within(core, limit, None) if rising else Within(core, None, limit)
+            return Within(base, limit, limit)
+        return Within(base, limit, None) if rising else Within(base, None, limit)
 
-    def _factors(self, core: Expr) -> list[Dim]:
-        """Two or more factors of `core`, all but the last not negative; else none."""
-        sizes = [atom for atom in dims.common_factor(core) if self.bounds.range(atom)[0] >= 0]
-        last = dims.exact_quotient(core, dims.build({tuple(sizes): 1}))
+    def _factors(self, base: Expr) -> list[Dim]:
+        """Two or more factors of `base`, all but the last not negative; else none."""
+        sizes = [atom for atom in dims.common_factor(base) if self.bounds.range(atom)[0] >= 0]
+        last = dims.exact_quotient(base, dims.build({tuple(sizes): 1}))
         factors = sizes if last == 1 else [*sizes, last]
         return factors if len(factors) > 1 else []
 
@@ -130,21 +130,21 @@ class Logic:
         gap = self._difference(a, b)
         if isinstance(gap, int):
             return not gap
-        k, core, c = dims.split(gap)
-        if c % k or Differs(core, -c // k) in self._held:
+        k, base, c = dims.split(gap)
+        if c % k or Differs(base, -c // k) in self._held:
             return False
-        if not c and (factors := self._factors(core)):
+        if not c and (factors := self._factors(base)):
             return self.any_of([self.equal(factor, 0) for factor in factors])
         sides = [self.at_most(a, b), self.at_most(b, a)]
-        if len(dims.terms(core)) == 1 or any(isinstance(side, bool) for side in sides):
+        if len(dims.terms(base)) == 1 or any(isinstance(side, bool) for side in sides):
             return self.all_of(sides)
-        return Within(core, -c // k, -c // k)
+        return Within(base, -c // k, -c // k)
 
     def differs(self, a: Dim, b: Dim) -> Truth:
         same = self.equal(a, b)
         if isinstance(same, Within) and same.low is not None and same.low == same.high:
-            sides = [self.at_most(same.core, same.low - 1), self.at_most(same.low + 1, same.core)]
-            return self.any_of(sides) if False in sides else Differs(same.core, same.low)
+            sides = [self.at_most(same.base, same.low - 1), self.at_most(same.low + 1, same.base)]
+            return self.any_of(sides) if False in sides else Differs(same.base, same.low)
         return self.negate(same)
 
     def negate(self, truth: Truth) -> Truth:
@@ -155,21 +155,21 @@ class Logic:
                 return self.any_of(map(self.negate, parts))
             case AnyOf(parts):
                 return False if truth in self._held else self.all_of(map(self.negate, parts))
-            case Differs(core, value):
-                return self.equal(core, value)
-            case Within(core, int() as low, high) if low == high:
-                sides = [self.at_most(core, low - 1), self.at_most(low + 1, core)]
-                return self.any_of(sides) if False in sides else Differs(core, low) in self._held or Differs(core, low)
-            case Within(core, low, high):
-                below = low is not None and self.at_most(core, low - 1)
-                return self.any_of([below, high is not None and self.at_most(high + 1, core)])
+            case Differs(base, value):
+                return self.equal(base, value)
+            case Within(base, int() as low, high) if low == high:
+                sides = [self.at_most(base, low - 1), self.at_most(low + 1, base)]
+                return self.any_of(sides) if False in sides else Differs(base, low) in self._held or Differs(base, low)
+            case Within(base, low, high):
+                below = low is not None and self.at_most(base, low - 1)
+                return self.any_of([below, high is not None and self.at_most(high + 1, base)])
         return UNKNOWN
 
     def restate(self, truth: Truth) -> Truth:
         """An earlier answer, in the light of what has been learnt since."""
         truth = self._restate(truth)
         if isinstance(truth, Within):  # `a >= b` may hold in each case of `a == b or b == 1`
-            names = dims.symbols(truth.core)
+            names = dims.symbols(truth.base)
             near = [held for held in self._held if isinstance(held, AnyOf) and names <= conditions.symbols(held)]
             for held in sorted(near, key=str)[:_MAX_SPLITS]:
                 if all(self.given(case)._restate(truth) is True for case in held.parts):
@@ -182,13 +182,13 @@ class Logic:
                 return self.all_of(map(self._restate, parts))
             case AnyOf(parts):
                 return truth in self._held or self.any_of(map(self._restate, parts))
-            case Differs(core, value):
-                return self.differs(self.simplify(core), value)
-            case Within(core, low, high):
-                core = self.simplify(core)
+            case Differs(base, value):
+                return self.differs(self.simplify(base), value)
+            case Within(base, low, high):
+                base = self.simplify(base)
                 if low is not None and low == high:
-                    return self.equal(core, low)
-                return self.all_of([low is None or self.at_most(low, core), high is None or self.at_most(core, high)])
+                    return self.equal(base, low)
+                return self.all_of([low is None or self.at_most(low, base), high is None or self.at_most(base, high)])
         return truth
 
     def all_of(self, truths: Iterable[Truth]) -> Truth:
@@ -197,7 +197,7 @@ class Logic:
             return False
         merged: dict[Any, Any] = {}
         for part in parts:
-            key = part.core if isinstance(part, Within) else part
+            key = part.base if isinstance(part, Within) else part
             if old := merged.get(key) if isinstance(part, Within) else None:
                 low, high = _tighter(max, old.low, part.low), _tighter(min, old.high, part.high)
                 if low is not None and high is not None and low > high:
@@ -295,9 +295,9 @@ class Logic:
 def _cases(kind: type[Least | Greatest], dim: Dim) -> list[Dim]:
     """The arguments of `dim` as a `min` or `max`, with a factor and a constant taken inside."""
     if not isinstance(dim, int):
-        k, core, c = dims.split(dim)
-        if isinstance(core, Least | Greatest) and isinstance(core, kind) == (k > 0):
-            return [dims.add(c, case, k) for case in dims.arguments(core)]
+        k, base, c = dims.split(dim)
+        if isinstance(base, Least | Greatest) and isinstance(base, kind) == (k > 0):
+            return [dims.add(c, case, k) for case in dims.arguments(base)]
     return [dim]
 
 
@@ -318,7 +318,7 @@ def _tighter(pick: Callable[[list[int]], int], *limits: int | None) -> int | Non
 
 
 def _cover_all(a: Within | Differs, b: Within | Differs) -> bool:
-    if a.core != b.core or not isinstance(b, Within):
+    if a.base != b.base or not isinstance(b, Within):
         return False
     if isinstance(a, Differs):
         return (b.low is None or b.low <= a.value) and (b.high is None or a.value <= b.high)

@@ -1,138 +1,193 @@
-"""The built-in sheets and core tables, each read on first use. The tests check them, so reading them here does not."""
+"""The built-in sheets and core tables, each read on first use. The tests check them, so reading them here does not.
+
+To find `Conv`, three steps each narrow the work of the next:
+
+1. Files are cut into documents, and those that don't hold the word are passed over.
+2. The others are parsed just far enough to tell their names.
+3. The documents of `Conv` are read, less their examples, which wait until someone asks for them.
+
+Nothing is stored between runs, so an edit to a file counts at once.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import overload
+
+import yaml
 
 from ..diagnostics import Diagnostic, OpsheetError
-from ..language.formula import Function
+from ..onnx_defs import DEFAULT_DOMAIN
 from ..sheets.records import CoreTable, Example, Sheet
-from ..text import located, yaml_reader
+from ..text import yaml_hints, yaml_reader
+from ..text.located import Fields, Source
+from ..text.yaml_outline import Section, sections
 from .catalog import BUILTIN, VERIFIED, add_functions
 from .reader import Reader
 
-_NAMES = re.compile(r"^(?:op|aliases):(.*(?:\n[ \]].*)*)", re.MULTILINE)
+_MARKER = "---"  # At the start of a line, it begins a document wherever it stands.
 
 
-@dataclass(frozen=True)
 class _Document:
-    path: Path
-    text: str
-    offset: int
-    shared: tuple[_Document, ...] = ()  # the `functions` documents of its file
+    """The text of one document, which starts after `offset` lines of its file."""
 
-    def parse(self, report: list[Diagnostic]) -> list[Any]:
-        return list(yaml_reader.parse(self.text, str(self.path), report, self.offset))
+    def __init__(self, file: _File, text: str, offset: int) -> None:
+        self.file, self.text, self.offset = file, text, offset
 
-    def read(self) -> Sheet:
+    def _sections(self) -> Iterator[Section]:
+        try:
+            yield from sections(self.text)
+        except yaml.YAMLError as error:
+            source = Source(str(self.file.path), yaml_reader.split_lines(self.text), self.offset)
+            raise OpsheetError(yaml_hints.explain(error, source)) from None
+
+    def words_under(self, key: str) -> list[str]:
+        """Parses only as far as this top-level key."""
+        if key not in self.text:
+            return []
+        return next((section.scalars for section in self._sections() if section.key == key), [])
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of its ops and aliases, without their domains."""
+        return [*self.words_under("op"), *(alias.rpartition(":")[2] for alias in self.words_under("aliases"))]
+
+    def may_be_in(self, domain: str) -> bool:
+        """A test on the text alone. It is false only if the sheet has no name in this domain."""
+        if domain in self.text or "aliases" in self.text:
+            return True
+        return domain == DEFAULT_DOMAIN and ('""' in self.text or "''" in self.text)
+
+    def parse(self, text: str) -> list[Fields]:
+        """`text` is its own, or the start of that."""
+        report: list[Diagnostic] = []
+        documents = list(yaml_reader.parse(text, str(self.file.path), report, self.offset))
+        _raise_faults(report)
+        return documents
+
+    def read_sheet(self, text: str) -> Sheet:
         reader = Reader([], builtin=True)
-        reader.functions = _functions(self.shared)
-        sheets = [reader.sheet(fields) for fields in self.parse(reader.report)]
-        if reader.report:
-            raise OpsheetError(*reader.report)
-        return sheets[0]
+        reader.functions = self.file.shared.functions
+        sheet = reader.sheet(self.parse(text)[0])
+        _raise_faults(reader.report)
+        return sheet
 
     @cached_property
     def sheet(self) -> Sheet:
-        """The examples are most of the text, and inference does not need them."""
-        head = replace(self, text=re.sub(r"^examples:.*(\n[ #].*|\n$)*\Z", "", self.text, flags=re.MULTILINE))
-        return replace(head.read(), examples=_Examples(self))
+        """The examples are most of the text, and inference does not need them. They stand last, and are cut off."""
+        *_, last = self._sections()
+        if last.key != "examples":
+            return self.read_sheet(self.text)
+        head = "".join(self.text.splitlines(keepends=True)[: last.line])
+        return replace(self.read_sheet(head), examples=_LazyExamples(self))
 
-    def may_be_in(self, domain: str) -> bool:
-        return "\naliases:" in self.text or f"\ndomain: {domain}\n" in self.text or '\ndomain: ""\n' in self.text
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.documents: list[_Document] = []
+        offset = 0
+        first, *others = path.read_text(encoding="utf-8").split(f"\n{_MARKER}")
+        for text in [first, *(_MARKER + other for other in others)]:
+            self.documents.append(_Document(self, text + "\n", offset))
+            offset += text.count("\n") + 1
+
+    @cached_property
+    def shared(self) -> Reader:
+        """A reader that has the functions which the file's sheets share."""
+        reader = Reader([], builtin=True)
+        for each in self.documents:
+            if ("functions" in each.text or "use" in each.text) and not each.names:
+                add_functions(reader, each.parse(each.text))
+        _raise_faults(reader.report)
+        return reader
 
 
-class _Examples(Sequence[Example]):
-    def __init__(self, source: _Document) -> None:
-        self._read = cache(lambda: source.read().examples)
+class _LazyExamples(Sequence[Example]):
+    def __init__(self, document: _Document) -> None:
+        self._document = document
+
+    @cached_property
+    def _examples(self) -> Sequence[Example]:
+        return self._document.read_sheet(self._document.text).examples
 
     def __len__(self) -> int:
-        return len(self._read())
+        return len(self._examples)
 
-    def __getitem__(self, index: Any) -> Any:
-        return self._read()[index]
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Example]: ...
+
+    def __getitem__(self, index: int | slice) -> Example | Sequence[Example]:
+        return self._examples[index]
+
+
+def _raise_faults(report: list[Diagnostic]) -> None:
+    if report:
+        raise OpsheetError(*report)
 
 
 @cache
-def _functions(documents: tuple[_Document, ...]) -> dict[str, Function]:
-    reader = Reader([], builtin=True)
-    add_functions(reader, [fields for each in documents for fields in each.parse(reader.report)])
-    if reader.report:
-        raise OpsheetError(*reader.report)
-    return reader.functions
+def _documents() -> list[_Document]:
+    paths = [path for path in sorted(BUILTIN.glob("*/*.yaml")) if path.parent.name not in ("cores", "functions")]
+    return [each for path in paths for each in _File(path).documents]
 
 
-@cache
-def _index() -> dict[str, list[_Document]]:
-    """The documents in whose `op` or `aliases` a word stands."""
-    index: dict[str, list[_Document]] = {}
-    for path in sorted(BUILTIN.glob("*/*.yaml")):
-        if path.parent.name in ("cores", "functions"):
-            continue
-        parts, offset = [], 0
-        for text in path.read_text(encoding="utf-8").split("\n---\n"):
-            parts.append((text, offset, " ".join(_NAMES.findall(text))))
-            offset += text.count("\n") + 2
-        shared = tuple(_Document(path, text, offset) for text, offset, names in parts if not names)
-        for text, offset, names in parts:
-            each = _Document(path, text, offset, shared)
-            for word in set(re.findall(r"\w+", names)):
-                index.setdefault(word, []).append(each)
-    return index
+@lru_cache(maxsize=64)
+def _documents_in(domain: str | None) -> list[_Document]:
+    return [each for each in _documents() if domain is None or each.may_be_in(domain)]
+
+
+@lru_cache(maxsize=4096)
+def _documents_named(op: str, domain: str | None) -> list[_Document]:
+    return [each for each in _documents_in(domain) if op in each.text and op in each.names]
 
 
 def words() -> list[str]:
-    """Every op's name, among some other words."""
-    return list(_index())
+    """Every op's name and alias."""
+    return list(dict.fromkeys(name for each in _documents() for name in each.names))
 
 
 def sheets_named(op: str, domain: str | None = None) -> list[Sheet]:
     """Those that have this name or alias. A `domain` spares reading most of those of other domains."""
-    found = (each.sheet for each in _index().get(op, ()) if domain is None or each.may_be_in(domain))
-    return [sheet for sheet in found if op in sheet.ops or any(name == op for _, name in sheet.aliases)]
+    return [each.sheet for each in _documents_named(op, domain)]
 
 
 def sheets() -> list[Sheet]:
-    documents = {id(each): each for listed in _index().values() for each in listed}.values()
-    return [each.sheet for each in sorted(documents, key=lambda each: (each.path, each.offset))]
+    return [each.sheet for each in _documents() if each.names]
 
 
 @cache
-def _table_files() -> dict[str, Path]:
-    found = {}
-    for path in sorted((BUILTIN / "cores").glob("*.yaml")):
-        if match := re.search(r"^core: *(\S+)", path.read_text(encoding="utf-8"), re.MULTILINE):
-            found[match[1]] = path
-    return found
+def _tables() -> dict[str, _Document]:
+    documents = [each for path in sorted((BUILTIN / "cores").glob("*.yaml")) for each in _File(path).documents]
+    return {core: each for each in documents for core in each.words_under("core")}
 
 
 def cores() -> list[str]:
-    return list(_table_files())
+    return list(_tables())
 
 
 @cache
 def table(core: str) -> CoreTable:
-    path, report = _table_files()[core], list[Diagnostic]()
-    tables = [
-        Reader(report, builtin=True).table(each)
-        for each in yaml_reader.parse(yaml_reader.read_text(path), str(path), report)
-    ]
-    if report:
-        raise OpsheetError(*report)
-    return tables[0]
+    document = _tables()[core]
+    reader = Reader([], builtin=True)
+    found = reader.table(document.parse(document.text)[0])
+    _raise_faults(reader.report)
+    return found
 
 
 @cache
 def checkers() -> dict[str, list[str]]:
     """For each `domain:Op`, the kernels that its sheet has been compared with."""
     found: dict[str, list[str]] = {}
-    for fields in yaml_reader.parse(yaml_reader.read_text(VERIFIED), str(VERIFIED), []) if VERIFIED.exists() else ():
-        for checker, ops in located.plain(fields).items():
+    if VERIFIED.exists():
+        listed = yaml.load(VERIFIED.read_bytes(), yaml_reader.LOADER) or {}
+        for checker, ops in listed.items():
             for op in ops:
                 found.setdefault(op, []).append(checker)
     return found

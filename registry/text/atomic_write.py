@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ..diagnostics import Place, fault
+from ..diagnostics import OpsheetError, Place, fault
 
 _NEXT_STEPS = {
-    errno.ENOENT: "\nMake its folder first.",
-    errno.ENOSPC: "\nFree some space, or write to another disk.",
-    errno.EISDIR: "\nGive the name of a file.",
+    errno.ENOENT: "Make its folder first.",
+    errno.ENOSPC: "Free some space, or write to another disk.",
+    errno.EISDIR: "Give the name of a file.",
 }
 
 
@@ -35,8 +35,9 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with open(path, "wb") as stream:
                 yield stream
     except OSError as error:
-        message = f"can't write this file: {error.strerror or error}{_NEXT_STEPS.get(error.errno or 0, '')}"
-        raise fault("cannot-write", message, Place(os.fspath(path))) from error
+        reason, help = error.strerror or str(error), _NEXT_STEPS.get(error.errno or 0, "")
+        cause = f"can't write this file: {reason}"
+        raise fault("cannot-write", cause, Place(os.fspath(path)), help=help, reason=reason) from error
 
 
 @contextmanager
@@ -57,9 +58,13 @@ def _replacement(target: Path, mode: int | None) -> Iterator[BinaryIO]:
         temporary.unlink(missing_ok=True)
 
 
+def exists_already(path: str | os.PathLike[str]) -> OpsheetError:
+    help = "Choose another name, or give --force to replace it."
+    return fault("file-exists", "this file exists already", Place(os.fspath(path)), help=help)
+
+
 def write_text(path: str | os.PathLike[str], text: str, *, overwrite: bool) -> None:
     if not overwrite and os.path.isfile(path):
-        message = "this file exists already\nChoose another name, or give --force to replace it."
-        raise fault("file-exists", message, Place(os.fspath(path)))
+        raise exists_already(path)
     with whole_file(path) as stream:
         stream.write(text.encode(errors="backslashreplace"))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import yaml
 
-from ..diagnostics import Diagnostic, Place
+from ..diagnostics import Diagnostic, Place, an_error
 from .located import Source, Text
 
 _PROSE = {"doc", "message", "source", "vendor", "error"}
@@ -19,13 +19,15 @@ _LINE = re.compile(r"(\s*(?:- +)*(?:[\w/.$-]+(?:\([\w, ]*\))?: +)?)(.*?)(\s+#.*)
 
 
 def in_scalar(text: Text, flow: bool, is_key: bool, keys: Sequence[str | None]) -> Diagnostic | None:
-    """The trap in an unquoted scalar, if any. `keys` are those that lead to it."""
-    prose = not _PROSE.isdisjoint(keys)
-    if not text.isascii() and (is_key or not prose) and (match := _LOOK_ALIKE.search(text)):
-        return _look_alike(match[0], text.span(*match.span()))
-    if (flow or is_key) and _depth(text) > 0:
-        cause = "YAML cuts this formula at the comma" if flow else "YAML takes `: ` in this formula for a mapping"
-        return misread(cause, text.place, whole=not flow)
+    """The trap in an unquoted scalar, if any. `keys` are those that lead to it, and `flow` says it is in brackets."""
+    if not text.isascii():
+        is_prose = not is_key and not _PROSE.isdisjoint(keys)
+        if not is_prose and (match := _LOOK_ALIKE.search(text)):
+            return _look_alike(match[0], text.span(*match.span()))
+    if flow and _depth(text) > 0:
+        return misread("YAML cuts this formula at the comma", text.place)
+    if is_key and _depth(text) > 0:
+        return misread("YAML takes `: ` in this formula for a mapping", text.place, whole=True)
     if flow and not text and keys and keys[-1] is not None and text.start.column:
         line = text.source.lines[text.start.line]
         if not line[: text.start.column].rstrip().endswith(":"):
@@ -34,33 +36,42 @@ def in_scalar(text: Text, flow: bool, is_key: bool, keys: Sequence[str | None]) 
 
 
 def misread(cause: str, place: Place, whole: bool = False) -> Diagnostic:
-    return Diagnostic("error", "needs-quotes", cause + quoting_hint(place.source, whole), place)
+    return an_error("needs-quotes", cause, place, help=quoting_help(place.source, whole))
 
 
 def undefined_alias(name: str, place: Place) -> Diagnostic:
-    return misread(f"YAML takes `*{name}` for an alias, and there is no anchor `&{name}` before it", place)
+    cause = f"YAML takes `*{name}` for an alias, and there is no anchor `&{name}` before it"
+    return an_error("needs-quotes", cause, place, help=quoting_help(place.source), name=name)
 
 
-def explain(error: yaml.YAMLError, source: Source, text: str) -> Diagnostic:
-    mark = getattr(error, "problem_mark", None)
-    if mark is None:
-        odd = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
-        place = Place(source.file, source.offset + text.count("\n", 0, odd.start() if odd else 0) + 1)
-        return Diagnostic("error", "encoding", "the file holds a control character\nSave it as UTF-8 text.", place)
+def explain(error: yaml.YAMLError, source: Source) -> Diagnostic:
+    """The parser's complaint, as the slip that most likely caused it."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return _control_character(source)
+    mark = error.problem_mark
+    context = error.context_mark or error.problem_mark
     place = source.place(mark.line, mark.column)
-    context = getattr(error, "context_mark", None) or mark
-    for line in dict.fromkeys([mark.line, context.line, max(mark.line - 1, 0)]):
+    for line in (mark.line, context.line, max(mark.line - 1, 0)):
         written = source.place(line, 0).source
         if match := re.match(r" *\t", written):
-            message = "the line is indented with a tab, which YAML forbids\nIndent with spaces."
-            return Diagnostic("error", "yaml", message, source.place(line, match.end() - 1))
+            cause = "the line is indented with a tab, which YAML forbids"
+            return an_error("yaml", cause, source.place(line, match.end() - 1), help="Indent with spaces.")
         if match := _LOOK_ALIKE.search(written):
             return _look_alike(match[0], source.place(line, match.start()))
-    cause = f"this is not valid YAML: {getattr(error, 'problem', error)}"
+    cause = f"this is not valid YAML: {error.problem}"
     if (better := _requoted(place.source, whole=False)) and _gets_past(source, mark.line, better):
         return misread(cause, place)
-    opened = f" in what starts on line {source.offset + context.line + 1}" if context.line != mark.line else ""
-    return Diagnostic("error", "yaml", f"{cause}\nCheck the indentation, brackets and quotes{opened}.", place)
+    help = "Check the indentation, brackets and quotes"
+    if context.line != mark.line:
+        help += f" in what starts on line {source.offset + context.line + 1}"
+    return an_error("yaml", cause, place, help=f"{help}.", reason=str(error.problem))
+
+
+def _control_character(source: Source) -> Diagnostic:
+    is_refused = yaml.reader.Reader.NON_PRINTABLE.search
+    line = next((number for number, text in enumerate(source.lines) if is_refused(text)), 0)
+    place = Place(source.file, source.offset + line + 1)
+    return an_error("encoding", "the file holds a control character", place, help="Save it as UTF-8 text.")
 
 
 def _gets_past(source: Source, line: int, better: str) -> bool:
@@ -75,47 +86,63 @@ def _gets_past(source: Source, line: int, better: str) -> bool:
 
 def _look_alike(character: str, place: Place) -> Diagnostic:
     name = unicodedata.name(character).lower()
-    better = "space" if character in _SPACES else "colon" if "colon" in name else "straight quote"
-    kind = "curly quote" if "quot" in name else name
-    message = f"this is a {kind} (U+{ord(character):04X}), which YAML takes for a letter\nType a plain {better}."
-    return Diagnostic("error", "look-alike", message, place)
+    if character in _SPACES:
+        better = "space"
+    elif "colon" in name:
+        better = "colon"
+    else:
+        name, better = "curly quote", "straight quote"
+    cause = f"this is a {name} (U+{ord(character):04X}), which YAML takes for a letter"
+    return an_error("look-alike", cause, place, help=f"Type a plain {better}.", character=character)
 
 
-def quoting_hint(line: str, whole: bool = False) -> str:
-    better = _requoted(line, whole)
-    return f"\nWrite it in quotes: {better.strip()}" if better else "\nPut the formula or text in quotes."
+def quoting_help(line: str, whole: bool = False) -> str:
+    """Help that shows the line mended. `whole` quotes its value in one piece, and not each formula in it."""
+    if better := _requoted(line, whole):
+        return f"Write it in quotes: {better.strip()}"
+    return "Put the formula or text in quotes."
 
 
 def _requoted(line: str, whole: bool) -> str | None:
     """The line with its formulas quoted, if that is valid YAML and another line."""
     match = _LINE.fullmatch(line)
-    if not match or len(line) > 500 or not match[1].strip() or not match[2] or _depth(match[2]):
+    if not match or len(line) > 500:
         return None
     head, value = match[1], match[2]
-    listed = not whole and re.match(r"\s*(require|aliases|choices): ", head)
-    better = head + (_quote(value) if whole else _quote_inside(value, bool(listed)))
+    if not head.strip() or not value or _depth(value):
+        return None
+    if whole:
+        quoted = _quote(value)
+    else:
+        quoted = _quote_inside(value, listed=bool(re.match(r"\s*(require|aliases|choices): ", head)))
+    if quoted == value:
+        return None
     try:
-        list(yaml.parse(better, yaml.SafeLoader))
+        list(yaml.parse(head + quoted, yaml.SafeLoader))
     except yaml.YAMLError:
         return None
-    return better if better.strip() != (head + value).strip() else None
+    return head + quoted
 
 
 def _quote_inside(value: str, listed: bool = False) -> str:
+    """Quotes the formulas of a value, and leaves its braces. With `listed`, it leaves its outer brackets too."""
     if re.fullmatch(r"""[\w. +-]*|"[^"]*"|'[^']*'""", value):
         return value
     if listed and value[0] + value[-1] == "[]":
         return f"[{', '.join(map(_quote_inside, _split(value[1:-1])))}]"
     if not re.fullmatch(r"\{\s*\w+: .*\}", value):
         return _quote(value)
-    pairs: list[list[str]] = []
+    entries: list[str] = []
     for part in _split(value[1:-1]):
         if re.match(r"\w+: ", part):
-            pairs.append(part.split(": ", 1))
-        else:
-            pairs[-1][1] += f", {part}"
-    lists = ("variadic", "choices", "default", "value")
-    return "{" + ", ".join(f"{key}: {_quote_inside(item.strip(), key in lists)}" for key, item in pairs) + "}"
+            entries.append(part)
+        else:  # The comma before it belongs to the value.
+            entries[-1] += f", {part}"
+    quoted = []
+    for entry in entries:
+        key, _, item = entry.partition(": ")
+        quoted.append(f"{key}: {_quote_inside(item.strip(), key in ('variadic', 'choices', 'default', 'value'))}")
+    return "{" + ", ".join(quoted) + "}"
 
 
 def _quote(value: str) -> str:
@@ -123,6 +150,7 @@ def _quote(value: str) -> str:
 
 
 def _split(text: str) -> list[str]:
+    """Splits at the commas that stand outside brackets and quotes."""
     parts: list[str] = []
     for piece in text.split(","):
         if parts and (_depth(parts[-1]) or parts[-1].count('"') % 2):
@@ -133,4 +161,5 @@ def _split(text: str) -> list[str]:
 
 
 def _depth(text: str) -> int:
+    """How many brackets the text leaves open."""
     return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))

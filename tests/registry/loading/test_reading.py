@@ -229,7 +229,7 @@ def test_a_mangled_sheet_gives_diagnostics_and_no_other_exception(seed):
     from opsheet.registry.loading import builtin_index
 
     chance, loaded = random.Random(seed), 0
-    texts = [SHEET, *(each.text for listed in builtin_index._index().values() for each in listed if not each.shared)]
+    texts = [SHEET, *(each.text for each in builtin_index._documents() if not each.file.shared.functions)]
     for _ in range(150):
         text = chance.choice(texts) if chance.random() < 0.7 else SHEET
         for _ in range(chance.randint(1, 2)):

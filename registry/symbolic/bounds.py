@@ -1,64 +1,108 @@
-"""Proofs that a size is not negative, from the ranges that are known. A failed proof says nothing."""
+"""Proofs that a size is not negative, from the ranges that are known. A failed proof says nothing.
+
+Every comparison comes down to this one, since `a <= b` is `b - a >= 0`. Most are settled by `range`, which is interval
+arithmetic. That forgets that two terms move together: it lets `n - n//2` be negative. So `_attempts` then tries a few
+rewrites, each of which gives a simpler size whose proof is enough.
+
+    >>> n = dims.symbol("n")
+    >>> upper_half = dims.subtract(n, dims.floor_divide(n, 2))
+    >>> Bounds().range(upper_half)
+    (-1073741823, 2147483647)
+    >>> Bounds().not_negative(upper_half)
+    True
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from . import dims
 from .dims import Dim, Expr, FloorDiv, Greatest, Least, Mod, Symbol
 
-Range: TypeAlias = tuple[int, int]
+Range: TypeAlias = tuple[int, int]  # the least value and the greatest
 _STEPS = 60  # for one proof
 _RELATIONS = 12  # the known relations that one step tries, for each symbol
 
 
+class _Linear(NamedTuple):
+    """A size as `factor*atom + rest`, where `atom` is a `// % min max`."""
+
+    factor: Dim
+    atom: Expr
+    rest: Dim
+
+    def at(self, value: Dim) -> Dim:
+        """The size with `value` in place of the atom."""
+        return dims.add(dims.multiply(self.factor, value), self.rest)
+
+
 class Bounds:
+    """The known ranges. A child starts with those of its parent, and what it learns stays its own."""
+
     def __init__(self, parent: Bounds | None = None) -> None:
-        self.known: dict[Expr, Range] = dict(parent.known) if parent else {}  # by the base that `dims.split` gives
+        self.known: dict[Expr, Range] = {}  # by the base that `dims.split` gives
         # For each symbol, the latest known bases of several terms that hold it.
-        self._relations: dict[Expr, tuple[Expr, ...]] = dict(parent._relations) if parent else {}
-        self._ranges: dict[Expr, Range] = {}
+        self._relations: dict[Expr, tuple[Expr, ...]] = {}
+        if parent:
+            self.known.update(parent.known)
+            self._relations.update(parent._relations)
+        self._ranges: dict[Expr, Range] = {}  # This and `_proofs` are caches, which hold until `narrow`.
         self._proofs: dict[Expr, bool] = {}
-        self._steps = 0
+        self._steps = 0  # left for the proof at hand
 
     def narrow(self, base: Expr, low: int | None, high: int | None) -> None:
-        old = self.range(base)
+        """Learns that `low <= base <= high`, where None is no limit."""
+        least, most = self.range(base)
+        if low is not None:
+            least = max(least, low)
+        if high is not None:
+            most = min(most, high)
         if base not in self.known and len(dims.terms(base)) > 1:
             for name in dims.symbols(base):
                 self._relations[name] = (*self._relations.get(name, ())[1 - _RELATIONS :], base)
-        self.known[base] = (old[0] if low is None else max(old[0], low), old[1] if high is None else min(old[1], high))
+        self.known[base] = least, most
         self._ranges.clear()
         self._proofs.clear()
 
     def range(self, dim: Dim) -> Range:
+        """Limits that `dim` stays within. It need not reach them."""
         if isinstance(dim, int):
             return dim, dim
         if dim not in self._ranges:
-            k, base, c = dims.split(dim)
-            low, high = self._range_of_base(base) if base == dim else self.range(base)
-            self._ranges[dim] = (k * low + c, k * high + c) if k > 0 else (k * high + c, k * low + c)
+            scale, base, offset = dims.split(dim)
+            if base == dim:
+                low, high = self._range_of_base(base)
+            else:
+                low, high = self.range(base)
+            if scale < 0:
+                low, high = high, low
+            self._ranges[dim] = scale * low + offset, scale * high + offset
         return self._ranges[dim]
 
     def _range_of_base(self, base: Expr) -> Range:
         if isinstance(base, Symbol):
             low, high = 0, dims.MAX_SIZE
-        elif isinstance(base, Least | Greatest):
-            pick = min if isinstance(base, Least) else max
-            low, high = (pick(ends) for ends in zip(*map(self.range, dims.arguments(base))))
+        elif isinstance(base, Least):
+            low, high = map(min, zip(*map(self.range, dims.arguments(base))))
+        elif isinstance(base, Greatest):
+            low, high = map(max, zip(*map(self.range, dims.arguments(base))))
         elif isinstance(base, FloorDiv | Mod):
             low, high = self._range_of_division(base)
         else:
-            low = high = 0
-            for monomial, coefficient in dims.terms(base).items():
-                ends = [coefficient]
-                for atom in monomial:
-                    products = [end * limit for end in ends for limit in self.range(atom)]
-                    ends = [min(products), max(products)]
-                low, high = low + ends[0], high + ends[-1]
-        given = self.known.get(base, (low, high))
-        return max(low, given[0]), min(high, given[1])
+            low, high = self._range_of_polynomial(base)
+        known_low, known_high = self.known.get(base, (low, high))
+        return max(low, known_low), min(high, known_high)
+
+    def _range_of_polynomial(self, base: Expr) -> Range:
+        low = high = 0
+        for monomial, coefficient in dims.terms(base).items():
+            ends = [coefficient]
+            for atom in monomial:
+                products = [end * limit for end in ends for limit in self.range(atom)]
+                ends = [min(products), max(products)]
+            low, high = low + ends[0], high + ends[-1]
+        return low, high
 
     def _range_of_division(self, atom: Expr) -> Range:
         a, b = dims.arguments(atom)
@@ -87,18 +131,19 @@ class Bounds:
             return False
         self._steps -= 1
         proved = any(self._attempts(dim))
-        if proved or self._steps > 0:
+        if proved or self._steps > 0:  # A failure for lack of steps is not final.
             self._proofs[dim] = proved
         return proved
 
     def _attempts(self, dim: Expr) -> Iterator[bool]:
-        k, base, c = dims.split(dim)
-        if abs(k) > 1:
-            yield self._prove(dims.add(c // abs(k), base, k // abs(k)))
+        """Whether each way to a proof succeeds, the cheapest first."""
+        scale, base, offset = dims.split(dim)
+        if abs(scale) > 1:  # For integers, 4*x + 7 >= 0 is x + 1 >= 0.
+            yield self._prove(dims.add(offset // abs(scale), base, scale // abs(scale)))
             return
         if any(len(monomial) > 1 for monomial in dims.terms(dim)):
             yield self._by_shifting(dim)
-            yield self._by_factor(k, base, c)
+            yield self._by_factor(dim)
         yield self._by_relation(dim)
         yield from self._by_elimination(dim)
 
@@ -117,13 +162,19 @@ class Bounds:
                 total[rest] = total.get(rest, 0) + c
         return all(c >= 0 for c in total.values())
 
-    def _by_factor(self, k: int, base: Expr, c: int) -> bool:
+    def _by_factor(self, dim: Expr) -> bool:
+        """Divides by what all terms share: where `n >= 2`, `n*x - 6 >= 0` follows from `x - 3 >= 0`."""
+        scale, base, offset = dims.split(dim)
         factor = dims.build({dims.common_factor(base): 1})
-        least = self.range(factor)[0]
-        if factor == 1 or least < 0 or (c < 0 and not least):
+        least, _ = self.range(factor)
+        if factor == 1 or least < 0:
             return False
-        needed = -(c // least) if c < 0 else 0
-        return self._prove(dims.add(-needed, dims.exact_quotient(base, factor), k))
+        share = 0  # of the offset, which the other factor must make up for
+        if offset < 0:
+            if least == 0:
+                return False
+            share = offset // least
+        return self._prove(dims.add(share, dims.exact_quotient(base, factor), scale))
 
     def _by_relation(self, dim: Expr) -> bool:
         """`dim` is a known relation between several sizes, plus something that is not negative."""
@@ -131,44 +182,52 @@ class Bounds:
         names = dims.symbols(dim)
         near = (base for name in sorted(names, key=dims.text)[:8] for base in self._relations.get(name, ()))
         for base in dict.fromkeys(base for base in near if dims.symbols(base) <= names):
-            signs = {math.copysign(1, c * mine[m]) for m, c in dims.terms(base).items() if m in mine}
-            if len(signs) == 1:
-                sign = int(signs.pop())
+            same_signs = {c * mine[monomial] > 0 for monomial, c in dims.terms(base).items() if monomial in mine}
+            if len(same_signs) == 1:
+                sign = 1 if True in same_signs else -1
                 if self.range(dims.add(dim, base, -sign))[0] + self.range(dims.add(0, base, sign))[0] >= 0:
                     return True
         return False
 
     def _by_elimination(self, dim: Expr) -> Iterator[bool]:
         """Takes out one `// % min max`, outermost first. A split into cases loses nothing, so it goes first."""
-        atoms = {atom for monomial in dims.terms(dim) for atom in monomial if not isinstance(atom, Symbol)}
-        found = []
+        atoms = {atom for atom in dims.atoms(dim) if not isinstance(atom, Symbol)}
+        lossy = []
         for atom in sorted(atoms, key=lambda atom: (-len(dims.text(atom)), dims.text(atom))):
             if (linear := _linear_in(dim, atom)) is None:
                 continue
-            low, high = self.range(linear[0])
-            if low >= 0 or high <= 0:
-                if isinstance(atom, Least if low >= 0 else Greatest):
-                    yield all(self._prove(_put(linear, case)) for case in dims.arguments(atom))
-                    return
-                found.append((atom, linear, low >= 0))
-        for atom, linear, rising in found[:2]:
-            if isinstance(atom, Least | Greatest):
-                yield any(self._prove(_put(linear, case)) for case in dims.arguments(atom))
+            low, high = self.range(linear.factor)
+            if low < 0 < high:  # The size neither rises nor falls with the atom.
                 continue
-            a, b = dims.arguments(atom)
-            if self.range(b)[0] < 0:
-                continue
-            if isinstance(atom, Mod):
-                yield self._prove(_put(linear, 0 if rising else dims.subtract(b, 1)))
-                yield not rising and self.range(a)[0] >= 0 and self._prove(_put(linear, a))
-            else:  # a - b + 1 <= b*(a//b) <= a, and an integer above -1 is not negative
-                factor, rest = linear
-                scaled = dims.multiply(factor, dims.add(dims.add(a, 1), b, -1) if rising else a)
-                yield self._prove(dims.add(dims.add(scaled, dims.multiply(b, dims.add(rest, 1))), -1))
+            rising = low >= 0
+            if (rising and isinstance(atom, Least)) or (not rising and isinstance(atom, Greatest)):
+                yield all(self._prove(linear.at(case)) for case in dims.arguments(atom))
+                return
+            lossy.append((linear, rising))
+        for linear, rising in lossy[:2]:
+            yield self._by_worst_case(linear, rising)
+
+    def _by_worst_case(self, linear: _Linear, rising: bool) -> bool:
+        """Puts a limit in place of the atom: a lower one if the size rises with the atom, else an upper one."""
+        if isinstance(linear.atom, Least | Greatest):
+            return any(self._prove(linear.at(case)) for case in dims.arguments(linear.atom))
+        a, b = dims.arguments(linear.atom)
+        if self.range(b)[0] < 0:
+            return False
+        if isinstance(linear.atom, Mod):  # 0 <= a % b <= b - 1, and a % b <= a unless a is negative
+            if rising:
+                return self._prove(linear.at(0))
+            return self._prove(linear.at(dims.subtract(b, 1))) or (self.range(a)[0] >= 0 and self._prove(linear.at(a)))
+        # a - b + 1 <= b*(a//b) <= a. It is enough that b*(size + 1) >= 1, as an integer above -1 is not negative.
+        limit = a
+        if rising:
+            limit = dims.subtract(dims.add(a, 1), b)
+        scaled = dims.add(dims.multiply(linear.factor, limit), dims.multiply(b, dims.add(linear.rest, 1)))
+        return self._prove(dims.add(scaled, -1))
 
 
-def _linear_in(dim: Expr, atom: Expr) -> tuple[Dim, Dim] | None:
-    """`(factor, rest)` with `dim == factor*atom + rest`."""
+def _linear_in(dim: Expr, atom: Expr) -> _Linear | None:
+    """None if `dim` holds a power of the atom."""
     factor, rest = {}, {}
     for monomial, coefficient in dims.terms(dim).items():
         others = dims.without(monomial, (atom,))
@@ -178,8 +237,4 @@ def _linear_in(dim: Expr, atom: Expr) -> tuple[Dim, Dim] | None:
             return None
         else:
             factor[others] = coefficient
-    return dims.build(factor), dims.build(rest)
-
-
-def _put(linear: tuple[Dim, Dim], value: Dim) -> Dim:
-    return dims.add(dims.multiply(linear[0], value), linear[1])
+    return _Linear(dims.build(factor), atom, dims.build(rest))

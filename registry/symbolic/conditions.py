@@ -1,4 +1,9 @@
-"""Conditions on sizes that are neither true nor false yet. `Facts` makes and decides them."""
+"""Conditions on sizes that are neither true nor false yet. `Logic` makes and decides them.
+
+Every comparison is kept as limits on a base (see `dims.Affine`): `2*n + 1 <= 8` and `n < 4` are both
+`Within(n, None, 3)`. Conditions on one base can so be compared and merged by their numbers alone. There is no `not`,
+since the opposite of each form is one of the forms. `str()` gives a Python expression over the names.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from . import dims
-from .dims import Expr
+from .dims import Expr, WrittenTerm
 from .unknown import Unknown
 
 
@@ -20,15 +25,22 @@ class Within:
     high: int | None
 
     def __str__(self) -> str:
-        if self.low is not None and self.high is not None and self.low != self.high:
-            return f"{self.low} <= {dims.expression_text(self.base)} <= {self.high}"
         if self.low is None:
             return _relation(self.base, "<=", self.high or 0)
-        return _relation(self.base, ">=" if self.high is None else "==", self.low)
+        if self.high is None:
+            return _relation(self.base, ">=", self.low)
+        if self.low == self.high:
+            return _relation(self.base, "==", self.low)
+        return f"{self.low} <= {dims.expression_text(self.base)} <= {self.high}"
+
+    def contains(self, value: int) -> bool:
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
 
 
 @dataclass(frozen=True, slots=True)
 class Differs:
+    """`base != value`."""
+
     base: Expr
     value: int
 
@@ -41,7 +53,7 @@ class AllOf:
     parts: tuple[Open, ...]
 
     def __str__(self) -> str:
-        return " and ".join(f"({part})" if isinstance(part, AnyOf) else str(part) for part in self.parts)
+        return " and ".join(_part_text(part, AnyOf) for part in self.parts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +61,30 @@ class AnyOf:
     parts: tuple[Open, ...]
 
     def __str__(self) -> str:
-        return " or ".join(f"({part})" if isinstance(part, AllOf) else str(part) for part in self.parts)
+        return " or ".join(_part_text(part, AllOf) for part in self.parts)
 
 
 Open: TypeAlias = Within | Differs | AllOf | AnyOf
 Truth: TypeAlias = bool | Open | Unknown
 
 
+def _part_text(part: Open, bracketed: type[AllOf | AnyOf]) -> str:
+    if isinstance(part, bracketed):
+        return f"({part})"
+    return str(part)
+
+
 def _relation(base: Expr, sign: str, value: int) -> str:
-    written = dims.written_terms(dims.subtract(base, value))
-    left = [(c, factors) for c, factors in written if factors and c > 0]
-    right = [(-c, factors) for c, factors in written if not (factors and c > 0)]
-    if not left:
-        left, right = [term for term in right if term[1]], [(-c, factors) for c, factors in right if not factors]
+    """Each term stands on the side where it is positive, and the constant on the right: `a >= b + 1`."""
+    left, right = [], []
+    for term in dims.written_terms(dims.subtract(base, value)):
+        if term.factors and term.coefficient > 0:
+            left.append(term)
+        else:
+            right.append(WrittenTerm(-term.coefficient, term.factors))
+    if not left:  # All names went to the right, so the sides change places.
+        left = [term for term in right if term.factors]
+        right = [WrittenTerm(-term.coefficient, []) for term in right if not term.factors]
         sign = {"<=": ">=", ">=": "<="}.get(sign, sign)
     return f"{dims.join_terms(left)} {sign} {dims.join_terms(right)}"
 
@@ -74,9 +97,11 @@ def symbols(condition: Open) -> frozenset[Expr]:
 
 def evaluate(condition: Open, sizes: Mapping[str, int]) -> bool:
     """Raises KeyError for a name that `sizes` lacks."""
-    if isinstance(condition, AllOf | AnyOf):
-        return (all if isinstance(condition, AllOf) else any)(evaluate(part, sizes) for part in condition.parts)
+    if isinstance(condition, AllOf):
+        return all(evaluate(part, sizes) for part in condition.parts)
+    if isinstance(condition, AnyOf):
+        return any(evaluate(part, sizes) for part in condition.parts)
     value = dims.evaluate(condition.base, sizes)
     if isinstance(condition, Differs):
         return value != condition.value
-    return (condition.low is None or condition.low <= value) and (condition.high is None or value <= condition.high)
+    return condition.contains(value)

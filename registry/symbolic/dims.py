@@ -1,8 +1,23 @@
 """Sizes: plain ints, or sympy polynomials with integer coefficients over atoms. Only this module imports sympy.
 
-An atom is a symbol or one of our own `// % min max`; sympy's are slow, and its `Mod` gives wrong values. Polynomials
-are kept expanded, and `x % 8` as `x - 8*(x//8)`, so that equal sizes mostly have one spelling. What is here holds
-for all integers. What rests on bounds is in `bounds.py` and `facts.py`.
+An atom is a symbol or one of our own `// % min max`; sympy's are slow, and its `Mod` gives wrong values. A monomial is
+a product of atoms, and `terms` gives a size as the coefficient of each monomial. All arithmetic works on those terms.
+
+Equal sizes should have one spelling, since then most comparisons need no proof. So:
+
+- A size without a symbol is a Python int, never a sympy number.
+- A polynomial is kept expanded.
+- `x % 8` is kept as `x - 8*(x//8)`, and only printed with `%`.
+- A division gives up all that divides exactly, and nested divisions by numbers become one.
+
+    >>> n = symbol("n")
+    >>> size = floor_divide(add(multiply(6, n), 9), 4)
+    >>> terms(size)
+    {((3*n//2),): 1, (): 2}
+    >>> text(subtract(n, multiply(8, floor_divide(n, 8))))
+    'n % 8'
+
+What is here holds for all integers. What rests on ranges is in `bounds.py` and `solver.py`.
 """
 
 from __future__ import annotations
@@ -13,7 +28,7 @@ import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import sympy
 from sympy import Expr as Expr
@@ -26,8 +41,30 @@ Terms: TypeAlias = Mapping[Monomial, int]
 MAX_SIZE = 2**31 - 1
 MAX_TEXT = 600  # a longer size gets a fresh name
 _MAX_TERMS = 256
+_MAX_DEGREE = 64
+_MAX_BITS = 4096  # of a coefficient or a divisor
 _SYMPY_ORDER = cmp_to_key(sympy.Basic.compare)
 _cached = lru_cache(maxsize=16384)
+_Number = TypeVar("_Number")
+
+
+class Affine(NamedTuple):
+    """A size as `scale*base + offset`.
+
+    The base has no constant and no common divisor, and its first term is positive. So `2*n + 1` and `5 - n` have the
+    same base, and what is known of one tells of the other.
+    """
+
+    scale: int
+    base: Expr
+    offset: int
+
+
+class WrittenTerm(NamedTuple):
+    """A term as it is printed. The constant has no factors."""
+
+    coefficient: int
+    factors: list[str]
 
 
 class TooLargeError(ArithmeticError):
@@ -41,7 +78,9 @@ class _Atom(sympy.Function):
 
     @classmethod
     def eval(cls, *args: Expr) -> Expr | None:
-        return sympy.Integer(cls.on_ints(*map(int, args))) if all(arg.is_Integer for arg in args) else None
+        if all(arg.is_Integer for arg in args):
+            return sympy.Integer(cls.on_ints(*map(int, args)))
+        return None  # sympy then keeps the call as it is.
 
     def _sympystr(self, printer: object) -> str:
         return _factor_text(self)
@@ -69,60 +108,86 @@ def symbol(name: str) -> Expr:
 
 @_cached
 def arguments(atom: Expr) -> tuple[Dim, ...]:
+    """The operands of a `// % min max`."""
     return tuple(int(arg) if arg.is_Integer else arg for arg in atom.args)
+
+
+def atoms(dim: Dim) -> list[Expr]:
+    """The atoms of all terms, with repeats, and without those inside other atoms."""
+    return [atom for monomial in terms(dim) for atom in monomial]
 
 
 @_cached
 def symbols(dim: Dim) -> frozenset[Expr]:
     if isinstance(dim, Symbol):
         return frozenset([dim])
-    inner = arguments(dim) if isinstance(dim, _Atom) else [atom for monomial in terms(dim) for atom in monomial]
-    return frozenset().union(*map(symbols, inner))
+    if isinstance(dim, _Atom):
+        return frozenset().union(*map(symbols, arguments(dim)))
+    return frozenset().union(*map(symbols, atoms(dim)))
 
 
 @_cached
 def terms(dim: Dim) -> Terms:
-    """The coefficient of each monomial. The result is shared: don't change it."""
+    """The coefficient of each monomial, the highest degree first. The result is shared: don't change it."""
     if isinstance(dim, int):
         return {(): dim} if dim else {}
     found = {}
     for term in sympy.Add.make_args(dim):
-        coefficient, atoms = 1, []
+        coefficient, factors = 1, []
         for factor in sympy.Mul.make_args(term):
             if factor.is_Integer:
                 coefficient = int(factor)
+            elif factor.is_Pow:
+                factors += [factor.base] * int(factor.exp)
             else:
-                atoms += [factor.base] * int(factor.exp) if factor.is_Pow else [factor]
-        found[_monomial(atoms)] = coefficient
-    return dict(sorted(found.items(), key=lambda term: (-len(term[0]), [text(atom) for atom in term[0]])))
+                factors.append(factor)
+        found[_monomial(factors)] = coefficient
+    return {monomial: found[monomial] for monomial in sorted(found, key=_term_order)}
 
 
-def _monomial(atoms: Iterable[Expr]) -> Monomial:
-    return tuple(sorted(atoms, key=text))
+def _term_order(monomial: Monomial) -> tuple[int, list[str]]:
+    return -len(monomial), [text(atom) for atom in monomial]
+
+
+def _monomial(factors: Iterable[Expr]) -> Monomial:
+    return tuple(sorted(factors, key=text))
 
 
 def build(parts: Terms) -> Dim:
+    """The size that has these terms."""
     kept = frozenset(term for term in parts.items() if term[1])
     if len(kept) > _MAX_TERMS:
         raise TooLargeError
-    return _build(kept) if any(monomial for monomial, _ in kept) else parts.get((), 0)
+    if any(monomial for monomial, _ in kept):
+        return _build(kept)
+    return parts.get((), 0)
 
 
 @_cached
 def _build(parts: frozenset[tuple[Monomial, int]]) -> Expr:
-    return _in_order(sympy.Add, [_term(*part) for part in parts if part[0]], dict(parts).get((), 0), 0)
+    products = [_term(monomial, coefficient) for monomial, coefficient in parts if monomial]
+    return _in_order(sympy.Add, products, dict(parts).get((), 0), neutral=0)
 
 
 @_cached
 def _term(monomial: Monomial, coefficient: int) -> Expr:
-    powers = [atom if (n := monomial.count(atom)) == 1 else atom**n for atom in set(monomial)]
-    return _in_order(sympy.Mul, powers, coefficient, 1)
+    powers = []
+    for atom in set(monomial):
+        if (exponent := monomial.count(atom)) == 1:
+            powers.append(atom)
+        else:
+            powers.append(atom**exponent)
+    return _in_order(sympy.Mul, powers, coefficient, neutral=1)
 
 
-def _in_order(kind: Any, parts: list[Expr], number: int, neutral: int) -> Expr:
+def _in_order(kind: type[Expr], parts: list[Expr], number: int, neutral: int) -> Expr:
     """What `kind(number, *parts)` gives. The parts are collected already, and sympy's own pass is most of the time."""
-    parts = [*([sympy.Integer(number)] if number != neutral else []), *sorted(parts, key=_SYMPY_ORDER)]
-    return parts[0] if len(parts) == 1 else kind(*parts, evaluate=False)
+    parts = sorted(parts, key=_SYMPY_ORDER)
+    if number != neutral:
+        parts.insert(0, sympy.Integer(number))
+    if len(parts) == 1:
+        return parts[0]
+    return kind(*parts, evaluate=False)
 
 
 @_cached
@@ -147,19 +212,23 @@ def multiply(a: Dim, b: Dim) -> Dim:
     total: dict[Monomial, int] = {}
     for left, p in terms(a).items():
         for right, q in terms(b).items():
-            if len(left) + len(right) > 64 or (p * q).bit_length() > 4096:
+            if len(left) + len(right) > _MAX_DEGREE or (p * q).bit_length() > _MAX_BITS:
                 raise TooLargeError
-            monomial = _monomial(left + right) if left and right else left or right
+            monomial = left + right
+            if left and right:
+                monomial = _monomial(monomial)
             total[monomial] = total.get(monomial, 0) + p * q
     return build(total)
 
 
 @_cached
-def split(dim: Expr) -> tuple[int, Expr, int]:
-    """`(k, base, c)` with `dim == k*base + c`. The base has no constant or common divisor, and starts positive."""
+def split(dim: Expr) -> Affine:
     body = {monomial: coefficient for monomial, coefficient in terms(dim).items() if monomial}
-    k = math.gcd(*body.values()) * (1 if next(iter(body.values())) > 0 else -1)
-    return k, build({monomial: coefficient // k for monomial, coefficient in body.items()}), terms(dim).get((), 0)
+    scale = math.gcd(*body.values())
+    if next(iter(body.values())) < 0:
+        scale = -scale
+    base = build({monomial: coefficient // scale for monomial, coefficient in body.items()})
+    return Affine(scale, base, terms(dim).get((), 0))
 
 
 def without(monomial: Monomial, factor: Monomial) -> Monomial | None:
@@ -175,8 +244,10 @@ def without(monomial: Monomial, factor: Monomial) -> Monomial | None:
 def common_factor(*dims: Dim) -> Monomial:
     """The atoms that every term of these dims holds."""
     monomials = [monomial for dim in dims for monomial in terms(dim)]
+    if not monomials:
+        return ()
     found: Monomial = ()
-    for atom in monomials[0] if monomials else ():
+    for atom in monomials[0]:
         if all(without(monomial, (*found, atom)) is not None for monomial in monomials):
             found = (*found, atom)
     return found
@@ -184,8 +255,9 @@ def common_factor(*dims: Dim) -> Monomial:
 
 @_cached
 def exact_quotient(a: Dim, b: Dim) -> Dim | None:
-    """`a / b`, if that is a polynomial."""
-    (lead, lead_coefficient), quotient = next(iter(terms(b).items())), 0
+    """`a / b`, if that is a polynomial. This is long division, by the leading term of `b`."""
+    lead, lead_coefficient = next(iter(terms(b).items()))
+    quotient = 0
     for _ in range(_MAX_TERMS):
         if isinstance(a, int) and not a:
             return quotient
@@ -202,15 +274,19 @@ def exact_quotient(a: Dim, b: Dim) -> Dim | None:
 def floor_divide(a: Dim, b: Dim) -> Dim:
     """`a // b`. Common factors cancel, which is right wherever `b` is not 0."""
     if isinstance(b, int):
-        return a // b if isinstance(a, int) else _divide_by_int(a, b) if b > 0 else _divide_by_int(negate(a), -b)
+        if isinstance(a, int):
+            return a // b
+        if b > 0:
+            return _divide_by_int(a, b)
+        return _divide_by_int(negate(a), -b)
     if (quotient := exact_quotient(a, b)) is not None:
         return quotient
     common = build({common_factor(a, b): math.gcd(*terms(a).values(), *terms(b).values())})
     if common != 1:
         return floor_divide(exact_quotient(a, common), exact_quotient(b, common))
-    k, base, c = split(b)
-    if not c and k > 1 and (quotient := exact_quotient(a, base)) is not None:
-        return floor_divide(quotient, k)
+    scale, base, offset = split(b)
+    if not offset and scale > 1 and (quotient := exact_quotient(a, base)) is not None:
+        return floor_divide(quotient, scale)
     for monomial, coefficient in terms(a).items():  # (k*n + 1) // n is k + 1 // n
         if (whole := exact_quotient(build({monomial: coefficient}), b)) is not None:
             return add(whole, floor_divide(subtract(a, multiply(whole, b)), b))
@@ -218,22 +294,23 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
 
 
 def _divide_by_int(a: Expr, d: int) -> Dim:
+    """`a // d` for a positive `d`, with as little as possible left inside the division."""
     whole = {monomial: c // d for monomial, c in terms(a).items() if not monomial or not c % d}
     outside = build(whole)
     rest = add(a, outside, -d)
     if isinstance(rest, int):
         return outside
-    k, base, c = split(rest)
-    if (g := math.gcd(k, d)) > 1:
-        return add(outside, floor_divide(add(c // g, base, k // g), d // g))
-    if k < 0:
+    scale, base, offset = split(rest)
+    if (common := math.gcd(scale, d)) > 1:  # (2*x + 1) // 4 == x // 2
+        return add(outside, floor_divide(add(offset // common, base, scale // common), d // common))
+    if scale < 0:  # -x // d == -((x + d - 1) // d)
         return subtract(outside, floor_divide(subtract(d - 1, rest), d))
     for monomial, coefficient in terms(rest).items():
         if coefficient == 1 and len(monomial) == 1 and isinstance(monomial[0], FloorDiv):
             inner, e = arguments(monomial[0])
             if isinstance(e, int):  # (x//e + r) // d == (x + e*r) // (e*d)
                 return add(outside, floor_divide(add(inner, subtract(rest, monomial[0]), e), e * d))
-    if d.bit_length() > 4096:
+    if d.bit_length() > _MAX_BITS:
         raise TooLargeError
     return add(outside, FloorDiv(rest, d))
 
@@ -241,18 +318,25 @@ def _divide_by_int(a: Expr, d: int) -> Dim:
 @_cached
 def shortened(dim: Dim) -> Dim:
     """Uses `n//2 + (n + 1)//2 == n` where that saves a term, as in padding to an even size."""
-    for monomial, coefficient in terms(dim).items() if len(terms(dim)) > 1 else ():
+    if len(terms(dim)) <= 1:
+        return dim
+    for monomial, coefficient in terms(dim).items():
         if len(monomial) == 1 and isinstance(atom := monomial[0], FloorDiv):
             a, d = arguments(atom)
             if isinstance(d, int) and not d % 2:
                 same = subtract(floor_divide(a, d // 2), floor_divide(add(a, d // 2), d))
                 other = add(add(dim, atom, -coefficient), same, coefficient)
-                if sum(map(bool, terms(other))) < sum(map(bool, terms(dim))):
+                if _count_symbolic_terms(other) < _count_symbolic_terms(dim):
                     return shortened(other)
     return dim
 
 
+def _count_symbolic_terms(dim: Dim) -> int:
+    return sum(1 for monomial in terms(dim) if monomial)
+
+
 def modulo(a: Dim, b: Dim) -> Dim:
+    """`a % b`. It is an atom of its own only for a symbolic `b`, where `a - b*(a//b)` would raise the degree."""
     quotient = floor_divide(a, b)
     if isinstance(b, int) or not isinstance(quotient, FloorDiv):
         return subtract(a, multiply(b, quotient))
@@ -262,11 +346,16 @@ def modulo(a: Dim, b: Dim) -> Dim:
 def extreme(kind: type[Least | Greatest], dims: Iterable[Dim]) -> Dim:
     """`min` or `max`, with no attempt to decide it."""
     items = sorted(set(dims), key=lambda dim: (isinstance(dim, int), text(dim)))
-    return items[0] if len(items) == 1 else kind(*items)
+    if len(items) == 1:
+        return items[0]
+    return kind(*items)
 
 
-def fold(dim: Dim, leaf: Callable[[Expr], Any], operations: Mapping[str, Callable[[Any, Any], Any]]) -> Any:
-    """Computes `dim` in other numbers. `leaf` gives each symbol, and `operations` has `+ * // % min max`."""
+def fold(dim: Dim, leaf: Callable[[Expr], _Number], operations: Mapping[str, Callable[..., _Number]]) -> _Number | int:
+    """Computes `dim` in other numbers. `leaf` gives each symbol, and `operations` has `+ * // % min max`.
+
+    A constant stays an int, so each operation must take an int on either side.
+    """
     if isinstance(dim, int):
         return dim
     if isinstance(dim, Symbol):
@@ -276,7 +365,9 @@ def fold(dim: Dim, leaf: Callable[[Expr], Any], operations: Mapping[str, Callabl
     products = []
     for monomial, coefficient in terms(dim).items():
         factors = [fold(atom, leaf, operations) for atom in monomial]
-        products.append(reduce(operations["*"], factors if factors and coefficient == 1 else [*factors, coefficient]))
+        if coefficient != 1 or not factors:
+            factors.append(coefficient)
+        products.append(reduce(operations["*"], factors))
     return reduce(operations["+"], products)
 
 
@@ -287,6 +378,7 @@ _ON_INTS: dict[str, Callable[[int, int], int]] = {"+": int.__add__, "*": int.__m
 
 
 def substitute(dim: Dim, leaf: Callable[[Expr], Dim]) -> Dim:
+    """`dim` with each symbol replaced by what `leaf` gives for it."""
     extremes = {"min": lambda a, b: extreme(Least, (a, b)), "max": lambda a, b: extreme(Greatest, (a, b))}
     return fold(dim, leaf, {"+": add, "*": multiply, "//": floor_divide, "%": modulo, **extremes})
 
@@ -298,7 +390,9 @@ def evaluate(dim: Dim, sizes: Mapping[str, int]) -> int:
 
 def text(dim: Dim) -> str:
     """A Python integer expression. A lone symbol is its name, whatever that is."""
-    return dim.name if isinstance(dim, Symbol) else expression_text(dim)
+    if isinstance(dim, Symbol):
+        return dim.name
+    return expression_text(dim)
 
 
 @_cached
@@ -307,31 +401,43 @@ def expression_text(dim: Dim) -> str:
     if isinstance(dim, int):
         return str(dim)
     if isinstance(dim, Symbol):
-        name = dim.name
-        plain = name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
-        return name if plain else f"dim({json.dumps(name, ensure_ascii=False)})"
+        return _name_text(dim.name)
     if isinstance(dim, Least | Greatest):
         return f"{_SIGNS[type(dim)]}({', '.join(map(expression_text, arguments(dim)))})"
-    if isinstance(dim, _Atom):
-        a, b = arguments(dim)
-        return _division_text(a, b, sign="//" if isinstance(dim, FloorDiv) else " % ")
-    k, base, c = split(dim)
-    if k == 1 and isinstance(base, FloorDiv) and isinstance(d := arguments(base)[1], int):
-        return _division_text(add(arguments(base)[0], c * d), d, sign="//")
+    if isinstance(dim, FloorDiv):
+        return _division_text(*arguments(dim), sign="//")
+    if isinstance(dim, Mod):
+        return _division_text(*arguments(dim), sign=" % ")
+    scale, base, offset = split(dim)
+    if scale == 1 and isinstance(base, FloorDiv):
+        top, bottom = arguments(base)
+        if isinstance(bottom, int):  # (n + 1)//2 - 1 reads better as (n - 1)//2
+            return _division_text(add(top, offset * bottom), bottom, sign="//")
     expanded, factors = join_terms(written_terms(dim)), _factors(dim)
     if len(factors) > 1 and len(terms(dim)) > 1:
         return min("*".join(_factor_text(factor) for factor in factors), expanded, key=len)
     return expanded
 
 
+def _name_text(name: str) -> str:
+    # Python normalises identifiers, and would read one that is not normal as another name.
+    if name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name):
+        return name
+    return f"dim({json.dumps(name, ensure_ascii=False)})"
+
+
 def _factors(dim: Dim) -> list[Dim]:
     """Factors of the forms `k`, `a` and `a + c`, for an atom `a`, and then the rest. They are only for show."""
+    if dim == 1:
+        return []
     if isinstance(dim, int) or len(terms(dim)) > 32:
-        return [dim] * (dim != 1)
+        return [dim]
     if (k := math.gcd(*terms(dim).values())) > 1:
         return [k, *_factors(exact_quotient(dim, k))]
     lead, coefficient = next(iter(terms(dim).items()))
-    for atom in lead if len(lead) > 1 else ():
+    if len(lead) <= 1:
+        return [dim]
+    for atom in lead:
         factor = add(atom, terms(dim).get(without(lead, (atom,)) or (), 0) // coefficient)
         if (rest := exact_quotient(dim, factor)) is not None:
             return [factor, *_factors(rest)]
@@ -340,8 +446,11 @@ def _factors(dim: Dim) -> list[Dim]:
 
 def _division_text(a: Dim, b: Dim, sign: str) -> str:
     left, right = expression_text(a), expression_text(b)
-    simple = len(terms(a)) == 1 and not left.startswith("-")
-    return f"{left if simple else f'({left})'}{sign}{right if _is_word(b) else f'({right})'}"
+    if len(terms(a)) != 1 or left.startswith("-"):
+        left = f"({left})"
+    if not _is_word(b):
+        right = f"({right})"
+    return f"{left}{sign}{right}"
 
 
 def _is_word(dim: Dim) -> bool:
@@ -349,11 +458,19 @@ def _is_word(dim: Dim) -> bool:
 
 
 def _factor_text(atom: Expr) -> str:
-    return expression_text(atom) if _is_word(atom) else f"({expression_text(atom)})"
+    if _is_word(atom):
+        return expression_text(atom)
+    return f"({expression_text(atom)})"
 
 
-def written_terms(dim: Dim) -> list[tuple[int, list[str]]]:
-    """Each term as its coefficient and the text of its factors, with `x - 8*(x//8)` turned back into `x % 8`."""
+def _power_text(atom: Expr, exponent: int) -> str:
+    if exponent == 1:
+        return _factor_text(atom)
+    return f"{_factor_text(atom)}**{exponent}"
+
+
+def written_terms(dim: Dim) -> list[WrittenTerm]:
+    """The terms to print, with `x - 8*(x//8)` turned back into `x % 8`."""
     written = []
     for monomial, coefficient in terms(dim).items():
         if len(monomial) == 1 and isinstance(monomial[0], FloorDiv):
@@ -362,18 +479,29 @@ def written_terms(dim: Dim) -> list[tuple[int, list[str]]]:
                 k = -coefficient // d
                 if all(terms(dim).get(m) == k * c for m, c in terms(a).items() if m):
                     rest = add(subtract(dim, build({monomial: coefficient})), a, -k)
-                    return [(k, [f"({_division_text(a, d, sign=' % ')})"]), *written_terms(rest)]
-        powers = {atom: monomial.count(atom) for atom in monomial}
-        written.append((coefficient, [_factor_text(a) + (f"**{n}" if n > 1 else "") for a, n in powers.items()]))
+                    return [WrittenTerm(k, [f"({_division_text(a, d, sign=' % ')})"]), *written_terms(rest)]
+        powers = [_power_text(atom, monomial.count(atom)) for atom in dict.fromkeys(monomial)]
+        written.append(WrittenTerm(coefficient, powers))
     return written
 
 
-def join_terms(written: list[tuple[int, list[str]]]) -> str:
-    first = next((term for term in written if term[0] > 0), None)
+def join_terms(written: list[WrittenTerm]) -> str:
+    """The text of a sum. It starts with a positive term if it has one: `5 - n`, not `-n + 5`."""
+    first = next((term for term in written if term.coefficient > 0), None)
     result = ""
     for coefficient, factors in sorted(written, key=lambda term: term is not first):
-        product = "*".join(factors if factors and abs(coefficient) == 1 else [str(abs(coefficient)), *factors])
-        if len(factors) == 1 and abs(coefficient) == 1 and product[0] + product[-1] == "()" and first:
-            product = product[1:-1]
-        result += f" {'+' if coefficient > 0 else '-'} {product}" if result else "-" * (coefficient < 0) + product
+        if abs(coefficient) != 1 or not factors:
+            product = "*".join([str(abs(coefficient)), *factors])
+        elif first and len(factors) == 1 and factors[0].startswith("(") and factors[0].endswith(")"):
+            product = factors[0][1:-1]  # A lone division needs brackets only where a minus may open the sum.
+        else:
+            product = "*".join(factors)
+        if result and coefficient > 0:
+            result += f" + {product}"
+        elif result:
+            result += f" - {product}"
+        elif coefficient < 0:
+            result = f"-{product}"
+        else:
+            result = product
     return result or "0"

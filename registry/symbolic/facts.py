@@ -1,9 +1,26 @@
-"""What one inference has come to rely on: constraints, assumptions and fresh names."""
+"""What one inference has come to rely on: constraints, assumptions and fresh names.
+
+- A constraint is an open condition without which the model can't run, such as `H >= 3` for a window of 3.
+- An assumption is one that inference takes for true to get a plain shape. The model may run without it, but the
+  shapes may then be wrong.
+- A fresh name stands for a size that no formula gives: `size_0` where data decides it, and `unknown_0` where it was
+  lost, as behind an op with no sheet.
+
+Constraints and assumptions are learnt as they are recorded, so later answers rest on them. `report` gives them
+without the redundant ones:
+
+    >>> facts, n = Facts(), dims.symbol("n")
+    >>> facts.require(facts.at_most(1, n)), facts.require(facts.at_most(4, n))
+    (True, True)
+    >>> constraints, assumptions = facts.report()
+    >>> [str(fact) for fact in constraints]
+    ['n >= 4']
+"""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from . import conditions, dims
@@ -31,15 +48,23 @@ class Facts(Logic):
     def __init__(self, taken: Container[str] = (), parent: Facts | None = None) -> None:
         """`taken` holds the names that fresh ones must avoid."""
         super().__init__(parent)
-        self.origin: tuple[str | None, str | None] = parent.origin if parent else (None, None)  # node and op
         self.constraints: list[Fact] = []
-        self.assumptions: list[Fact] = parent.assumptions if parent else []
-        self.blind: bool = parent.blind if parent else False  # a fresh name is for a size that was lost earlier
-        self.lost_names: set[Expr] = parent.lost_names if parent else set()
-        self.unsteady: set[Expr] = parent.unsteady if parent else set()  # lost names, and the counters of loops
-        self._names: dict[bool, Iterator[str]] = (
-            parent._names if parent else {False: _numbered("size", taken), True: _numbered("unknown", taken)}
-        )
+        if parent is None:
+            self.origin: tuple[str | None, str | None] = (None, None)  # the node and the op that new facts come from
+            self.assumptions: list[Fact] = []
+            self.blind: bool = False  # a fresh name is for a size that was lost earlier
+            self.lost_names: set[Expr] = set()
+            self.unsteady: set[Expr] = set()  # lost names, and the counters of loops
+            self._size_names: Iterator[str] = _numbered("size", taken)
+            self._unknown_names: Iterator[str] = _numbered("unknown", taken)
+        else:
+            self.origin = parent.origin
+            self.assumptions = parent.assumptions
+            self.blind = parent.blind
+            self.lost_names = parent.lost_names
+            self.unsteady = parent.unsteady
+            self._size_names = parent._size_names
+            self._unknown_names = parent._unknown_names
 
     def branch(self, condition: Truth = True) -> Facts:
         """For code that may not run. Its constraints stay its own; its assumptions and fresh names are shared."""
@@ -53,7 +78,7 @@ class Facts(Logic):
         spelt = itertools.chain(map(dims.text, names), _numbered("size", set(map(dims.text, self.fresh_names))))
         child.assumptions, child.fresh_names, child.lost_names = [], set(self.fresh_names), set()
         child.unsteady = set(self.unsteady)
-        child._names = {False: spelt, True: spelt}
+        child._size_names = child._unknown_names = spelt
         return child
 
     def require(self, condition: Truth) -> bool:
@@ -64,23 +89,31 @@ class Facts(Logic):
 
     def assume(self, condition: Truth) -> Truth:
         """An open condition becomes true, and an assumption. One on an unsteady name would be worthless."""
-        if self.unsteady and isinstance(condition, Open) and self.unsteady & conditions.symbols(condition):
+        if not isinstance(condition, Open):
+            return condition
+        if self.unsteady and self.unsteady & conditions.symbols(condition):
             return UNKNOWN
         self._record(condition, self.assumptions)
-        return True if isinstance(condition, Open) else condition
+        return True
 
     def _record(self, condition: Truth, facts: list[Fact]) -> None:
-        if isinstance(condition, Open):
-            parts = condition.parts if isinstance(condition, AllOf) else (condition,)
-            facts += [Fact(part, *self.origin) for part in parts if len(str(part)) <= 4 * dims.MAX_TEXT]
-            self.learn(condition)
+        if not isinstance(condition, Open):
+            return
+        parts: tuple[Open, ...] = (condition,)
+        if isinstance(condition, AllOf):
+            parts = condition.parts
+        facts += [Fact(part, *self.origin) for part in parts if len(str(part)) <= 4 * dims.MAX_TEXT]
+        self.learn(condition)
 
     def fresh(self, most: Dim | None = None) -> Expr:
-        name = dims.symbol(next(self._names[self.blind]))
-        self.fresh_names.add(name)
+        """A new name, for a size that is at most `most`."""
         if self.blind:
+            name = dims.symbol(next(self._unknown_names))
             self.lost_names.add(name)
             self.unsteady.add(name)
+        else:
+            name = dims.symbol(next(self._size_names))
+        self.fresh_names.add(name)
         if most is not None:
             self.learn(self.at_most(name, min(self.bounds.range(most)[1], dims.MAX_SIZE)))
             self.learn(self.at_most(name, most))
@@ -99,35 +132,45 @@ class Facts(Logic):
         facts = _tightest(facts)
         kept = dict(enumerate([*facts, *background]))
         by_length = sorted(kept, key=lambda index: (len(str(kept[index])), index))
-        about: dict[Expr, dict[int, None]] = {}
+        about: dict[Expr, list[int]] = {}
         for index in by_length:
             for name in conditions.symbols(kept[index].condition):
-                about.setdefault(name, {})[index] = None
-        for index in (index for index in reversed(by_length) if index < len(facts)):
-            fact, others = kept.pop(index), Logic()
-            others.fresh_names = self.fresh_names
-            names = sorted(conditions.symbols(fact.condition), key=dims.text)
-            near = (
-                key for name in names for key in itertools.islice((k for k in about[name] if k in kept), _NEIGHBOURS)
-            )
-            for other in [kept[key] for key in dict.fromkeys(near)]:
-                others.learn(other.condition)
-            restated = others.restate(fact.condition)
-            if restated is not True:
-                shorter = isinstance(restated, Open) and len(str(restated)) < len(str(fact))
-                both_ends = isinstance(restated, Within) and restated.low == restated.high
-                kept[index] = replace(fact, condition=restated) if shorter or both_ends else fact  # type: ignore[arg-type]
+                about.setdefault(name, []).append(index)
+        for index in reversed(by_length):
+            if index >= len(facts):  # The background stays.
+                continue
+            fact = kept.pop(index)
+            near: list[int] = []
+            for name in sorted(conditions.symbols(fact.condition), key=dims.text):
+                near += itertools.islice((other for other in about[name] if other in kept), _NEIGHBOURS)
+            if needed := self._beside(fact, [kept[other] for other in dict.fromkeys(near)]):
+                kept[index] = needed
         return [kept[index] for index in sorted(kept) if index < len(facts)]
+
+    def _beside(self, fact: Fact, others: list[Fact]) -> Fact | None:
+        """The plainest form of `fact` where the others hold, or None if they imply it."""
+        logic = Logic()
+        logic.fresh_names = self.fresh_names
+        for other in others:
+            logic.learn(other.condition)
+        restated = logic.restate(fact.condition)
+        if restated is True:
+            return None
+        if isinstance(restated, Open):
+            is_equation = isinstance(restated, Within) and restated.low == restated.high
+            if is_equation or len(str(restated)) < len(str(fact)):
+                return replace(fact, condition=restated)
+        return fact
 
 
 def _tightest(facts: list[Fact]) -> list[Fact]:
     """Without repeats, and with only the tightest of the limits on one side of one size."""
-    kept: dict[object, Fact] = {}
+    kept: dict[Hashable, Fact] = {}
     for fact in facts:
         limit = fact.condition
-        key = (
-            (limit.base, limit.low is None) if isinstance(limit, Within) and None in (limit.low, limit.high) else limit
-        )
+        key: Hashable = limit
+        if isinstance(limit, Within) and None in (limit.low, limit.high):
+            key = limit.base, limit.low is None
         old = kept.get(key)
         if old is None or Logic().given(old.condition).restate(limit) is not True:
             kept.pop(key, None)

@@ -1,32 +1,67 @@
-"""Deciding and combining conditions, and the arithmetic that needs it, under what has been learnt."""
+"""Deciding and combining conditions, and the arithmetic that needs it, under what has been learnt.
+
+A `Logic` keeps what it learns in three forms:
+
+- A limit narrows the range of its base, in `bounds`.
+- An equation is also solved for one of its names, if it can be. Later questions are asked without that name.
+- `!=` and `or` fit no range. They are held as they are, and recognised when they come up again.
+
+A comparison first tries to prove itself, then its opposite. If both fail, it is stated as plainly as can be:
+
+    >>> logic, a, b = Logic(), dims.symbol("a"), dims.symbol("b")
+    >>> print(logic.at_most(1, dims.multiply(a, b)))
+    a >= 1 and b >= 1
+    >>> logic.learn(logic.equal(a, dims.add(b, 2)))
+    >>> logic.at_most(a, b)
+    False
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import reduce
-from typing import Any
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 from . import conditions, dims
 from .bounds import Bounds
 from .conditions import AllOf, AnyOf, Differs, Open, Truth, Within
 from .dims import Dim, Expr, FloorDiv, Greatest, Least, Symbol
-from .unknown import UNKNOWN
+from .unknown import UNKNOWN, Unknown
 
 _MAX_PARTS = 12  # of one open condition; a longer one is unknown
 _MAX_SPLITS = 3  # the known alternatives that one condition is tried against
+_MAX_PRUNED = 4  # the most alternatives that are compared with each other
+
+_Answer = TypeVar("_Answer")
+_Undecided: TypeAlias = Open | Unknown
+
+
+class _Solution(NamedTuple):
+    """One way to read an equation: `name == value`."""
+
+    name: Expr
+    value: Dim
 
 
 class Logic:
     """Every answer is True, False, an open condition, or UNKNOWN."""
 
     def __init__(self, parent: Logic | None = None) -> None:
-        self.bounds: Bounds = Bounds(parent.bounds if parent else None)
-        self.fresh_names: set[Expr] = parent.fresh_names if parent else set()
-        self._held: set[Open] = set(parent._held) if parent else set()
-        self._solved: dict[Expr, Dim] = dict(parent._solved) if parent else {}
-        self._answers: dict[Any, Any] = {}
+        if parent is None:
+            self.bounds: Bounds = Bounds()
+            self.fresh_names: set[Expr] = set()
+            self._held: set[Open] = set()  # each `!=` and `or` that is known to hold
+            self._solved: dict[Expr, Dim] = {}  # what a name equals
+        else:
+            self.bounds = Bounds(parent.bounds)
+            self.fresh_names = parent.fresh_names  # shared, so that a name made in a branch is known outside it
+            self._held = set(parent._held)
+            self._solved = dict(parent._solved)
+        self._answers: dict[Hashable, object] = {}  # a cache, which holds until something is learnt
+        self._rewriting = False  # `_rewrite` compares sizes, and those comparisons must not rewrite in turn
 
     def learn(self, condition: Truth) -> None:
+        """Takes an open condition for true from now on. Any other answer teaches nothing."""
         self._answers.clear()
         if isinstance(condition, AllOf):
             for part in condition.parts:
@@ -39,48 +74,63 @@ class Logic:
             self._held.add(condition)
 
     def _solve(self, zero: Expr) -> None:
-        """Notes what a symbol equals, a fresh one by preference, so that later conditions are stated without it."""
-        options: list[tuple[bool, int, int, Expr, Dim]] = []
+        """Notes what a symbol equals where `zero == 0`, so that later conditions are stated without it."""
+        solutions = list(self._solutions(zero))
+        if not solutions:
+            return
+        name, value = min(reversed(solutions), key=self._rank)  # Of equals, the last name goes and the first stays.
+        low, high = self.bounds.range(name)
+        stale = {old: dim for old, dim in self._solved.items() if name in dims.symbols(dim)}
+        self._solved |= {old: self._rewrite(dim, {name: value}) for old, dim in stale.items()}
+        self._solved[name] = value
+        # What was known of the name now holds of its value.
+        if low > 0:
+            self.learn(self.at_most(low, value))
+        if high < dims.MAX_SIZE:
+            self.learn(self.at_most(value, high))
+
+    def _solutions(self, zero: Expr) -> Iterator[_Solution]:
+        if not dims.symbols(zero).isdisjoint(self._solved):  # Solutions must not go in a circle.
+            return
         for monomial, coefficient in dims.terms(zero).items():
-            if len(monomial) == 1 and isinstance(name := monomial[0], Symbol) and abs(coefficient) == 1:
-                value = dims.add(name, zero, -coefficient)
-                if name not in dims.symbols(value) and not dims.symbols(zero) & self._solved.keys():
-                    negatives = sum(c < 0 for c in dims.terms(value).values())
-                    if name in self.fresh_names or not dims.symbols(value) & self.fresh_names:
-                        options.append((name not in self.fresh_names, negatives, -len(options), name, value))
-        if options:
-            *_, name, value = min(options)
-            low, high = self.bounds.range(name)
-            stale = {old: dim for old, dim in self._solved.items() if name in dims.symbols(dim)}
-            self._solved |= {old: self._rewrite(dim, {name: value}) for old, dim in stale.items()}
-            self._solved[name] = value
-            if low > 0:
-                self.learn(self.at_most(low, value))
-            if high < dims.MAX_SIZE:
-                self.learn(self.at_most(value, high))
+            if len(monomial) != 1 or not isinstance(name := monomial[0], Symbol) or abs(coefficient) != 1:
+                continue
+            value = dims.add(name, zero, -coefficient)
+            hides_an_input = name not in self.fresh_names and not self.fresh_names.isdisjoint(dims.symbols(value))
+            if name not in dims.symbols(value) and not hides_an_input:
+                yield _Solution(name, value)
+
+    def _rank(self, solution: _Solution) -> tuple[bool, int]:
+        """Best is to be rid of a fresh name, which tells the user nothing. Then a sum beats a difference."""
+        negatives = [coefficient for coefficient in dims.terms(solution.value).values() if coefficient < 0]
+        return solution.name not in self.fresh_names, len(negatives)
 
     def given(self, condition: Truth) -> Logic:
+        """A copy that also knows `condition`."""
         child = Logic(self)
         child.learn(condition)
         return child
 
-    def _remember(self, key: Any, compute: Callable[[], Any]) -> Any:
+    def _remember(self, key: Hashable, compute: Callable[[], _Answer]) -> _Answer:
         if key not in self._answers:
-            answer = compute()
-            self._answers[key] = answer
+            answer = self._answers[key] = compute()
             return answer
-        return self._answers[key]
+        return cast("_Answer", self._answers[key])
 
     def _difference(self, a: Dim, b: Dim) -> Dim:
+        """`a - b`, without the names that are solved."""
         difference = dims.subtract(a, b)
         if self._solved and not dims.symbols(difference).isdisjoint(self._solved):
             return self._remember(("solved", difference), lambda: self._rewrite(difference, self._solved))
         return difference
 
     def surely_at_most(self, a: Dim, b: Dim) -> bool:
-        return self.bounds.not_negative(dims.subtract(b, a)) or (
-            bool(self._solved) and not self._rewriting and self.bounds.not_negative(self._difference(b, a))
-        )
+        """Whether `a <= b` is proved. False says nothing."""
+        if self.bounds.not_negative(dims.subtract(b, a)):
+            return True
+        if not self._solved or self._rewriting:
+            return False
+        return self.bounds.not_negative(self._difference(b, a))
 
     def at_most(self, a: Dim, b: Dim) -> Truth:
         if self.surely_at_most(a, b):
@@ -92,34 +142,75 @@ class Logic:
 
     def _state_not_negative(self, gap: Expr) -> Truth:
         """The plainest form of `gap >= 0`, which is open."""
-        k, base, c = dims.split(gap)
-        rising, limit = k > 0, -(c // k) if k > 0 else c // -k  # base >= limit, or base <= limit
-        extremes = [(m[0], n) for m, n in dims.terms(gap).items() if len(m) == 1 and isinstance(m[0], Least | Greatest)]
-        if extremes and dims.text(gap).count(",") <= 4:
-            atom, n = extremes[0]
-            cases = [self.at_most(0, dims.add(dims.add(gap, atom, -n), case, n)) for case in dims.arguments(atom)]
-            return self.all_of(cases) if isinstance(atom, Least) == (n > 0) else self.any_of(cases)
-        if isinstance(base, FloorDiv) and self.bounds.range(d := dims.arguments(base)[1])[0] >= 1:
-            a = dims.arguments(base)[0]
-            return self.at_most(dims.add(0, d, limit), a) if rising else self.at_most(a, dims.add(-1, d, limit + 1))
-        if factors := self._factors(base):
-            *sizes, last = factors
-            if limit == (1 if rising else -1):
-                sign = self.at_most(1, last) if rising else self.at_most(last, -1)
-                return self.all_of([*(self.at_most(1, size) for size in sizes), sign])
-            if limit == 0:
-                sign = self.at_most(0, last) if rising else self.at_most(last, 0)
-                return self.any_of([*(self.at_most(size, 0) for size in sizes), sign])
-        if self.surely_at_most(gap, abs(k) - 1):
+        scale, base, offset = dims.split(gap)
+        if (by_cases := self._state_by_cases(gap)) is not None:
+            return by_cases
+        if scale > 0:
+            limit = -(offset // scale)
+            plainer = self._state_lower_limit(base, limit)
+            condition = Within(base, limit, None)
+        else:
+            limit = offset // -scale
+            plainer = self._state_upper_limit(base, limit)
+            condition = Within(base, None, limit)
+        if plainer is not None:
+            return plainer
+        if self.surely_at_most(gap, abs(scale) - 1):  # The base can reach the limit, but not pass it.
             return Within(base, limit, limit)
-        return Within(base, limit, None) if rising else Within(base, None, limit)
+        return condition
+
+    def _state_by_cases(self, gap: Expr) -> Truth | None:
+        """`gap >= 0` without a `min` or `max`: `min(a, b) >= 1` is `a >= 1 and b >= 1`."""
+        for monomial, coefficient in dims.terms(gap).items():
+            if len(monomial) == 1 and isinstance(atom := monomial[0], Least | Greatest):
+                if dims.text(gap).count(",") > 4:  # Each further argument multiplies the cases.
+                    return None
+                rest = dims.add(gap, atom, -coefficient)
+                cases = [self.at_most(0, dims.add(rest, case, coefficient)) for case in dims.arguments(atom)]
+                if isinstance(atom, Least) == (coefficient > 0):
+                    return self.all_of(cases)
+                return self.any_of(cases)
+        return None
+
+    def _state_lower_limit(self, base: Expr, limit: int) -> Truth | None:
+        """`base >= limit` in terms of the parts of a quotient or a product; None if it has no such form."""
+        if self._has_positive_divisor(base):
+            top, bottom = dims.arguments(base)
+            return self.at_most(dims.add(0, bottom, limit), top)
+        if limit in (0, 1) and (factors := self._factors(base)):
+            *sizes, last = factors
+            sign = self.at_most(limit, last)
+            if limit == 1:
+                return self.all_of([*(self.at_most(1, size) for size in sizes), sign])
+            return self.any_of([*(self.at_most(size, 0) for size in sizes), sign])
+        return None
+
+    def _state_upper_limit(self, base: Expr, limit: int) -> Truth | None:
+        """Likewise for `base <= limit`."""
+        if self._has_positive_divisor(base):
+            top, bottom = dims.arguments(base)
+            return self.at_most(top, dims.add(-1, bottom, limit + 1))
+        if limit in (0, -1) and (factors := self._factors(base)):
+            *sizes, last = factors
+            sign = self.at_most(last, limit)
+            if limit == -1:
+                return self.all_of([*(self.at_most(1, size) for size in sizes), sign])
+            return self.any_of([*(self.at_most(size, 0) for size in sizes), sign])
+        return None
+
+    def _has_positive_divisor(self, base: Expr) -> bool:
+        return isinstance(base, FloorDiv) and self.bounds.range(dims.arguments(base)[1])[0] >= 1
 
     def _factors(self, base: Expr) -> list[Dim]:
         """Two or more factors of `base`, all but the last not negative; else none."""
         sizes = [atom for atom in dims.common_factor(base) if self.bounds.range(atom)[0] >= 0]
         last = dims.exact_quotient(base, dims.build({tuple(sizes): 1}))
-        factors = sizes if last == 1 else [*sizes, last]
-        return factors if len(factors) > 1 else []
+        factors = list(sizes)
+        if last != 1:
+            factors.append(last)
+        if len(factors) < 2:
+            return []
+        return factors
 
     def equal(self, a: Dim, b: Dim) -> Truth:
         if a == b:
@@ -130,22 +221,29 @@ class Logic:
         gap = self._difference(a, b)
         if isinstance(gap, int):
             return not gap
-        k, base, c = dims.split(gap)
-        if c % k or Differs(base, -c // k) in self._held:
+        scale, base, offset = dims.split(gap)
+        value = -offset // scale  # of the base, where the gap is 0
+        if offset % scale or Differs(base, value) in self._held:
             return False
-        if not c and (factors := self._factors(base)):
+        if value == 0 and (factors := self._factors(base)):  # A product is 0 where a factor is.
             return self.any_of([self.equal(factor, 0) for factor in factors])
         sides = [self.at_most(a, b), self.at_most(b, a)]
         if len(dims.terms(base)) == 1 or any(isinstance(side, bool) for side in sides):
             return self.all_of(sides)
-        return Within(base, -c // k, -c // k)
+        return Within(base, value, value)
 
     def differs(self, a: Dim, b: Dim) -> Truth:
         same = self.equal(a, b)
         if isinstance(same, Within) and same.low is not None and same.low == same.high:
-            sides = [self.at_most(same.base, same.low - 1), self.at_most(same.low + 1, same.base)]
-            return self.any_of(sides) if False in sides else Differs(same.base, same.low)
+            return self._other_than(same.base, same.low)
         return self.negate(same)
+
+    def _other_than(self, base: Expr, value: int) -> Truth:
+        """`base != value`. At an end of the range that is a limit, which teaches more: `n != 0` is `n >= 1`."""
+        sides = [self.at_most(base, value - 1), self.at_most(value + 1, base)]
+        if False in sides:
+            return self.any_of(sides)
+        return Differs(base, value)
 
     def negate(self, truth: Truth) -> Truth:
         match truth:
@@ -153,16 +251,21 @@ class Logic:
                 return not truth
             case AllOf(parts):
                 return self.any_of(map(self.negate, parts))
+            case AnyOf() if truth in self._held:
+                return False
             case AnyOf(parts):
-                return False if truth in self._held else self.all_of(map(self.negate, parts))
+                return self.all_of(map(self.negate, parts))
             case Differs(base, value):
                 return self.equal(base, value)
             case Within(base, int() as low, high) if low == high:
-                sides = [self.at_most(base, low - 1), self.at_most(low + 1, base)]
-                return self.any_of(sides) if False in sides else Differs(base, low) in self._held or Differs(base, low)
+                opposite = self._other_than(base, low)
+                if opposite == Differs(base, low) and opposite in self._held:
+                    return True
+                return opposite
             case Within(base, low, high):
                 below = low is not None and self.at_most(base, low - 1)
-                return self.any_of([below, high is not None and self.at_most(high + 1, base)])
+                above = high is not None and self.at_most(high + 1, base)
+                return self.any_of([below, above])
         return UNKNOWN
 
     def restate(self, truth: Truth) -> Truth:
@@ -180,8 +283,10 @@ class Logic:
         match truth:
             case AllOf(parts):
                 return self.all_of(map(self._restate, parts))
+            case AnyOf() if truth in self._held:
+                return True
             case AnyOf(parts):
-                return truth in self._held or self.any_of(map(self._restate, parts))
+                return self.any_of(map(self._restate, parts))
             case Differs(base, value):
                 return self.differs(self.simplify(base), value)
             case Within(base, low, high):
@@ -192,40 +297,47 @@ class Logic:
         return truth
 
     def all_of(self, truths: Iterable[Truth]) -> Truth:
-        parts = _flatten(truths, AllOf, True)
-        if False in parts:
+        """`and`. The limits on one base merge into one."""
+        parts = _undecided_parts(truths, AllOf, deciding=False)
+        if parts is None:
             return False
-        merged: dict[Any, Any] = {}
+        merged: dict[Hashable, _Undecided] = {}
         for part in parts:
-            key = part.base if isinstance(part, Within) else part
-            if old := merged.get(key) if isinstance(part, Within) else None:
+            if not isinstance(part, Within):
+                merged[part] = part
+                continue
+            if isinstance(old := merged.get(part.base), Within):
                 low, high = _tighter(max, old.low, part.low), _tighter(min, old.high, part.high)
                 if low is not None and high is not None and low > high:
                     return False
-                part = Within(key, low, high)
-            merged[key] = part
-        return _joined(AllOf, list(merged.values()), True)
+                part = Within(part.base, low, high)
+            merged[part.base] = part
+        return _joined(AllOf, list(merged.values()), neutral=True)
 
     def any_of(self, truths: Iterable[Truth]) -> Truth:
-        parts = _flatten(truths, AnyOf, False)
-        if True in parts:
+        """`or`."""
+        parts = _undecided_parts(truths, AnyOf, deciding=True)
+        if parts is None:
             return True
-        if 1 < len(parts) <= 4 and UNKNOWN not in parts:
+        if 1 < len(parts) <= _MAX_PRUNED and UNKNOWN not in parts:
             return self._remember(("any", *parts), lambda: self._prune(parts))
-        return _joined(AnyOf, parts, False)
+        return _joined(AnyOf, parts, neutral=False)
 
-    def _prune(self, parts: list[Any]) -> Truth:
-        """Drops each alternative that another covers."""
+    def _prune(self, parts: list[_Undecided]) -> Truth:
+        """Drops each alternative that implies another. Compound ones are tried first, so that simple ones stay."""
         simple = [part for part in parts if isinstance(part, Within | Differs)]
-        for part in [part for part in parts if part not in simple] + simple:
-            others = [other for other in parts if other is not part]
-            if part in simple and any(other in simple and _cover_all(part, other) for other in others):
+        compound = [part for part in parts if not isinstance(part, Within | Differs)]
+        for part in [*compound, *simple]:
+            rivals = [other for other in parts if other is not part and isinstance(other, Within | Differs)]
+            if isinstance(part, Within | Differs) and any(_cover_all(part, other) for other in rivals):
                 return True
             supposed = self.given(part)
-            if any(other in simple and supposed._restate(other) is True for other in others):
-                parts = others
-        joined = _joined(AnyOf, parts, False)
-        return joined in self._held or joined
+            if any(supposed._restate(other) is True for other in rivals):
+                parts = [other for other in parts if other is not part]
+        joined = _joined(AnyOf, parts, neutral=False)
+        if joined in self._held:
+            return True
+        return joined
 
     def minimum(self, a: Dim, b: Dim) -> Dim:
         return self._remember((Least, a, b), lambda: self._extreme(Least, a, b))
@@ -234,11 +346,17 @@ class Logic:
         return self._remember((Greatest, a, b), lambda: self._extreme(Greatest, a, b))
 
     def _extreme(self, kind: type[Least | Greatest], a: Dim, b: Dim) -> Dim:
+        """`min` or `max`, without the arguments that can never win."""
+
         def beats(p: Dim, q: Dim) -> bool:
-            return self.surely_at_most(p, q) if kind is Least else self.surely_at_most(q, p)
+            if kind is Least:
+                return self.surely_at_most(p, q)
+            return self.surely_at_most(q, p)
 
         if beats(a, b):
-            return b if isinstance(b, int) and beats(b, a) else a
+            if isinstance(b, int) and beats(b, a):  # They are equal, and a number is plainer.
+                return b
+            return a
         if beats(b, a):
             return b
         kept: list[Dim] = []
@@ -248,7 +366,7 @@ class Logic:
         return dims.extreme(kind, kept)
 
     def floor_divide(self, a: Dim, b: Dim) -> Dim:
-        if isinstance(b, int) and b > 1:
+        if isinstance(b, int) and b > 1:  # min(n, 8) // 2 is min(n//2, 4)
             for kind, pick in ((Least, self.minimum), (Greatest, self.maximum)):
                 if len(cases := _cases(kind, a)) > 1 and any(isinstance(case, int) for case in cases):
                     return reduce(pick, [self.floor_divide(case, b) for case in cases])
@@ -256,11 +374,15 @@ class Logic:
             return 0
         quotient = dims.floor_divide(a, b)
         low, high = self.bounds.range(quotient)
-        return low if low == high else quotient
+        if low == high:
+            return low
+        return quotient
 
     def modulo(self, a: Dim, b: Dim) -> Dim:
         quotient = self.floor_divide(a, b)
-        return dims.add(a, b, -quotient) if isinstance(quotient, int) else dims.modulo(a, b)
+        if isinstance(quotient, int):
+            return dims.add(a, b, -quotient)
+        return dims.modulo(a, b)
 
     def plainest_first(self, *sizes: Dim) -> list[Dim]:
         """Of sizes that are equal, a number is the best to show, and a fresh name the worst."""
@@ -274,18 +396,23 @@ class Logic:
     def simplify(self, dim: Dim) -> Dim:
         """`dim` in the light of what has been learnt since it was made. Names of inputs stay."""
         solved = {name: self._solved[name] for name in dims.symbols(dim) & self.fresh_names if name in self._solved}
-        if not solved and all(isinstance(atom, Symbol) for monomial in dims.terms(dim) for atom in monomial):
+        if not solved and all(isinstance(atom, Symbol) for atom in dims.atoms(dim)):
             return dim
         return self._remember(("simplify", dim), lambda: self._rewrite(dim, solved))
 
-    _rewriting = False
-
     def _rewrite(self, dim: Dim, values: dict[Expr, Dim]) -> Dim:
-        operations: dict[str, Any] = {"+": dims.add, "*": dims.multiply, "//": self.floor_divide, "%": self.modulo}
-        extremes = {"min": lambda a, b: self._extreme(Least, a, b), "max": lambda a, b: self._extreme(Greatest, a, b)}
+        """Computes `dim` again, with `values` for some names, and with all that is known now."""
+        operations: dict[str, Callable[[Dim, Dim], Dim]] = {
+            "+": dims.add,
+            "*": dims.multiply,
+            "//": self.floor_divide,
+            "%": self.modulo,
+            "min": lambda a, b: self._extreme(Least, a, b),
+            "max": lambda a, b: self._extreme(Greatest, a, b),
+        }
         before, self._rewriting = self._rewriting, True
         try:
-            return dims.fold(dim, lambda name: values.get(name, name), operations | extremes)
+            return dims.fold(dim, lambda name: values.get(name, name), operations)
         except (dims.TooLargeError, ZeroDivisionError):
             return dim
         finally:
@@ -295,31 +422,52 @@ class Logic:
 def _cases(kind: type[Least | Greatest], dim: Dim) -> list[Dim]:
     """The arguments of `dim` as a `min` or `max`, with a factor and a constant taken inside."""
     if not isinstance(dim, int):
-        k, base, c = dims.split(dim)
-        if isinstance(base, Least | Greatest) and isinstance(base, kind) == (k > 0):
-            return [dims.add(c, case, k) for case in dims.arguments(base)]
+        scale, base, offset = dims.split(dim)
+        if isinstance(base, Least | Greatest) and isinstance(base, kind) == (scale > 0):  # A minus swaps the two.
+            return [dims.add(offset, case, scale) for case in dims.arguments(base)]
     return [dim]
 
 
-def _flatten(truths: Iterable[Truth], kind: type[AllOf | AnyOf], neutral: bool) -> list[Any]:
-    nested = (truth.parts if isinstance(truth, kind) else [truth] for truth in truths if truth is not neutral)
-    return list(dict.fromkeys(part for parts in nested for part in parts))
+def _undecided_parts(truths: Iterable[Truth], kind: type[AllOf | AnyOf], deciding: bool) -> list[_Undecided] | None:
+    """The operands of an `and` or an `or`, flat and without repeats. None if one of them is `deciding`."""
+    parts: list[_Undecided] = []
+    is_decided = False
+    for truth in truths:  # to the end, since computing an operand may record a fact
+        if truth is deciding:
+            is_decided = True
+        elif isinstance(truth, kind):
+            parts += truth.parts
+        elif not isinstance(truth, bool):
+            parts.append(truth)
+    if is_decided:
+        return None
+    return list(dict.fromkeys(parts))
 
 
-def _joined(kind: type[AllOf | AnyOf], parts: list[Any], neutral: bool) -> Truth:
-    if UNKNOWN in parts or len(parts) > _MAX_PARTS:
+def _joined(kind: type[AllOf | AnyOf], parts: list[_Undecided], neutral: bool) -> Truth:
+    """The parts are sorted, so that equal conditions have one spelling."""
+    if not parts:
+        return neutral
+    if len(parts) == 1:
+        return parts[0]
+    known = [part for part in parts if not isinstance(part, Unknown)]
+    if len(known) < len(parts) or len(parts) > _MAX_PARTS:
         return UNKNOWN
-    return neutral if not parts else parts[0] if len(parts) == 1 else kind(tuple(sorted(parts, key=str)))
+    return kind(tuple(sorted(known, key=str)))
 
 
-def _tighter(pick: Callable[[list[int]], int], *limits: int | None) -> int | None:
-    given = [limit for limit in limits if limit is not None]
-    return pick(given) if given else None
+def _tighter(pick: Callable[[int, int], int], a: int | None, b: int | None) -> int | None:
+    if a is None:
+        return b
+    if b is None:
+        return a
+    return pick(a, b)
 
 
 def _cover_all(a: Within | Differs, b: Within | Differs) -> bool:
+    """Whether each value of the base meets `a` or `b`, as with `n <= 3` and `n >= 4`."""
     if a.base != b.base or not isinstance(b, Within):
         return False
     if isinstance(a, Differs):
-        return (b.low is None or b.low <= a.value) and (b.high is None or a.value <= b.high)
+        return b.contains(a.value)
     return a.low is None and b.high is None and a.high is not None and b.low is not None and b.low <= a.high + 1

@@ -9,9 +9,12 @@ from ..registry.diagnostics import fault
 
 def names_argument(given: object, parameter: str) -> list[str]:
     """One name, several, or None for none."""
-    names = (
-        [] if given is None else list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    )
+    if given is None:
+        return []
+    names = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        names = list(given)
     if not all(isinstance(name, str) for name in names):
-        raise fault("bad-argument", f"`{parameter}` is {given!r:.60}\nGive a list of names.")
+        cause = f"`{parameter}` is {given!r:.60}"
+        raise fault("bad-argument", cause, help="Give a list of names.", argument=parameter)
     return list(map(str, names))

@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 
 import onnx
 
-from ...registry.diagnostics import Diagnostic, Place, fault
+from ...registry.diagnostics import Diagnostic, Place, a_warning, fault
 from ...registry.text.atomic_write import whole_file
 
 PIECE = 8 << 20
@@ -48,9 +48,10 @@ def resolve(model: Path, name: str) -> Path:
             return real
     raise fault(
         "unsafe-external-data",
-        f"the external data {name!r} is not a file within the model's folder\n"
-        "Put the file itself, not a link, in that folder, and name it by a relative path without `..`.",
+        f"the external data {name!r} is not a file within the model's folder",
         Place(str(model)),
+        help="Put the file itself, not a link, in that folder, and name it by a relative path without `..`.",
+        location=name,
     )
 
 
@@ -59,7 +60,8 @@ def read(model: Path, tensor: onnx.TensorProto, most: int) -> bytes | None:
     file = resolve(model, location(tensor))
     if not os.path.isfile(file):
         return None
-    offset, length = (int(_entry(tensor, key) or default) for key, default in (("offset", 0), ("length", most + 1)))
+    offset = int(_entry(tensor, "offset") or 0)
+    length = int(_entry(tensor, "length") or most + 1)
     if not 0 <= offset <= file.stat().st_size or length < 0:
         raise ValueError(f"offset {offset} and length {length} are not within {location(tensor)!r}")
     with open(file, "rb") as stream:
@@ -92,7 +94,8 @@ def _attribute_tensors(attributes: Iterable[onnx.AttributeProto]) -> Iterator[on
         for field, value in attribute.ListFields():
             if field.message_type is None:
                 continue
-            for item in value if field.name.endswith("s") else [value]:
+            is_list = field.name.endswith("s")
+            for item in value if is_list else [value]:
                 if isinstance(item, onnx.TensorProto):
                     yield item
                 elif isinstance(item, onnx.SparseTensorProto):
@@ -105,24 +108,26 @@ def plan(edited: onnx.ModelProto, source: Path | None, output: Path) -> tuple[li
     """The data files that `output` lacks beside it, and a warning for each that can't be found."""
     copies: dict[Path, Copy] = {}
     warnings = []
+    place = Place(str(output))
     for name in dict.fromkeys(location(tensor) for tensor in tensors(edited) if is_external(tensor)):
         old = resolve(source, name) if source else None
-        new = old if old and old == Path(os.path.realpath(output.parent / name)) else resolve(output, name)
+        new = Path(os.path.realpath(output.parent / name))
+        if new != old:  # A file that the source already uses there is known to be safe.
+            new = resolve(output, name)
         if Path(os.path.realpath(output)) in (old, new):
-            message = f"this file is to hold the model's weights ({name!r})\nChoose another name for the output."
-            raise fault("external-data-clash", message, Place(str(output)))
+            cause = f"this file is to hold the model's weights ({name!r})"
+            raise fault("external-data-clash", cause, place, help="Choose another name for the output.", location=name)
         if old is None or not os.path.isfile(old):
             if not os.path.isfile(new):
-                message = f"the weights file {name!r} was not found\nPut it beside the output before you run the model."
-                warnings.append(Diagnostic("warning", "missing-external-data", message, Place(str(output))))
+                cause = f"the weights file {name!r} was not found"
+                help = "Put it beside the output before you run the model."
+                warnings.append(a_warning("missing-external-data", cause, place, help=help, location=name))
         elif not os.path.lexists(new):
             copies[new] = Copy(old, new, old.stat().st_size)
         elif not (new.samefile(old) or filecmp.cmp(old, new, shallow=False)):
-            message = (
-                f"the model's weights belong in {name!r}, but a different file of that name is there\n"
-                "Remove that file, or write to another folder."
-            )
-            raise fault("external-data-clash", message, Place(str(output)))
+            cause = f"the model's weights belong in {name!r}, but a different file of that name is there"
+            help = "Remove that file, or write to another folder."
+            raise fault("external-data-clash", cause, place, help=help, location=name)
     return list(copies.values()), warnings
 
 

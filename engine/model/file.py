@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, EncodeError
+from numpy.typing import NDArray
 
-from ...registry.diagnostics import Diagnostic, OpsheetError, Place, fault
+from ...registry.diagnostics import Diagnostic, OpsheetError, Place, a_note, fault
 from ...registry.text.atomic_write import whole_file
 from . import external_data, parse, weight_skipper
 
@@ -36,13 +37,14 @@ class Model:
     _stamp: tuple[int, ...] = ()
     _weights: weight_skipper.Weights = field(default_factory=weight_skipper.Weights)
 
-    def array(self, tensor: onnx.TensorProto) -> np.ndarray[Any, Any] | None:
+    def array(self, tensor: onnx.TensorProto) -> NDArray[np.generic] | None:
         """The elements of a small tensor, or None if they lie in a file that is not there."""
         self.check_size(tensor)
         try:
             if external_data.is_external(tensor):
-                most = math.prod(tensor.dims) * _WIDEST_ELEMENT
-                data = external_data.read(self._file, tensor, most) if self._file else None
+                if self._file is None:
+                    return None
+                data = external_data.read(self._file, tensor, most=math.prod(tensor.dims) * _WIDEST_ELEMENT)
                 if data is None:
                     return None
                 tensor = onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type, raw_data=data)
@@ -65,15 +67,23 @@ class Model:
         if dims and min(dims) < 0:
             raise self._bad_tensor(tensor, "a size can't be negative")
         if math.prod(dims) >= _HUGE and not external_data.is_external(tensor):
-            ranges = self._weights.find(tensor.raw_data) if self._weights.ranges else None
-            size = sum(map(len, ranges)) if ranges else tensor.ByteSize()
+            size = self._stored_bytes(tensor)
             if 4 * size < math.prod(dims):  # The narrowest dtypes have four elements to a byte.
                 raise self._bad_tensor(tensor, f"only {size} bytes")
 
-    def _bad_tensor(self, tensor: onnx.TensorProto, cause: str) -> OpsheetError:
+    def _stored_bytes(self, tensor: onnx.TensorProto) -> int:
+        # To read `raw_data` copies it, so that is done only where it may be a marker.
+        if self._weights.ranges and (ranges := self._weights.find(tensor.raw_data)):
+            return sum(map(len, ranges))
+        return tensor.ByteSize()
+
+    def _bad_tensor(self, tensor: onnx.TensorProto, flaw: str) -> OpsheetError:
         name = f"the tensor {tensor.name!r}" if tensor.name else "a constant"
-        message = f"{name} has dims {tensor.dims[:]}, but {cause}\nThe model is damaged: export it again."
-        return fault("bad-tensor", message, Place(str(self.path)) if self.path else None)
+        cause = f"{name} has dims {tensor.dims[:]}, but {flaw}"
+        error = fault("bad-tensor", cause, help="The model is damaged: export it again.", tensor=tensor.name)
+        if self.path:
+            return error.at(Place(str(self.path)))
+        return error
 
     def copy(self) -> onnx.ModelProto:
         """A copy to edit, and then to give to `restore` or `write`."""
@@ -99,10 +109,11 @@ class Model:
         """Writes `edited` with its weights, whole or not at all. `progress` gets the bytes done and their total."""
         output = Path(path)
         if output.suffix.lower() in _SHEET_SUFFIXES:
-            message = "the output is a model, and this is not the name of one\nEnd it in .onnx or .onnxtxt."
-            raise fault("cannot-write", message, Place(str(output)))
+            cause = "the output is a model, and this is not the name of one"
+            raise fault("cannot-write", cause, Place(str(output)), help="End it in .onnx or .onnxtxt.")
         pieces: list[weight_skipper.Piece]
-        data, notes = _serialise(edited), list[Diagnostic]()
+        notes: list[Diagnostic] = []
+        data = _serialise(edited)
         if output.suffix.lower() in parse.TEXT_SUFFIXES:
             text, notes = parse.to_text(self.restore(edited), str(output))
             pieces = [text]
@@ -112,7 +123,10 @@ class Model:
                 raise _too_large()
         # The data files are taken away again if the model itself, which comes last, can't be put in place.
         with ExitStack() as data_files, whole_file(output) as stream:
-            copies, missing = external_data.plan(edited, self._file, output) if b"location" in data else ([], [])
+            copies: list[external_data.Copy] = []
+            missing: list[Diagnostic] = []
+            if b"location" in data:  # This spares most models a walk over their tensors.
+                copies, missing = external_data.plan(edited, self._file, output)
             done, total = 0, weight_skipper.size_of(pieces) + sum(copy.size for copy in copies)
 
             def advance(count: int) -> None:
@@ -127,8 +141,9 @@ class Model:
             if self._file and output.exists() and os.path.realpath(output) == os.path.realpath(self._file):
                 self._check_unchanged(output.stat())
         if output.is_symlink() and output.is_file():
-            message = f"this is a link, so the file that it leads to was replaced: {os.path.realpath(output)}"
-            notes.append(Diagnostic("note", "followed-link", message, Place(str(output))))
+            target = os.path.realpath(output)
+            cause = f"this is a link, so the file that it leads to was replaced: {target}"
+            notes.append(a_note("followed-link", cause, Place(str(output)), target=target))
         return notes + missing
 
     def _whole(self, data: bytes, kind: str) -> bytes:
@@ -143,16 +158,17 @@ class Model:
             for piece in pieces:
                 if isinstance(piece, range):
                     source.seek(piece.start)
-                    yield from (
-                        source.read(min(external_data.PIECE, piece.stop - at)) for at in piece[:: external_data.PIECE]
-                    )
+                    for at in range(piece.start, piece.stop, external_data.PIECE):
+                        yield source.read(min(external_data.PIECE, piece.stop - at))
                 else:
                     yield piece
             self._check_unchanged(os.fstat(source.fileno()))
 
     def _check_unchanged(self, status: os.stat_result) -> None:
         if _stamp(status) != self._stamp:
-            raise fault("model-changed", "this file has changed since it was read\nRun again.", Place(str(self.path)))
+            raise fault(
+                "model-changed", "this file has changed since it was read", Place(str(self.path)), help="Run again."
+            )
 
 
 def _stamp(status: os.stat_result) -> tuple[int, ...]:
@@ -160,8 +176,8 @@ def _stamp(status: os.stat_result) -> tuple[int, ...]:
 
 
 def _too_large() -> OpsheetError:
-    message = "the model is over protobuf's limit of 2 GB, or nested too deeply\nSave it with external data first."
-    return fault("model-too-large", message)
+    cause = "the model is over protobuf's limit of 2 GB, or nested too deeply"
+    return fault("model-too-large", cause, help="Save it with external data first.")
 
 
 def _serialise(proto: onnx.ModelProto) -> bytes:
@@ -177,7 +193,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         if not stat.S_ISREG(mode := path.stat().st_mode):
             what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
-            raise fault("cannot-read", f"this is {what}\nGive the path of a .onnx or .onnxtxt file.", place)
+            raise fault("cannot-read", f"this is {what}", place, help="Give the path of a .onnx or .onnxtxt file.")
         with open(path, "rb") as stream:
             yield stream
     except OSError as error:
@@ -191,7 +207,9 @@ def _read_file(path: Path) -> Model:
         parse.refuse_other_files(stream.read(64))
         stream.seek(0)
         if path.suffix.lower() in _SHEET_SUFFIXES:
-            raise fault("bad-model", "a model is wanted here\nGive a .onnx or .onnxtxt file, and sheets with --ops.")
+            raise fault(
+                "bad-model", "a model is wanted here", help="Give a .onnx or .onnxtxt file, and sheets with --ops."
+            )
         if path.suffix.lower() in parse.TEXT_SUFFIXES:
             proto = parse.from_text(stream.read(), str(path))
         elif status.st_size < PARSE_WHOLE:

@@ -36,7 +36,10 @@ def _resolve(node: NodeProto, given: Mapping[str, AttributeProto]) -> None:
 
 
 def function_body(schema: Any, node: NodeProto, types: list[TypeProto], opset: int) -> FunctionProto | None:
-    """onnx gives no bytes where it has no body for this version or these types."""
+    """The body that onnx has for a node of a standard op, or None if it has none for this version or these types.
+
+    `schema` is an `OpSchema`, whose stubs lack the members for function bodies.
+    """
     data = b""
     if fixed := [version for version in schema.function_opset_versions if version <= opset]:
         data = schema.get_function_with_opset_version(max(fixed))

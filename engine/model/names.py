@@ -7,7 +7,8 @@ class Names:
     """Makes names that nothing else has."""
 
     def __init__(self, taken: set[str]) -> None:
-        self._taken, self._counts = taken, dict[str, int]()
+        self._taken = taken
+        self._counts: dict[str, int] = {}  # the last number that each stem got
 
     def new(self, stem: str) -> str:
         name = stem

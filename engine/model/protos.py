@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from onnx import AttributeProto, GraphProto, NodeProto, OperatorSetIdProto, SparseTensorProto, TensorProto, TypeProto
+from onnx import (
+    AttributeProto,
+    GraphProto,
+    NodeProto,
+    OperatorSetIdProto,
+    SparseTensorProto,
+    TensorProto,
+    TensorShapeProto,
+    TypeProto,
+)
 
 from ...registry import dtypes
 from ...registry.language.numbers import FLOATS
@@ -30,6 +39,7 @@ def copied(node: NodeProto) -> NodeProto:
 
 
 def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
+    """With its elements, if they are few enough to track and can be read."""
     if isinstance(tensor, SparseTensorProto):
         return Tensor(dtypes.NAMES.get(tensor.values.data_type), tuple(n if n >= 0 else None for n in tensor.dims))
     dtype, shape = dtypes.NAMES.get(tensor.data_type), tuple(tensor.dims[:])
@@ -37,8 +47,11 @@ def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
     countable = dtype in (*FLOATS, "bfloat16", "bool") or dtypes.integer_range(dtype or "")
     if not (countable and tracked_size(dtype, shape)) or (array := model.array(tensor)) is None:
         return Tensor(dtype, shape)
-    flat = array.astype(np.float32).ravel() if dtype == "bfloat16" else array.ravel()
-    return Tensor(dtype, shape, tuple(flat if flat.dtype.kind == "f" else flat.tolist()))
+    if dtype == "bfloat16":
+        array = array.astype(np.float32)
+    if array.dtype.kind == "f":  # These stay numpy's, which round as the dtype does.
+        return Tensor(dtype, shape, tuple(array.ravel()))
+    return Tensor(dtype, shape, tuple(array.ravel().tolist()))
 
 
 def attributes(node: NodeProto, model: Model) -> dict[str, Any]:
@@ -50,7 +63,7 @@ def _text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def _attribute(attribute: AttributeProto, model: Model) -> Any:
+def _attribute(attribute: AttributeProto, model: Model) -> object:
     match attribute.type:
         case AttributeProto.INT:
             return attribute.i
@@ -72,7 +85,9 @@ def _attribute(attribute: AttributeProto, model: Model) -> Any:
             return from_type(attribute.tp, lambda name: None)
         case AttributeProto.TENSORS:
             return [constant(tensor, model) for tensor in attribute.tensors]
-    return attribute.g if attribute.type == AttributeProto.GRAPH else NotImplemented
+        case AttributeProto.GRAPH:
+            return attribute.g
+    return NotImplemented
 
 
 def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
@@ -112,13 +127,10 @@ def from_type(proto: TypeProto, named: Callable[[str], Dim | None]) -> Value:
     kind = proto.WhichOneof("value")
     if kind in ("tensor_type", "sparse_tensor_type"):
         tensor = getattr(proto, kind)
-        sizes = (
-            (dim.dim_value if dim.dim_value >= 0 else None)
-            if dim.HasField("dim_value")
-            else (None if dim.dim_param.strip() in _PLACEHOLDERS else named(dim.dim_param))
-            for dim in tensor.shape.dim
-        )
-        return Tensor(dtypes.NAMES.get(tensor.elem_type), tuple(sizes) if tensor.HasField("shape") else None)
+        dtype = dtypes.NAMES.get(tensor.elem_type)
+        if not tensor.HasField("shape"):
+            return Tensor(dtype)
+        return Tensor(dtype, tuple([_size(dim, named) for dim in tensor.shape.dim]))
     if kind == "sequence_type":
         return Container("sequence", from_type(proto.sequence_type.elem_type, lambda name: None))
     if kind == "optional_type":
@@ -129,6 +141,16 @@ def from_type(proto: TypeProto, named: Callable[[str], Dim | None]) -> Value:
     return NOTHING_KNOWN
 
 
+def _size(dim: TensorShapeProto.Dimension, named: Callable[[str], Dim | None]) -> Dim | None:
+    if dim.HasField("dim_value"):
+        if dim.dim_value < 0:
+            return None
+        return dim.dim_value
+    if dim.dim_param.strip() in _PLACEHOLDERS:
+        return None
+    return named(dim.dim_param)
+
+
 def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> None:
     """Changes `proto` no more than it must, so that denotations and unknown fields stay."""
     if isinstance(value, Container):
@@ -136,7 +158,10 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> No
         holder.SetInParent()
         if value.key:
             holder.key_type = dtypes.CODES[value.key]
-        write_type(value.item, holder.value_type if value.kind == "map" else holder.elem_type, text)
+        if value.kind == "map":
+            write_type(value.item, holder.value_type, text)
+        else:
+            write_type(value.item, holder.elem_type, text)
         return
     tensor = proto.sparse_tensor_type if proto.HasField("sparse_tensor_type") else proto.tensor_type
     if value.dtype:

@@ -38,6 +38,8 @@ Piece = bytes | memoryview | range
 
 
 class Field(NamedTuple):
+    """A field of a serialised message. `body` is where its content starts, after the tag and the length."""
+
     number: int
     delimited: bool
     body: int
@@ -47,19 +49,21 @@ class Field(NamedTuple):
 def too_deep() -> OpsheetError:
     return fault(
         "model-too-deep",
-        f"subgraphs or types are nested too deeply: protobuf reads {MAX_DEPTH} levels, or about 30 subgraphs\n"
-        "No runtime loads such a model. Flatten its control flow.",
+        f"subgraphs or types are nested too deeply: protobuf reads {MAX_DEPTH} levels, or about 30 subgraphs",
+        help="No runtime loads such a model. Flatten its control flow.",
     )
 
 
 def damaged(cause: str) -> OpsheetError:
     return fault(
         "bad-model",
-        f"this is not an ONNX model, or it is cut short or damaged: {cause}\nExport or download it again.",
+        f"this is not an ONNX model, or it is cut short or damaged: {cause}",
+        help="Export or download it again.",
     )
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
+    """The number that starts at `data[at]`, and where it ends."""
     value = 0
     for index, byte in enumerate(data[at : at + 10]):
         value |= (byte & 0x7F) << 7 * index
@@ -69,6 +73,7 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 
 
 def header(number: int, size: int) -> bytes:
+    """The tag and the length that open a delimited field."""
     encoded = bytearray()
     for value in (number << 3 | 2, size):
         while value >= 0x80:
@@ -82,13 +87,15 @@ def _field(data: bytes, at: int, offset: int = 0) -> Field:
     """The field that starts at `data[at]`, with `offset` added to its positions."""
     tag, body = _varint(data, at)
     match tag & 7:
-        case 0:
+        case 0:  # a number
             end = _varint(data, body)[1]
-        case 2:
+        case 2:  # a length, and that many bytes
             size, body = _varint(data, body)
             end = body + size
-        case 1 | 5 as kind:
-            end = body + (8 if kind == 1 else 4)
+        case 1:  # 64 bits
+            end = body + 8
+        case 5:  # 32 bits
+            end = body + 4
         case _:
             raise damaged(f"byte {at + offset} starts no field")
     if tag < 8:
@@ -99,12 +106,12 @@ def _field(data: bytes, at: int, offset: int = 0) -> Field:
 def _pass_small(data: bytes, at: int, limit: int) -> int:
     """The end of the run of small fields from `at` that ends by `limit`. The one loop that sees every node."""
     last = min(limit, len(data)) - 3
-    while at <= last and data[at] & 0x87 == 2:
+    while at <= last and data[at] & 0x87 == 2:  # a delimited field with a tag of one byte
         size = data[at + 1]
         if size < 0x80:
             end = at + 2 + size
         elif (high := data[at + 2]) < LARGE >> 7:
-            end = at + size + (high << 7) - 125
+            end = at + size + (high << 7) - 125  # 3 for the tag and the length, less the 0x80 that is set in `size`
         else:
             break
         if end > limit:
@@ -137,7 +144,9 @@ class Weights:
 
     def splice(self, data: bytes, kind: str = "model") -> list[Piece]:
         """A serialised message with each marker replaced by the ranges that it stands for."""
-        marks = [match.start() for match in re.finditer(re.escape(self._token), data)] if self.ranges else []
+        marks = []
+        if self.ranges:
+            marks = [match.start() for match in re.finditer(re.escape(self._token), data)]
         return self._splice(data, kind, 0, len(data), [*marks, len(data)])
 
     def _splice(self, data: bytes, kind: str, at: int, end: int, marks: list[int]) -> list[Piece]:
@@ -207,8 +216,12 @@ class _Skipper:
     def tensor(self, start: int, end: int) -> list[bytes]:
         data: list[range] = []
         for at, field in self.fields(start, end, every=True):
-            if field.number in _DATA_FIELDS:
-                data.append(range(data.pop().start if data and data[-1].stop == at else at, field.end))
+            if field.number not in _DATA_FIELDS:
+                continue
+            if data and data[-1].stop == at:
+                data[-1] = range(data[-1].start, field.end)
+            else:
+                data.append(range(at, field.end))
         if sum(map(len, data)) < LARGE:
             return [self.read(start, end)]
         gaps = zip([start, *(part.stop for part in data)], [*(part.start for part in data), end])

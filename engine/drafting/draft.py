@@ -1,57 +1,72 @@
-"""Starter sheets for the ops of a model that no sheet describes."""
+"""Starter sheets for the ops of a model that no sheet describes.
+
+A draft is made from all nodes of one op. It says only what they have in common, and marks each guess and each gap
+with a comment.
+"""
 
 from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from onnx import AttributeProto, NodeProto
 
 from ...registry.language.operators import show
 from ...registry.language.scope import CONSTANTS
-from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
+from ...registry.language.values import NOTHING_KNOWN, Container, Value
 from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name, onnx_schema
 from ...registry.symbolic import dims
 from ...registry.text.yaml_writer import Commented
 from ..inference.frame import Frame
 from ..inference.result import Inference
 from ..model import protos
-from .guess_formula import Evidence, Guess, guess
+from .guess_formula import Evidence, Guess, Shape, guess
 
 SCHEMA_FILE = ".opsheet.schema.json"  # hidden, so that it is not read as a sheet
 _TYPES = ("int", "float", "string", "ints", "floats", "strings", "tensor", "graph")
-_UNKNOWN_SHAPE = (
-    "TODO: the model does not tell this shape. Write the dims after the dtype, as formulas over those of the\n"
+_WRITE_THE_DIMS = (
+    "Write the dims after the dtype, as formulas over those of the\n"
     "inputs and the attributes: T[*x0_dims] for the shape of x0, T[N, 2 * C], or ? for a size that data decides."
 )
 
 
+class DraftSheet(NamedTuple):
+    domain: str
+    op: str
+    document: Commented
+
+
 @dataclass(frozen=True, slots=True)
-class Use:
+class Occurrence:
+    """One node of the op, with what inference knows of it. A tensor that is left out is None."""
+
     node: NodeProto
     inputs: list[Value | None]
     outputs: list[Value | None]
-    attributes: dict[str, Any]
+    attributes: Mapping[str, object]
 
 
-def drafts(result: Inference) -> list[tuple[str, str, Commented]]:
-    """The domain, the name and the document of each."""
-    uses: dict[tuple[str, str], list[Use]] = {}
+def drafts(result: Inference) -> list[DraftSheet]:
+    by_op: dict[tuple[str, str], list[Occurrence]] = {}
     for frame, node in _unknown_nodes(result, result.frame):
-        inputs, outputs = (
-            [frame.values.get(n) or _outer(frame, n) for n in names] for names in (node.input, node.output)
-        )
-        use = Use(node, inputs, outputs, protos.attributes(node, result.walker.model))
-        uses.setdefault((domain_name(node.domain), node.op_type), []).append(use)
-    return [(domain, op, _Draft(listed).document(domain, op)) for (domain, op), listed in uses.items() if op]
+        inputs = [_value(frame, name) for name in node.input]
+        outputs = [_value(frame, name) for name in node.output]
+        occurrence = Occurrence(node, inputs, outputs, protos.attributes(node, result.walker.model))
+        by_op.setdefault((domain_name(node.domain), node.op_type), []).append(occurrence)
+    return [DraftSheet(domain, op, _Draft(nodes).document(domain, op)) for (domain, op), nodes in by_op.items() if op]
 
 
-def _outer(frame: Frame, name: str) -> Value | None:
-    return frame.values[name] if frame.values.sees(name) else NOTHING_KNOWN
+def _value(frame: Frame, name: str) -> Value | None:
+    if value := frame.values.get(name):
+        return value
+    if frame.values.sees(name):  # in an outer graph
+        return frame.values[name]
+    return NOTHING_KNOWN
 
 
 def _unknown_nodes(result: Inference, frame: Frame) -> Iterator[tuple[Frame, NodeProto]]:
@@ -65,23 +80,23 @@ def _unknown_nodes(result: Inference, frame: Frame) -> Iterator[tuple[Frame, Nod
         yield from _unknown_nodes(result, child)
 
 
-def _column(rows: Sequence[Sequence[Value | None]], index: int) -> list[Value | None]:
-    return [row[index] if index < len(row) else None for row in rows]
+def _columns(stem: str, rows: Sequence[Sequence[Value | None]]) -> dict[str, list[Value | None]]:
+    """For each position, its name in the draft and its value in each node."""
+    return {f"{stem}{index}": list(column) for index, column in enumerate(zip_longest(*rows))}
 
 
 class _Draft:
-    def __init__(self, uses: list[Use]) -> None:
-        self.uses = uses
-        ins, outs = [use.inputs for use in uses], [use.outputs for use in uses]
-        self.inputs = {f"x{i}": _column(ins, i) for i in range(max(map(len, ins)))}
-        self.outputs = {f"y{i}": _column(outs, i) for i in range(max(1, *map(len, outs)))}
+    def __init__(self, nodes: list[Occurrence]) -> None:
+        self.nodes = nodes
+        self.inputs = _columns("x", [node.inputs for node in nodes])
+        self.outputs = _columns("y", [node.outputs or [None] for node in nodes])  # A sheet needs an output.
         self.taken = {*self.inputs, *self.outputs, "node", "_"}
         self.attributes: dict[str, str] = {}  # the name in formulas, by the name in the model
-        for name in dict.fromkeys(name for use in uses for name in use.attributes):
-            self.attributes[name] = self._new_name(re.sub(r"\W|^(?=\d)|^$", "_", name, flags=re.ASCII))
-        self.types: dict[str, list[str]] = {}
-        self.variables: dict[str, list[Value | None]] = {}
-        self.patterns: dict[str, list[str]] = {}
+        for name in dict.fromkeys(name for node in nodes for name in node.attributes):
+            self.attributes[name] = self._new_name(_identifier(name))
+        self.types: dict[str, list[str]] = {}  # the `types` section
+        self.variables: dict[str, list[Value | None]] = {}  # the input that each type variable was made for
+        self.patterns: dict[str, list[str]] = {}  # of the inputs whose axes an output names
 
     def _new_name(self, name: str) -> str:
         while name in self.taken or keyword.iskeyword(name) or name in CONSTANTS:
@@ -90,153 +105,216 @@ class _Draft:
         return name
 
     def document(self, domain: str, op: str) -> Commented:
-        heads = {name: self._head(values, is_input=True) for name, values in self.inputs.items()}
-        outputs = {name: self._output(name, values) for name, values in self.outputs.items()}
+        # Outputs need the type variables of the inputs, and in turn decide which axes the inputs name.
+        heads = {name: self._input_head(values) for name, values in self.inputs.items()}
+        outputs = {name: self._output(values) for name, values in self.outputs.items()}
         inputs = {name: self._input(name, heads[name], values) for name, values in self.inputs.items()}
-        seen = Commented(self.types, "The dtypes in this model. Add the others that the op takes.")
-        sections = {
-            "types": seen if self.types else None,
-            "inputs": inputs,
-            "attributes": {name: self._attribute(outside, name) for outside, name in self.attributes.items()},
-            "outputs": outputs,
-            "examples": self._examples(),
-        }
-        body = {"op": op, "domain": "" if domain == DEFAULT_DOMAIN else domain, "doc": "TODO"}
-        count = f"{len(self.uses)} node{'s' * (len(self.uses) > 1)}"
-        comment = f"yaml-language-server: $schema={SCHEMA_FILE}\nA draft from {count}. Check each line."
-        return Commented(body | {key: value for key, value in sections.items() if value}, comment)
 
-    def _head(self, values: list[Value | None], is_input: bool) -> str:
-        """A type variable that has these dtypes in all nodes, else a new one, or the one dtype of an output."""
-        own = [value.dtype if value else None for value in values]
-        seen = list(dict.fromkeys(filter(None, own)))
+        body: dict[str, object] = {"op": op, "domain": domain, "doc": "TODO"}
+        if domain == DEFAULT_DOMAIN:
+            body["domain"] = ""
+        if self.types:
+            body["types"] = Commented(self.types, "The dtypes in this model. Add the others that the op takes.")
+        if inputs:
+            body["inputs"] = inputs
+        if self.attributes:
+            body["attributes"] = {name: self._attribute(outside, name) for outside, name in self.attributes.items()}
+        body["outputs"] = outputs
+        if example := next(filter(None, map(_example, self.nodes)), None):
+            body["examples"] = Commented([example], "What the model declares for one node.")
+        count = "1 node" if len(self.nodes) == 1 else f"{len(self.nodes)} nodes"
+        return Commented(body, f"yaml-language-server: $schema={SCHEMA_FILE}\nA draft from {count}. Check each line.")
+
+    def _variable_for(self, values: list[Value | None]) -> str | None:
+        """The type variable that has these dtypes in all nodes."""
         for variable, others in self.variables.items():
-            pairs = [(a, b and b.dtype) for a, b in zip(own, others) if a]
-            if pairs and all(a == b for a, b in pairs):
+            known = [(value, other) for value, other in zip(values, others) if value and value.dtype]
+            if known and all(other and other.dtype == value.dtype for value, other in known):
                 return variable
-        if not is_input:
-            return seen[0] if len(seen) == 1 else "_"
+        return None
+
+    def _input_head(self, values: list[Value | None]) -> str:
+        if variable := self._variable_for(values):
+            return variable
         variable = self._new_name(f"T{len(self.variables) or ''}")
         self.variables[variable] = values
-        if seen or not re.fullmatch(r"T\d*", variable):
-            self.types[variable] = seen or ["floating", "integer"]
+        if seen := _dtypes(values):
+            self.types[variable] = seen
+        elif not re.fullmatch(r"T\d*", variable):  # Only such names need no entry.
+            self.types[variable] = ["floating", "integer"]
         return variable
 
-    def _input(self, name: str, head: str, values: list[Value | None]) -> Any:
-        if any(isinstance(value, Container) for value in values):
+    def _output_head(self, values: list[Value | None]) -> str:
+        if variable := self._variable_for(values):
+            return variable
+        if len(seen := _dtypes(values)) == 1:
+            return seen[0]
+        return "_"
+
+    def _input(self, name: str, head: str, values: list[Value | None]) -> Commented | str:
+        optional = " | None" if None in values else ""
+        if _has_container(values):
             self.types.pop(head, None)
-            return "_ | None" if None in values else "_"
+            return f"_{optional}"
         items = self.patterns.get(name, [f"*{self._new_name(f'{name}_dims')}"])
-        pattern = f"{head}[{', '.join(items)}]" + " | None" * (None in values)
+        pattern = f"{head}[{', '.join(items)}]{optional}"
         shapes = list(dict.fromkeys(show(value) for value in values if value and value != NOTHING_KNOWN))
-        return Commented(pattern, f"Seen: {', '.join(shapes[:3])}{', …' * (len(shapes) > 3)}") if shapes else pattern
+        if not shapes:
+            return pattern
+        if len(shapes) > 3:
+            shapes = [*shapes[:3], "…"]
+        return Commented(pattern, f"Seen: {', '.join(shapes)}")
 
-    def _attribute(self, outside: str, name: str) -> Any:
-        given = [each for use in self.uses for each in use.node.attribute if each.name == outside]
-        kinds = list(dict.fromkeys(AttributeProto.AttributeType.Name(each.type).lower() for each in given))
+    def _attribute(self, outside: str, name: str) -> Commented | dict[str, object] | str:
+        given = [each for seen in self.nodes for each in seen.node.attribute if each.name == outside]
+        kinds = [AttributeProto.AttributeType.Name(each.type).lower() for each in given]
+        # Where nodes differ, a float type wins, since it takes ints too.
         kind = next((kind for kind in ("floats", "float", *kinds) if kind in kinds and kind in _TYPES), "tensor")
-        fields: dict[str, Any] = {"type": kind} | ({"optional": True} if len(given) < len(self.uses) else {})
-        fields |= {"name": outside} if name != outside else {}
-        values = dict.fromkeys(
-            show(_plain(use.attributes[outside]) or use.attributes[outside])[:40]
-            for use in self.uses
-            if outside in use.attributes
-        )
-        entry = fields if len(fields) > 1 else kind
-        return entry if kind == "graph" else Commented(entry, f"Seen: {', '.join(list(values)[:5])}")
+        more: dict[str, object] = {}
+        if len(given) < len(self.nodes):
+            more["optional"] = True
+        if name != outside:
+            more["name"] = outside
+        entry: dict[str, object] | str = kind
+        if more:
+            entry = {"type": kind, **more}
+        if kind == "graph":
+            return entry
+        values = [node.attributes[outside] for node in self.nodes if outside in node.attributes]
+        texts = list(dict.fromkeys(show(_plain(value) or value)[:40] for value in values))
+        return Commented(entry, f"Seen: {', '.join(texts[:5])}")
 
-    def _output(self, name: str, values: list[Value | None]) -> Commented:
-        head, found = self._head(values, is_input=False), self._guess(values)
+    def _output(self, values: list[Value | None]) -> Commented:
+        pattern, found = "_", None
+        if not _has_container(values):
+            pattern, found = self._output_head(values), self._guess(values)
         notes = []
-        if any(isinstance(value, Container) for value in values):
-            head, found = "_", None
-        if head == "_":
+        if pattern == "_":
             notes.append("TODO: the model does not tell this dtype. Write one, or a type variable, in place of `_`.")
         if found:
             self.patterns |= found.axes
+            pattern += f"[{', '.join(found.items)}]"
             notes.append("A guess: the simplest formula that fits the shapes in the model. Check it against the op.")
-            notes += ["TODO: no formula was found for each `_`."] * ("_" in found.items)
+            if "_" in found.items:
+                notes.append("TODO: no formula was found for each `_`.")
+        elif declared := list(dict.fromkeys(show(value) for value in values if value and value.shape is not None)):
+            notes.append(f"TODO: no simple formula gives this shape. {_WRITE_THE_DIMS}")
+            notes.append(f"Seen: {', '.join(declared[:3])}")
         else:
-            declared = list(dict.fromkeys(show(value) for value in values if value and value.shape is not None))
-            notes.append(
-                _UNKNOWN_SHAPE.replace("the model does not tell", "no simple formula gives")
-                if declared
-                else _UNKNOWN_SHAPE
-            )
-            notes += [f"Seen: {', '.join(declared[:3])}"] * bool(declared)
-        pattern = f"{head}[{', '.join(found.items)}]" if found else head
-        return Commented({"type": pattern, "optional": True} if None in values else pattern, "\n".join(notes))
+            notes.append(f"TODO: the model does not tell this shape. {_WRITE_THE_DIMS}")
+        if None in values:
+            return Commented({"type": pattern, "optional": True}, "\n".join(notes))
+        return Commented(pattern, "\n".join(notes))
 
     def _guess(self, values: list[Value | None]) -> Guess | None:
-        rows = [index for index, value in enumerate(values) if value and value.shape is not None]
-        rows = [i for i in rows if all(not v or v.shape is not None for v in self.uses[i].inputs[:1])] or rows
-        if not rows:
+        declared = [row for row, value in enumerate(values) if value and value.shape is not None]
+        if not declared:
             return None
-        shapes = {name: [getattr(column[i], "shape", None) for i in rows] for name, column in self.inputs.items()}
-        inputs: dict[str, Any] = {
-            name: listed for name, listed in shapes.items() if None not in listed and None not in self.inputs[name]
+        # One node whose first input has no shape would take that input out of the evidence for all.
+        rows = [row for row in declared if not _lacks_shape(self.nodes[row].inputs[:1])] or declared
+        inputs = {
+            name: shapes
+            for name, column in self.inputs.items()
+            if None not in column and len(shapes := _shapes(column[row] for row in rows)) == len(rows)
         }
         attributes = {
-            name: [self.uses[i].attributes[outside] for i in rows]
+            name: [self.nodes[row].attributes[outside] for row in rows]
             for outside, name in self.attributes.items()
-            if all(outside in use.attributes for use in self.uses)
+            if all(outside in node.attributes for node in self.nodes)
         }
-        found = guess(Evidence([getattr(values[i], "shape", ()) for i in rows], inputs, attributes), self.taken)
-        return found and self._reconciled(found)
+        if found := guess(Evidence(_shapes(values[row] for row in rows), inputs, attributes), self.taken):
+            return self._reconciled(found)
+        return None
 
-    def _reconciled(self, found: Guess) -> Guess | None:
+    def _reconciled(self, found: Guess) -> Guess:
         """An input has one pattern. Where an earlier output has settled it, this one reads the input's `.shape`."""
         items, axes = found.items, {}
         for name, pattern in found.axes.items():
-            ranks = {len(v.shape) for v in self.inputs[name] if v and v.shape is not None}
-            if self.patterns.get(name, pattern) == pattern and (len(ranks) == 1 or pattern[0][0] == "*"):
+            ranks = set(map(len, _shapes(self.inputs[name])))
+            fits_all_nodes = len(ranks) == 1 or pattern[0].startswith("*")
+            if fits_all_nodes and self.patterns.get(name, pattern) == pattern:
                 axes[name] = pattern
                 continue
             for axis, word in enumerate(pattern):
-                part = (
-                    f"[{axis - len(pattern) * (pattern[0][0] == '*')}]"
-                    if word[0] != "*"
-                    else "[:-1]" * (len(pattern) > 1)
-                )
-                items = [re.sub(rf"\b{word.lstrip('*')}\b", f"{name}.shape{part}", item) for item in items]
+                part = f"{name}.shape{_subscript(pattern, axis)}"
+                items = [re.sub(rf"\b{word.lstrip('*')}\b", part, item) for item in items]
         return Guess(items, axes)
 
-    def _examples(self) -> Commented | None:
-        """From the first node whose tensors are all known."""
-        for use in self.uses:
-            tensors = [value for value in (*use.inputs, *use.outputs) if value]
-            if all(isinstance(v, Tensor) and v.dtype and v.shape is not None for v in tensors) and any(use.outputs):
-                attributes = {name: _plain(value) for name, value in use.attributes.items()}
-                if None not in attributes.values():
-                    example = {
-                        "inputs": _samples("x", use.inputs),
-                        "attributes": attributes,
-                        "outputs": _samples("y", use.outputs),
-                    }
-                    return Commented([{k: v for k, v in example.items() if v}], "What the model declares for one node.")
+
+def _subscript(pattern: list[str], axis: int) -> str:
+    """What picks one item of `[a0, a1, …]`, `[*dims]` or `[*lead, last]` from a shape."""
+    if not pattern[0].startswith("*"):
+        return f"[{axis}]"
+    if len(pattern) == 1:
+        return ""
+    if axis == 0:
+        return "[:-1]"
+    return "[-1]"
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W|^(?=\d)|^$", "_", name, flags=re.ASCII)
+
+
+def _dtypes(values: Iterable[Value | None]) -> list[str]:
+    return list(dict.fromkeys(value.dtype for value in values if value and value.dtype))
+
+
+def _shapes(values: Iterable[Value | None]) -> list[Shape]:
+    return [value.shape for value in values if value and value.shape is not None]
+
+
+def _lacks_shape(values: Iterable[Value | None]) -> bool:
+    return any(value and value.shape is None for value in values)
+
+
+def _has_container(values: Iterable[Value | None]) -> bool:
+    return any(isinstance(value, Container) for value in values)
+
+
+def _example(node: Occurrence) -> dict[str, object] | None:
+    """None unless all tensors of the node are known, and all its attributes can be written."""
+    values = [value for value in (*node.inputs, *node.outputs) if value]
+    if not any(node.outputs) or _lacks_shape(values) or not all(value.dtype for value in values):
         return None
+    attributes = {name: _plain(value) for name, value in node.attributes.items()}
+    if None in attributes.values():
+        return None
+    example = {"inputs": _samples("x", node.inputs), "attributes": attributes, "outputs": _samples("y", node.outputs)}
+    return {key: section for key, section in example.items() if section}
 
 
 def _samples(stem: str, values: list[Value | None]) -> dict[str, str]:
-    def name(leaf: dims.Expr) -> dims.Expr:
-        text = re.sub(r"\W|^(?=\d)", "_", leaf.name, flags=re.ASCII)
-        return dims.symbol(text + "_" * keyword.iskeyword(text))
-
-    def size(dim: Any) -> str:
-        return "?" if dim is None else dims.text(dims.substitute(dim, name))
-
-    return {f"{stem}{i}": f"{v.dtype}[{', '.join(map(size, v.shape or ()))}]" for i, v in enumerate(values) if v}
+    return {
+        f"{stem}{index}": f"{value.dtype}[{', '.join(map(_sample_size, value.shape or ()))}]"
+        for index, value in enumerate(values)
+        if value
+    }
 
 
-def _plain(value: Any) -> Any:
-    """None for what is too long or too odd to stand in an example."""
+def _sample_size(size: dims.Dim | None) -> str:
+    if size is None:
+        return "?"
+    return dims.text(dims.substitute(size, _sample_symbol))
+
+
+def _sample_symbol(symbol: dims.Expr) -> dims.Expr:
+    """A model may call a size anything, but an example needs an identifier."""
+    name = _identifier(symbol.name)
+    if keyword.iskeyword(name):
+        name += "_"
+    return dims.symbol(name)
+
+
+def _plain(value: object) -> object:
+    """An attribute as YAML can hold it; None for what is too long or too odd to stand in an example."""
     if isinstance(value, list):
         items = list(map(_plain, value))
-        return items if len(items) <= 32 and None not in items else None
+        if len(items) > 32 or None in items:
+            return None
+        return items
     if isinstance(value, float | np.floating):
-        return float(str(np.float32(value)))
-    return (
-        value
-        if isinstance(value, int) or (isinstance(value, str) and len(value) < 200 and value.isprintable())
-        else None
-    )
+        return float(str(np.float32(value)))  # 0.1, not 0.10000000149011612
+    if isinstance(value, int) or (isinstance(value, str) and len(value) < 200 and value.isprintable()):
+        return value
+    return None

@@ -78,3 +78,19 @@ def test_odd_names_stay_text_and_no_file_is_replaced_unasked(capsys, tmp_path):
     assert (shape(result, "y"), result.diagnostics) == (["a + 1", "if"], [])
     status, _, err = run(capsys, "draft", tmp_path / "m.onnx", "-o", tmp_path / "ops")
     assert (status, "--force" in err) == (2, True)
+
+
+def test_a_domain_may_hold_a_colon(capsys, tmp_path):
+    proto = model("(float[N, 3] x) => (float[N, 6] y) { y = acme.Op(x) }", imports="urn:acme:ops")
+    proto.graph.node[0].domain = "urn:acme:ops"
+    _, result = draft(capsys, tmp_path, proto)
+    assert (shape(result, "y"), result.diagnostics) == (["N", 6], [])
+    assert [(sheet.domain, sheet.ops) for sheet in opsheet.load(tmp_path / "ops").user_sheets()] == [
+        ("urn:acme:ops", ("Op",))
+    ]
+
+
+def test_an_output_that_is_empty_in_one_node_has_no_ratio(capsys, tmp_path):
+    nodes = "y = acme.Op(a) z = acme.Op(b)"
+    proto = model(f"(float[3] a, float[5] b) => (float[0] y, float[7] z) {{ {nodes} }}", imports="acme")
+    assert "no simple formula gives this shape" in draft(capsys, tmp_path, proto)[0]

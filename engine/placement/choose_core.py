@@ -1,4 +1,8 @@
-"""Chooses a core for each node."""
+"""Chooses a core for each node.
+
+An op goes to the first core that takes it, either as it stands or with the quantising nodes around it folded in.
+Those nodes, and constants, then go where their op went.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from typing import Any
 import onnx
 
 from ...registry.cores.core import Core
-from ...registry.cores.matching import Verdict, judge, output_dtype
+from ...registry.cores.matching import Judgement, judge, output_dtype
 from ...registry.language.values import Tensor, Value
 from ...registry.onnx_defs import domain_name
 from ..inference.frame import Frame
@@ -25,9 +29,18 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
+class Attempt:
+    """One core's answer, and the view of the node that it is about."""
+
+    core: Core
+    judgement: Judgement
+    view: View
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
     core: str | None
-    tried: tuple[tuple[str, Verdict, View], ...] = ()  # up to the core that took the node
+    tried: tuple[Attempt, ...] = ()  # up to the core that took the node
     folded: tuple[Site, ...] = ()
 
 
@@ -35,34 +48,43 @@ def choose(nodes: Sequence[Site], target: Target, walker: Walker) -> dict[Site, 
     broken = {item.node for item in walker.diagnostics if item.severity == "error"}
     outcomes: dict[Site, Outcome] = {}
     # Ops first, since it follows from them where their quantising neighbours and their constants go.
-    for site in sorted(nodes, key=lambda site: {"quantise": 1, "dequantise": 1, "constant": 2}.get(site.role or "", 0)):
+    for site in sorted(nodes, key=lambda site: (site.role == "constant", site.converts)):
         outcome = _follow(site, outcomes, target, walker) or _alone(site, target, walker)
-        outcomes[site] = replace(outcome, core=None, folded=()) if site.label in broken else outcome
+        if site.label in broken:
+            outcome = replace(outcome, core=None, folded=())
+        outcomes[site] = outcome
     return outcomes
 
 
 def _alone(site: Site, target: Target, walker: Walker) -> Outcome:
+    """Tries the cores in turn, whatever became of the node's neighbours."""
     plain, folded = views(site, walker)
+
+    def attempt_on(core: Core, view: View) -> Attempt:
+        return Attempt(core, judge(core, view.subject, will_quantize=target.will_quantize), view)
+
     tried = []
     for core in target.cores:
-        verdict, view = judge(core, plain.subject, will_quantize=target.will_quantize), plain
-        if folded:
-            other = judge(core, folded.subject, will_quantize=target.will_quantize)
-            if _prefers_folded(core, folded, other, verdict):
-                verdict, view = other, folded
-        tried.append((core.name, verdict, view))
-        if verdict.status == "fits":
-            return Outcome(core.name, tuple(tried), view.folded)
+        attempt = attempt_on(core, plain)
+        if folded and _prefers_folded(other := attempt_on(core, folded), attempt):
+            attempt = other
+        tried.append(attempt)
+        if attempt.judgement.status == "fits":
+            return Outcome(core.name, tuple(tried), attempt.view.folded)
     return Outcome(None, tuple(tried))
 
 
-def _prefers_folded(core: Core, view: View, folded: Verdict, plain: Verdict) -> bool:
-    if folded.status == plain.status == "fits":
+def _prefers_folded(folded: Attempt, plain: Attempt) -> bool:
+    if folded.judgement.status == plain.judgement.status == "fits":
         # A core that runs the float op and has its own rows for quantising nodes need not fold them.
-        separate = all(core.rows(domain_name(site.node.domain), site.node.op_type, None) for site in view.folded)
-        return not separate or bool(folded.row and any(cell.quant for cell in folded.row.cells.values()))
-    order = ("fits", "undecided", "refused")
-    return (order.index(folded.status), folded.distance) <= (order.index(plain.status), plain.distance)
+        nodes, row = [site.node for site in folded.view.folded], folded.judgement.row
+        runs_them_apart = all(folded.core.rows(domain_name(node.domain), node.op_type, None) for node in nodes)
+        return not runs_them_apart or bool(row and any(cell.quant for cell in row.cells.values()))
+    return _badness(folded.judgement) <= _badness(plain.judgement)
+
+
+def _badness(judgement: Judgement) -> tuple[int, int]:
+    return ("fits", "undecided", "refused").index(judgement.status), judgement.distance
 
 
 def _follow(site: Site, outcomes: Mapping[Site, Outcome], target: Target, walker: Walker) -> Outcome | None:
@@ -77,20 +99,24 @@ def _follow(site: Site, outcomes: Mapping[Site, Outcome], target: Target, walker
         neighbours = [reader for edge in made for reader in edge.readers]
     else:
         return None
-    if not neighbours or any(other not in outcomes or other.role in ("quantise", "dequantise") for other in neighbours):
+    if not neighbours or any(other not in outcomes or other.converts for other in neighbours):
         return None
     placed = [outcomes[other] for other in neighbours if outcomes[other].core]
     if placed:
-        return Outcome(placed[0].core) if all(site in outcome.folded for outcome in placed) else None
+        if all(site in outcome.folded for outcome in placed):
+            return Outcome(placed[0].core)
+        return None
     alone = _alone(site, target, walker)
-    return alone if alone.core else Outcome(None)  # The op in the middle has the diagnostic.
+    if alone.core:
+        return alone
+    return Outcome(None)  # The op in the middle has the diagnostic.
 
 
 def dtypes_from_rows(site: Site, target: Target, walker: Walker) -> dict[str, str]:
     """By name, the outputs whose dtype inference does not know, and the rows of the node's core do."""
     if all(edge.value.dtype for edge in site.outputs if edge) or not (outcome := _alone(site, target, walker)).core:
         return {}
-    core, view = target.cores[len(outcome.tried) - 1], outcome.tried[-1][2]
+    core, view = outcome.tried[-1].core, outcome.tried[-1].view
     return {
         edge.name: dtype
         for operand, edge in zip(view.subject.operands, view.edges)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
+from onnx.defs import OpSchema
+
 from ...registry import dtypes
-from ...registry.cores.matching import Operand, Subject
+from ...registry.cores.matching import Operand, Side, Subject
 from ...registry.diagnostics import OpsheetError
 from ...registry.language.scope import NodeInfo, Scope
 from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
@@ -22,25 +25,45 @@ from ..model import protos
 from .graph import Edge, Site
 
 
-def _converter(edge: Edge, side: str) -> Site | None:
+def _converter(edge: Edge | None, side: Side) -> Site | None:
     """The DequantizeLinear before an input, or the QuantizeLinear that alone reads an output."""
+    if edge is None:
+        return None
     if side == "input":
-        site = edge.maker if edge.maker and edge.maker.role == "dequantise" else None
+        site = edge.maker
+        if site is None or site.role != "dequantise":
+            return None
     else:
-        site = edge.readers[0] if len(edge.readers) == 1 and not edge.escapes else None
-        site = site if site and site.role == "quantise" and site.inputs[0] is edge else None
-    return site if site and len(site.inputs) > 1 and site.inputs[0] and any(site.outputs[:1]) else None
+        if len(edge.readers) != 1 or edge.escapes:
+            return None
+        site = edge.readers[0]
+        if site.role != "quantise" or site.inputs[0] is not edge:
+            return None
+    is_whole = len(site.inputs) > 1 and site.inputs[0] and any(site.outputs[:1])
+    if not is_whole:
+        return None
+    return site
 
 
-def _quantised(operand: Operand, site: Site) -> Operand:
-    stored = site.inputs[0] if site.role == "dequantise" else site.outputs[0]
-    shape = site.inputs[1].value.shape if site.inputs[1] else None
-    kinds: tuple[str, ...] = ("per_tensor", "per_channel")
-    if any(attribute.name == "block_size" and attribute.i for attribute in site.node.attribute):
-        kinds = ("per_block",)
-    elif shape is not None and all(type(size) is int for size in shape):
-        kinds = ("per_tensor",) if all(size == 1 for size in shape) else ("per_channel",)
-    return replace(operand, value=Tensor(stored.value.dtype if stored else None, operand.value.shape), quant=kinds)
+def _quantised(operand: Operand, converter: Site | None) -> Operand:
+    """The operand with the dtype that it has beyond its converter, if it has one."""
+    if converter is None:
+        return operand
+    stored = converter.inputs[0] if converter.role == "dequantise" else converter.outputs[0]
+    assert stored is not None  # `_converter` has checked it.
+    return replace(operand, value=Tensor(stored.value.dtype, operand.value.shape), quant=_quant_kinds(converter))
+
+
+def _quant_kinds(converter: Site) -> tuple[str, ...]:
+    """The kinds that it may be. The shape of the scale tells them apart."""
+    if any(attribute.name == "block_size" and attribute.i for attribute in converter.node.attribute):
+        return ("per_block",)
+    scale = converter.inputs[1]
+    if scale is None or scale.value.shape is None or any(type(size) is not int for size in scale.value.shape):
+        return ("per_tensor", "per_channel")
+    if all(size == 1 for size in scale.value.shape):
+        return ("per_tensor",)
+    return ("per_channel",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,79 +76,125 @@ class View:
 
 
 def views(site: Site, walker: Walker) -> tuple[View, View | None]:
-    node, rule = site.node, site.rule
-    domain = domain_name(node.domain)
+    """The node as it stands; and with its quantising neighbours folded in, if it has any."""
+    plain = _plain_view(site, walker)
+    operands = plain.subject.operands
+    converters = [_converter(edge, operand.side) for operand, edge in zip(operands, plain.edges)]
+    if site.converts or not any(converters):
+        return plain, None
+    subject = replace(plain.subject, operands=tuple(map(_quantised, operands, converters)))
+    return plain, View(subject, plain.edges, tuple(filter(None, converters)))
+
+
+def _plain_view(site: Site, walker: Walker) -> View:
+    op, rule = site.node.op_type, site.rule
+    domain = domain_name(site.node.domain)
     opset = site.frame.opsets.get(domain, LATEST)
-    schema = onnx_schema(domain, node.op_type, opset)
-    pairs: list[tuple[Operand, Edge | None]] = []
-    for side, edges in (("input", site.inputs), ("output", site.outputs)):
-        blanks = _blanks(domain, node.op_type, opset, rule, side, len(edges))
-        pairs += [
-            (replace(blank, value=edge.value, static=edge.static), edge) for blank, edge in zip(blanks, edges) if edge
-        ]
-    pairs += [(operand, None) for operand in _attribute_operands(site, walker)] if rule and not schema else []
-    scope = cache(lambda own: _scope(site, walker, schema, opset, own))
-    operands, edges_of = tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
-    plain = Subject(domain, node.op_type, opset, rule.sheet if rule else None, operands, site.frame.facts, scope)
-    around = [_converter(edge, operand.side) if edge else None for operand, edge in pairs]
-    if site.role in ("quantise", "dequantise") or not any(around):
-        return View(plain, edges_of), None
-    folded = tuple(_quantised(operand, other) if other else operand for operand, other in zip(operands, around))
-    return View(plain, edges_of), View(replace(plain, operands=folded), edges_of, tuple(filter(None, around)))
+    schema = onnx_schema(domain, op, opset)
+    operands: list[Operand] = []
+    edges: list[Edge | None] = []
+    for side, listed in (("input", site.inputs), ("output", site.outputs)):
+        for blank, edge in zip(_blanks(domain, op, opset, rule, side, len(listed)), listed):
+            if edge:
+                operands.append(replace(blank, value=edge.value, static=edge.static))
+                edges.append(edge)
+    if rule and not schema:
+        for operand in _attribute_operands(site, rule, walker):
+            operands.append(operand)
+            edges.append(None)
+    scope = cache(lambda in_sheet: _scope(site, walker, schema, opset, in_sheet))
+    sheet = rule.sheet if rule else None
+    return View(Subject(domain, op, opset, sheet, tuple(operands), site.frame.facts, scope), tuple(edges))
 
 
 @lru_cache(maxsize=1024)
-def _blanks(domain: str, op: str, opset: int, rule: Rule | None, side: str, count: int) -> list[Operand]:
-    """The operands of one side, without their values."""
-    schema = onnx_schema(domain, op, opset)
-    ports: dict[int, Port] = {}
-    try:
-        for slot, indices in spread(getattr(rule.signature, f"{side}s"), range(count)) if rule else ():
-            ports |= dict.fromkeys(indices if isinstance(indices, list) else [indices], slot.port)
-    except OpsheetError:  # Inference has reported it.
-        pass
+def _blanks(domain: str, op: str, opset: int, rule: Rule | None, side: Side, count: int) -> list[Operand]:
+    """The operands of one side, without their values.
+
+    Each has up to three sets of names: its position, the sheet's and onnx's. A table knows a standard op only by
+    onnx's names, and so does not depend on how its sheet is written.
+    """
+    schema, ports = onnx_schema(domain, op, opset), _ports(rule, side, count)
     blanks = []
     for index in range(count):
         name = variable = f"{side}.{index}"
-        keys, own, allowed = {name}, set[str](), tuple[str, ...]()
+        keys = {name}
+        sheet_keys: set[str] = set()
+        allowed: tuple[str, ...] = ()
+        must_be_static = False
         if rule and (port := ports.get(index)):
             variables = [head for head in heads(port) if head in rule.sheet.names]
-            name, variable = port.outside, variables[0] if variables else port.name
-            own, allowed = {port.name, port.outside, *variables}, port_dtypes(rule.sheet, port)
-        formals = getattr(schema, f"{side}s", ())
-        if formals and (index < len(formals) or formals[-1].option.name == "Variadic"):
-            formal = formals[min(index, len(formals) - 1)]
-            name, variable = formal.name, formal.type_str if "(" not in formal.type_str else formal.name
-            keys |= {name, formal.type_str, *(_former_keys(domain, op, schema, side) if index == 0 else ())}
+            name, variable = port.outside, next(iter(variables), port.name)
+            sheet_keys = {port.name, port.outside, *variables}
+            allowed = port_dtypes(rule.sheet, port)
+            must_be_static = side == "input" and port.static
+        if schema is None:
+            keys |= sheet_keys
+        elif formal := _formal_at(schema, side, index):
+            name, variable = formal.name, formal.type_str
+            if "(" in formal.type_str:  # a type such as `tensor(int64)`, which ties it to no other operand
+                variable = formal.name
+            keys |= {name, formal.type_str}
+            if index == 0:
+                keys |= _former_keys(domain, op, schema, side)
             allowed = tuple(filter(None, map(dtypes.canonical, formal.types)))
-        table_keys = frozenset(keys if schema else keys | own)
-        static = side == "input" and index in ports and ports[index].static
-        blanks.append(
-            Operand(side, name, table_keys, table_keys | own, variable, allowed, NOTHING_KNOWN, False, static)
-        )
+        blank = Operand(side, name, frozenset(keys), frozenset(keys | sheet_keys), variable, allowed, NOTHING_KNOWN)
+        blanks.append(replace(blank, must_be_static=must_be_static))
     return blanks
 
 
-def _former_keys(domain: str, op: str, schema: Any, side: str) -> set[str]:
+def _ports(rule: Rule | None, side: Side, count: int) -> dict[int, Port]:
+    """The sheet's port at each position."""
+    ports: dict[int, Port] = {}
+    if rule is None:
+        return ports
+    with suppress(OpsheetError):  # Inference has reported it.
+        for slot, indices in spread(getattr(rule.signature, f"{side}s"), range(count)):
+            if isinstance(indices, list):
+                ports |= dict.fromkeys(indices, slot.port)
+            else:
+                ports[indices] = slot.port
+    return ports
+
+
+def _formal_at(schema: OpSchema, side: Side, index: int) -> OpSchema.FormalParameter | None:
+    formals = getattr(schema, f"{side}s")
+    if index < len(formals):
+        return formals[index]
+    if formals and formals[-1].option == OpSchema.FormalParameterOption.Variadic:
+        return formals[-1]
+    return None
+
+
+def _former_keys(domain: str, op: str, schema: OpSchema, side: Side) -> set[str]:
     """onnx renames some between opsets (Identity's T became V). A row must not lose its hold by that."""
     firsts = [formal for other in history(domain, op) for formal in getattr(other, f"{side}s")[:1]]
     current = {key for formal in (*schema.inputs, *schema.outputs) for key in (formal.name, formal.type_str)}
     return {key for formal in firsts for key in (formal.name, formal.type_str)} - current
 
 
-def _attribute_operands(site: Site, walker: Walker) -> Iterator[Operand]:
-    typed = (
-        [item for item in site.rule.sheet.attributes.values() if item.type in ("dtype", "tensor")] if site.rule else []
-    )
-    given = _attributes(site, walker) if typed else {}
+def _attribute_operands(site: Site, rule: Rule, walker: Walker) -> Iterator[Operand]:
+    """The attributes that have a dtype, which a row may limit as it does a tensor's."""
+    typed = [item for item in rule.sheet.attributes.values() if item.type in ("dtype", "tensor")]
+    if not typed:
+        return
+    given = _attributes(site, walker)
     for item in typed:
         value = given.get(item.outside, item.default)
-        if item.type == "dtype" and isinstance(value, int | str):
-            name = dtypes.NAMES.get(value) if isinstance(value, int) else dtypes.canonical(value)
-            value = Tensor(name) if name else None
+        if item.type == "dtype" and (dtype := _dtype_named(value)):
+            value = Tensor(dtype)
         if isinstance(value, Tensor):
             keys = frozenset((item.name, item.outside))
             yield Operand("attribute", item.outside, keys, keys, item.name, (), value, static=True)
+
+
+def _dtype_named(value: object) -> str | None:
+    """A node gives a dtype by onnx's number, or by a name."""
+    if isinstance(value, int):
+        return dtypes.NAMES.get(value)
+    if isinstance(value, str):
+        return dtypes.canonical(value)
+    return None
 
 
 def _attributes(site: Site, walker: Walker) -> dict[str, Any]:
@@ -135,33 +204,41 @@ def _attributes(site: Site, walker: Walker) -> dict[str, Any]:
         return {}
 
 
-def _scope(site: Site, walker: Walker, schema: Any, opset: int, own: bool) -> Scope | None:
+def _scope(site: Site, walker: Walker, schema: OpSchema | None, opset: int, in_sheet: bool) -> Scope | None:
     """A table's conditions on a standard op use onnx's names. All others use the sheet's."""
     facts, given = site.frame.facts.branch(), _attributes(site, walker)
-    inputs, outputs = ([edge.value if edge else None for edge in edges] for edges in (site.inputs, site.outputs))
+    inputs, outputs = _values(site.inputs), _values(site.outputs)
     try:
-        if site.rule and (own or not schema):
+        if site.rule and (in_sheet or not schema):
             return site.rule.bind(inputs, given, len(outputs), facts, [])
         scope = Scope(facts)
         if schema:
+            # A name that only another opset has is absent here, not unknown.
             for other in history(domain_name(site.node.domain), site.node.op_type):
-                scope.update(
-                    dict.fromkeys([*other.attributes, *(each.name for each in (*other.inputs, *other.outputs))])
-                )
+                names = [*other.attributes, *(formal.name for formal in (*other.inputs, *other.outputs))]
+                scope.update(dict.fromkeys(names))
             scope.update(_by_name(schema.outputs, outputs) | _by_name(schema.inputs, inputs))
             scope.update(read_attributes(standard_attributes(schema), given, []))
         else:
             scope.update(given)
     except OpsheetError:  # Inference has reported it.
         return None
-    scope["node"] = NodeInfo(
-        site.node.op_type, opset, max((i + 1 for i, made in enumerate(outputs) if made), default=0)
-    )
+    output_count = max((index + 1 for index, made in enumerate(outputs) if made), default=0)
+    scope["node"] = NodeInfo(site.node.op_type, opset, output_count)
     return scope
 
 
-def _by_name(formals: Sequence[Any], values: list[Value | None]) -> dict[str, Any]:
-    return {
-        formal.name: values[index:] if formal.option.name == "Variadic" else values[index]
-        for index, formal in enumerate(formals[: len(values)])
-    }
+def _values(edges: Sequence[Edge | None]) -> list[Value | None]:
+    return [edge.value if edge else None for edge in edges]
+
+
+def _by_name(
+    formals: Sequence[OpSchema.FormalParameter], values: list[Value | None]
+) -> dict[str, Value | list[Value | None] | None]:
+    named: dict[str, Value | list[Value | None] | None] = {}
+    for index, formal in enumerate(formals[: len(values)]):
+        if formal.option == OpSchema.FormalParameterOption.Variadic:
+            named[formal.name] = values[index:]
+        else:
+            named[formal.name] = values[index]
+    return named

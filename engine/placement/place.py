@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import onnx
 
 from ...registry.cores.core import Core, find_core
 from ...registry.cores.lint_rows import lint_rows
-from ...registry.diagnostics import Diagnostic, OpsheetError, Severity, fault
+from ...registry.diagnostics import Detail, Diagnostic, OpsheetError, Severity, fault
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import domain_name
 from ...registry.symbolic.facts import Fact
@@ -22,7 +21,7 @@ from ..inference.input_sizes import InputSizes
 from ..inference.result import Inference
 from ..inference.walker import Walker
 from ..model.file import Model, read_model
-from .choose_core import Outcome, RowWalker, Target, choose, dtypes_from_rows
+from .choose_core import Attempt, Outcome, RowWalker, Target, choose, dtypes_from_rows
 from .graph import Site, sites
 
 CODES = ("refused", "undecided", "fallback")
@@ -38,8 +37,10 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    cores: tuple[str, ...]
-    placement: dict[str, str | None]  # by node
+    """What `opsheet.check` returns: where each node runs, and why not on an earlier core."""
+
+    cores: tuple[str, ...]  # in the order of preference
+    placement: dict[str, str | None]  # the core of each node, or None if no core takes it
     handovers: int  # tensors that go from one core to another
     constraints: list[Fact]  # what the chosen rows ask of symbolic sizes
     causes: list[Cause]
@@ -51,7 +52,7 @@ class Report:
         counts = Counter(self.placement.values())
         return {core: counts[core] for core in (*self.cores, None)}
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {
             "placement": self.placement,
             "nodes": {core: count for core, count in self.shares.items() if core},
@@ -60,6 +61,15 @@ class Report:
             "constraints": list(map(str, self.constraints)),
             "causes": [cause.diagnostic.to_json() | {"nodes": list(cause.nodes)} for cause in self.causes],
         }
+
+
+@dataclass(frozen=True, slots=True)
+class _Explanation:
+    """Why the first core does not take a node. Nodes with equal `likeness` share one `Cause`."""
+
+    node: str
+    diagnostic: Diagnostic
+    likeness: Hashable
 
 
 def check(
@@ -71,47 +81,66 @@ def check(
     dims: Mapping[str, object] | None = None,
 ) -> Report:
     target = Target(_find_cores(registry, cores), will_quantize)
-    walker = Walker(model if isinstance(model, Model) else read_model(model), registry)
+    if not isinstance(model, Model):
+        model = read_model(model)
+    walker = Walker(model, registry)
     result, nodes = _survey(walker, target, dims or {})
+    # A row may settle a dtype that inference could not. The nodes behind it must then be inferred again.
     if any(dtypes_from_rows(site, target, walker) for site in nodes):
         result, nodes = _survey(RowWalker(walker, nodes, target), target, dims or {})
     outcomes = choose(nodes, target, result.walker)
     names = _distinct_names(nodes)
-    said = [(names[site], *found) for site in nodes if (found := _explain(site, outcomes[site], names[site]))]
-    groups: dict[Any, list[tuple[str, Diagnostic]]] = {}
-    for name, key, diagnostic in said:
-        groups.setdefault(key, []).append((name, diagnostic))
-    causes = [Cause(group[0][1], tuple(name for name, _ in group)) for group in groups.values()]
-    asked = (
-        replace(fact, node=names[site], op=site.node.op_type)
-        for site in reversed(nodes)
-        if outcomes[site].core and outcomes[site].tried
-        for fact in outcomes[site].tried[-1][1].constraints
-    )
-    warnings = (
-        Diagnostic(
-            "warning",
-            "sheet-warning",
-            f"{site.node.op_type}: on {core}, {text}",
-            verdict.place,
-            names[site],
-            site.node.op_type,
-        )
-        for site in nodes
-        for core, verdict, _ in outcomes[site].tried
-        for text in verdict.warnings
-    )
-    # A misspelt op in a complete table would otherwise read as a firm refusal.
-    tables = dict.fromkeys(table for core in target.cores for table in core.tables if not table.builtin)
-    slips = (replace(item, severity="warning") for table in tables for item in lint_rows(table, registry))
+    explanations = [found for site in nodes if (found := _explain(site, outcomes[site], names[site]))]
     return Report(
-        tuple(core.name for core in target.cores),
-        {names[site]: outcomes[site].core for site in nodes},
-        _handovers(outcomes),
-        sorted({str(fact): fact for fact in asked}.values(), key=str),
-        sorted(causes, key=lambda cause: ("error", "warning", "note").index(cause.diagnostic.severity)),
-        [*slips, *result.diagnostics, *warnings, *(diagnostic for _, _, diagnostic in said)],
+        cores=tuple(core.name for core in target.cores),
+        placement={names[site]: outcomes[site].core for site in nodes},
+        handovers=_handovers(outcomes),
+        constraints=_constraints(names, outcomes),
+        causes=_causes(explanations),
+        diagnostics=[
+            *_table_slips(target.cores, registry),
+            *result.diagnostics,
+            *_row_warnings(names, outcomes),
+            *(each.diagnostic for each in explanations),
+        ],
     )
+
+
+def _constraints(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> list[Fact]:
+    """Each one once, with the first node that needs it."""
+    by_text: dict[str, Fact] = {}
+    for site, name in names.items():
+        outcome = outcomes[site]
+        if outcome.core and outcome.tried:
+            for fact in outcome.tried[-1].judgement.constraints:
+                by_text.setdefault(str(fact), replace(fact, node=name, op=site.node.op_type))
+    return sorted(by_text.values(), key=str)
+
+
+def _causes(explanations: Sequence[_Explanation]) -> list[Cause]:
+    """The gravest first."""
+    groups: dict[Hashable, list[_Explanation]] = {}
+    for each in explanations:
+        groups.setdefault(each.likeness, []).append(each)
+    causes = [Cause(group[0].diagnostic, tuple(each.node for each in group)) for group in groups.values()]
+    return sorted(causes, key=lambda cause: ("error", "warning", "note").index(cause.diagnostic.severity))
+
+
+def _table_slips(cores: Sequence[Core], registry: Registry) -> Iterator[Diagnostic]:
+    """The faults of the user's tables. A misspelt op in a complete table would otherwise read as a firm refusal."""
+    for table in dict.fromkeys(table for core in cores for table in core.tables if not table.builtin):
+        for item in lint_rows(table, registry):
+            yield replace(item, severity="warning")
+
+
+def _row_warnings(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> Iterator[Diagnostic]:
+    for site, name in names.items():
+        op = site.node.op_type
+        for attempt in outcomes[site].tried:
+            core, place = attempt.core.name, attempt.judgement.place
+            for text in attempt.judgement.warnings:
+                cause = f"{op}: on {core}, {text}"
+                yield Diagnostic("warning", "sheet-warning", cause, place, name, op, values={"core": core})
 
 
 def _survey(walker: Walker, target: Target, dims: Mapping[str, object]) -> tuple[Inference, list[Site]]:
@@ -125,7 +154,7 @@ def _survey(walker: Walker, target: Target, dims: Mapping[str, object]) -> tuple
 def _find_cores(registry: Registry, given: str | Sequence[str]) -> list[Core]:
     names = names_argument(given, "cores")
     if not names:
-        raise fault("unknown-core", f"no core is given\nChoose from: {', '.join(registry.cores())}.")
+        raise fault("unknown-core", "no core is given", help=f"Choose from: {', '.join(registry.cores())}.")
     cores = [find_core(registry, name) for name in dict.fromkeys(names)]
     # A misspelt key would ask nothing of a node, and so let it fit.
     tables = {table for core in cores for table in core.tables if not table.builtin}
@@ -136,11 +165,14 @@ def _find_cores(registry: Registry, given: str | Sequence[str]) -> list[Core]:
 
 
 def _distinct_names(nodes: Sequence[Site]) -> dict[Site, str]:
+    """A label that several nodes share gets `#2`, `#3` and so on."""
     seen: Counter[str] = Counter()
     names = {}
     for site in nodes:
         seen[site.label] += 1
-        names[site] = site.label if seen[site.label] == 1 else f"{site.label}#{seen[site.label]}"
+        names[site] = site.label
+        if seen[site.label] > 1:
+            names[site] += f"#{seen[site.label]}"
     return names
 
 
@@ -154,34 +186,57 @@ def _handovers(outcomes: Mapping[Site, Outcome]) -> int:
     )
 
 
-def _explain(site: Site, outcome: Outcome, name: str) -> tuple[Any, Diagnostic] | None:
-    """The diagnostic of a node that its first core does not take, and what it has in common with like ones."""
-    against = [(core, verdict, view) for core, verdict, view in outcome.tried if verdict.status != "fits"]
+def _explain(site: Site, outcome: Outcome, name: str) -> _Explanation | None:
+    """None for a node that its first core takes."""
+    against = [attempt for attempt in outcome.tried if attempt.judgement.status != "fits"]
     if not against:
         return None
-    op = site.node.op_type
-    undecided = [verdict for _, verdict, _ in against if verdict.status == "undecided"]
+    undecided = [attempt.judgement for attempt in against if attempt.judgement.status == "undecided"]
+    values: dict[str, Detail] = {"cores": tuple(attempt.core.name for attempt in against)}
     severity: Severity
     if outcome.core:
         severity, code, head = "note", "fallback", f"it falls back to {outcome.core}"
+        values["fallback"] = outcome.core
     elif len(against) < len(outcome.tried):
         return None  # A core would take it, but inference has found it at fault.
     elif undecided:
         severity, code, head = "warning", "undecided", "no core is known to take it"
     else:
         severity, code, head = "error", "refused", "no core takes it"
-    lines = [f"{core}: {verdict.reason}" for core, verdict, _ in against]
-    fixable = [verdict for _, verdict, _ in against if verdict.fix]
-    # A change to one tensor is nearer than one to the whole model, unless it loses something.
-    fixable.sort(key=lambda verdict: (verdict.fix.endswith("change values."), verdict.operand is None))
-    fix = [verdict.fix for verdict in fixable[:1]]
-    tensor = ""
-    for _, verdict, view in reversed(against):
-        for operand, edge in zip(view.subject.operands, view.edges):
-            if operand is verdict.operand and edge:
-                tensor = f", with `{edge.name}` as {operand.value.dtype or 'an unknown dtype'}"
-    place = next((verdict.place for _, verdict, _ in against if verdict.place), None)
-    message = "\n".join([f"{op}: {head}{tensor}", *lines, *fix])
-    # One unknown dtype spreads to all kinds of ops behind it.
-    key = code if code == "undecided" and undecided[0].operand else (op, head, *lines)
-    return key, Diagnostic(severity, code, message, place, name, op)
+
+    op = site.node.op_type
+    reasons = [f"{attempt.core.name}: {attempt.judgement.reason}" for attempt in against]
+    likeness: Hashable = (op, head, *reasons)
+    if code == "undecided" and undecided[0].operand:  # One unknown dtype spreads to all kinds of ops behind it.
+        likeness = code
+    if culprit := _tensor_at_fault(against):
+        tensor, dtype = culprit
+        head += f", with `{tensor}` as {dtype or 'an unknown dtype'}"
+        values["tensor"] = tensor
+        if dtype:
+            values["dtype"] = dtype
+    cause = "\n".join([f"{op}: {head}", *reasons])
+    place = next((attempt.judgement.place for attempt in against if attempt.judgement.place), None)
+    diagnostic = Diagnostic(severity, code, cause, place, name, op, help=_nearest_fix(against), values=values)
+    return _Explanation(name, diagnostic, likeness)
+
+
+def _tensor_at_fault(against: Sequence[Attempt]) -> tuple[str, str | None] | None:
+    """The model's name for the tensor that the earliest core objects to, and the dtype that this core sees."""
+    for attempt in against:
+        for operand, edge in zip(attempt.view.subject.operands, attempt.view.edges):
+            if operand is attempt.judgement.operand and edge:
+                return edge.name, operand.value.dtype
+    return None
+
+
+def _nearest_fix(against: Sequence[Attempt]) -> str:
+    """A change to one tensor is nearer than one to the whole model, unless it loses something."""
+    texts: dict[tuple[bool, bool], str] = {}
+    for attempt in against:
+        if fix := attempt.judgement.fix:
+            is_for_whole_model = attempt.judgement.operand is None
+            texts.setdefault((fix.changes_values, is_for_whole_model), fix.text)
+    if not texts:
+        return ""
+    return texts[min(texts)]

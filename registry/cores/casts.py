@@ -2,22 +2,53 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .. import dtypes
 
-# The bits of the exponent and of the fraction.
-_PRECISION = {"float16": (5, 11), "bfloat16": (8, 8), "float32": (8, 24), "float64": (11, 53)}
+
+class _FloatBits(NamedTuple):
+    exponent: int
+    fraction: int  # with the hidden bit
 
 
-def cast_cost(source: str, target: str) -> tuple[bool, bool, int]:
-    """Orders casts: one that keeps every value, then one of the same kind, then the nearest in width."""
-    whole, other = (0, 1) if source == "bool" else dtypes.integer_range(source), dtypes.integer_range(target)
-    if whole and other:
-        keeps = other[0] <= whole[0] and whole[1] <= other[1]
-    elif whole and target in _PRECISION:
-        keeps = max(-whole[0], whole[1]) <= 2 ** _PRECISION[target][1]
-    else:
-        keeps = {source, target} <= _PRECISION.keys() and all(
-            a <= b for a, b in zip(_PRECISION[source], _PRECISION[target])
-        )
-    bits = other[1].bit_length() if other else sum(_PRECISION.get(target, (0,)))
-    return not keeps, bool(whole) != bool(other), bits if keeps else -bits
+_FLOAT_BITS = {
+    "float16": _FloatBits(5, 11),
+    "bfloat16": _FloatBits(8, 8),
+    "float32": _FloatBits(8, 24),
+    "float64": _FloatBits(11, 53),
+}
+
+
+class CastCost(NamedTuple):
+    """The lesser is the better cast: one that keeps every value, then one of the same kind, then by width."""
+
+    is_lossy: bool
+    changes_kind: bool  # between integers and floats
+    width_rank: int  # the narrowest of the dtypes that keep every value, and the widest of those that don't
+
+
+def cast_cost(source: str, target: str) -> CastCost:
+    source_range, target_range = dtypes.integer_range(source), dtypes.integer_range(target)
+    if source == "bool":
+        source_range = (0, 1)
+    source_bits, target_bits = _FLOAT_BITS.get(source), _FLOAT_BITS.get(target)
+
+    keeps_values = False
+    if source_range and target_range:
+        keeps_values = target_range[0] <= source_range[0] and source_range[1] <= target_range[1]
+    elif source_range and target_bits:
+        keeps_values = max(-source_range[0], source_range[1]) <= 2**target_bits.fraction
+    elif source_bits and target_bits:
+        keeps_values = source_bits.exponent <= target_bits.exponent and source_bits.fraction <= target_bits.fraction
+
+    width = 0
+    if target_range:
+        width = target_range[1].bit_length()
+    elif target_bits:
+        width = target_bits.exponent + target_bits.fraction
+
+    changes_kind = bool(source_range) != bool(target_range)
+    if keeps_values:
+        return CastCost(False, changes_kind, width)
+    return CastCost(True, changes_kind, -width)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from ..diagnostics import fault, nearest
+from ..diagnostics import OpsheetError, Place, did_you_mean, fault
 from ..lookup.registry import Registry
 from ..sheets.records import Condition, CoreTable, Row, Sheet
 
@@ -26,6 +27,11 @@ class Core:
         return any(table.complete for table in self.tables)
 
     @property
+    def place(self) -> Place | None:
+        """Where its own table is written."""
+        return next((table.place for table in self.tables), None)
+
+    @property
     def source(self) -> str:
         return next((table.source for table in self.tables if table.source), "")
 
@@ -36,37 +42,53 @@ class Core:
     def rows(self, domain: str, op: str, sheet: Sheet | None) -> tuple[Row, ...] | None:
         """None where nothing lists the op. A core's own rows replace those of the core that it extends."""
         keys = [(domain, op)]
-        if sheet and (sheet.domain != domain or op not in sheet.ops):  # an alias
-            keys.append((sheet.domain, op if op in sheet.ops else sheet.ops[0]))
-        for name, table in zip(self.names, (*self.tables, None)):
-            found = [(table.builtin, table.ops[key]) for key in keys if key in table.ops][:1] if table else []
-            found += [(sheet.builtin, sheet.cores[name])] if sheet and name in sheet.cores else []
-            if found:  # Where a table and a sheet both have rows, the user's win. If that is no help, all count.
-                first = min(builtin for builtin, _ in found)
-                return tuple(row for builtin, rows in found if builtin == first for row in rows)
+        if sheet and op not in sheet.ops:  # The node uses an alias, and a table may use the op's own name.
+            keys.append((sheet.domain, sheet.ops[0]))
+        elif sheet and sheet.domain != domain:
+            keys.append((sheet.domain, op))
+        for name, table in zip_longest(self.names, self.tables):
+            by_builtin: dict[bool, tuple[Row, ...]] = {}
+            if table and (key := next((key for key in keys if key in table.ops), None)):
+                by_builtin[table.builtin] = table.ops[key]
+            if sheet and name in sheet.cores:
+                by_builtin[sheet.builtin] = (*by_builtin.get(sheet.builtin, ()), *sheet.cores[name])
+            # Where a table and a sheet both have rows, the user's win. If that is no help, all count.
+            if False in by_builtin:
+                return by_builtin[False]
+            if True in by_builtin:
+                return by_builtin[True]
         return None
 
 
 def find_core(registry: Registry, name: str) -> Core:
+    """The core of this name, with each one that it extends."""
     names: list[str] = []
     tables: list[CoreTable] = []
     wanted: str | None = name
+    place: Place | None = None  # of the table that names `wanted`
     while wanted is not None:
-        place = tables[-1].place if tables else None
         if wanted in names:
-            message = f"`extends` goes in a circle: {' → '.join([*names, wanted])}\nRemove one `extends`."
-            raise fault("circular", message, place)
+            circle = (*names, wanted)
+            cause = f"`extends` goes in a circle: {' → '.join(circle)}"
+            raise fault("circular", cause, place, help="Remove one `extends`.", cores=circle)
         if wanted not in (known := registry.cores()):
-            match = nearest(wanted, [other for other in known if other not in names])
-            hint = f"Did you mean `{match}`? " if match else ""
-            step = f"{hint}The cores are: {', '.join(known)}.\nAdd your own sheets and core tables with --ops."
-            extended = f", which `{names[-1]}` extends" if names else ""
-            raise fault("unknown-core", f"there is no core `{wanted}`{extended}\n{step}", place)
+            raise _unknown_core(wanted, names, list(known), place)
         names.append(wanted)
-        table = registry.table(wanted)
-        tables += [table] if table else []
-        wanted = table.extends if table else None
+        if (table := registry.table(wanted)) is None:  # Only sheets have rows for it.
+            break
+        tables.append(table)
+        wanted, place = table.extends, table.place
     return Core(tuple(names), tuple(tables))
+
+
+def _unknown_core(name: str, extending: list[str], known: list[str], place: Place | None) -> OpsheetError:
+    cause = f"there is no core `{name}`"
+    if extending:
+        cause += f", which `{extending[-1]}` extends"
+    help = f"The cores are: {', '.join(known)}.\nAdd your own sheets and core tables with --ops."
+    if hint := did_you_mean(name, [other for other in known if other not in extending]):
+        help = f"{hint} {help}"
+    return fault("unknown-core", cause, place, help=help, core=name)
 
 
 def quantisable(dtype: str) -> bool:

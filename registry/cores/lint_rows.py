@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, OpsheetError, Place, suggest
+from ..diagnostics import Diagnostic, OpsheetError, Place, a_warning, an_error, suggestion
 from ..language.scope import CONSTANTS
 from ..loading.catalog import Catalog
 from ..lookup.registry import Registry
-from ..onnx_defs import DEFAULT_DOMAIN, history
+from ..onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, history
 from ..sheets.records import CoreTable, Row, Sheet
 from ..sheets.signature import declared_dtypes, port_dtypes
 from .core import POSITION, find_core, quantisable
@@ -19,12 +19,7 @@ from .core import POSITION, find_core, quantisable
 def lint_rows(item: Sheet | CoreTable, registry: Registry | None = None) -> list[Diagnostic]:
     """The faults of rows that the reader can't see. `registry` has the sheets and cores that a table may name."""
     if isinstance(item, Sheet):
-        rows = (row for rows in item.cores.values() for row in rows)
-        return [
-            found
-            for row in rows
-            for found in _never_matches(row, _limits(item.domain, item.ops, [item]), in_sheet=True)
-        ]
+        return list(_lint_sheet(item))
     if registry is None:
         registry = Registry([Catalog(tables=[item])])
     report: list[Diagnostic] = []
@@ -37,42 +32,72 @@ def lint_rows(item: Sheet | CoreTable, registry: Registry | None = None) -> list
     return list(dict.fromkeys(report))
 
 
+def _lint_sheet(sheet: Sheet) -> Iterator[Diagnostic]:
+    for rows in sheet.cores.values():
+        for row in rows:
+            yield from _never_matches(row, _limits(sheet.domain, sheet.ops, [sheet]), in_sheet=True)
+
+
 def _lint_op(domain: str, op: str, rows: tuple[Row, ...], registry: Registry, place: Place) -> Iterator[Diagnostic]:
-    title = op if domain == DEFAULT_DOMAIN else f"{domain}:{op}"
-    named = registry.sheets_named(op)
-    sheets = [s for s in named if (s.domain == domain and op in s.ops) or {(domain, op), ("*", op)} & {*s.aliases}]
-    if not sheets and not history(domain, op):
-        # Rows that go by position need no sheet.
-        if not rows or not all(row.cells and all(map(POSITION.fullmatch, row.cells)) for row in rows):
-            message = f"no sheet and no onnx schema describes `{title}`{_other_op(op, named, registry)}"
-            yield Diagnostic("warning", "unknown-op", message, rows[0].place if rows else place)
+    title = op
+    if domain != DEFAULT_DOMAIN:
+        title = f"{domain}:{op}"
+    schemas, namesakes = history(domain, op), registry.sheets_named(op)
+    sheets = []
+    if not schemas:  # A standard op goes by onnx's names.
+        sheets = [sheet for sheet in namesakes if _describes(sheet, domain, op)]
+    if not sheets and not schemas:
+        if rows and all(map(_goes_by_position, rows)):  # Such rows need no sheet.
+            return
+        if rows:
+            place = rows[0].place
+        cause = f"no sheet and no onnx schema describes `{title}`"
+        yield a_warning("unknown-op", cause, place, help=_other_op(op, namesakes, registry), op=title)
         return
-    sheets = [] if history(domain, op) else sheets  # A standard op goes by onnx's names.
+
     limits = _limits(domain, (op,), sheets)
-    formals = [formal.name for schema in history(domain, op) for formal in (*schema.inputs, *schema.outputs)]
-    attributes = [name for schema in history(domain, op) for name in schema.attributes]
-    names = {"node", *formals, *attributes, *(name for sheet in sheets for name in sheet.names)}
+    names = {"node"}
+    for schema in schemas:
+        names.update(schema.attributes, (formal.name for formal in (*schema.inputs, *schema.outputs)))
+    for sheet in sheets:
+        names.update(sheet.names)
     for row in rows:
-        for key, cell in row.cells.items():
-            if key not in limits and not POSITION.fullmatch(key):
-                message = f"`{key}` is no tensor or type variable of {title}{suggest(key, limits)}"
-                yield Diagnostic("error", "unknown-name", message, cell.place)
-        for condition in row.require:
-            for name in condition.check.names:
-                if name not in names and name not in CONSTANTS:
-                    message = f"`{name}` is no tensor or attribute of {title}{suggest(name, names)}"
-                    yield Diagnostic("error", "unknown-name", message, condition.check.place)
+        yield from _unknown_names(row, title, limits, names)
         yield from _never_matches(row, limits)
 
 
-def _other_op(op: str, named: list[Sheet], registry: Registry) -> str:
+def _describes(sheet: Sheet, domain: str, op: str) -> bool:
+    if sheet.domain == domain and op in sheet.ops:
+        return True
+    return (domain, op) in sheet.aliases or (ANY_DOMAIN, op) in sheet.aliases
+
+
+def _goes_by_position(row: Row) -> bool:
+    return bool(row.cells) and all(map(POSITION.fullmatch, row.cells))
+
+
+def _unknown_names(row: Row, op: str, keys: Collection[str], names: Collection[str]) -> Iterator[Diagnostic]:
+    """`keys` has what a cell may be called, and `names` what a condition may read."""
+    for key, cell in row.cells.items():
+        if key not in keys and not POSITION.fullmatch(key):
+            cause = f"`{key}` is no tensor or type variable of {op}"
+            yield an_error("unknown-name", cause, cell.place, help=suggestion(key, keys), name=key, op=op)
+    for condition in row.require:
+        for name in condition.check.names:
+            if name not in names and name not in CONSTANTS:
+                cause, place = f"`{name}` is no tensor or attribute of {op}", condition.check.place
+                yield an_error("unknown-name", cause, place, help=suggestion(name, names), name=name, op=op)
+
+
+def _other_op(op: str, namesakes: list[Sheet], registry: Registry) -> str:
+    """Help for an op that nothing describes."""
     from onnx import defs
 
-    if named:
-        return f"\nDid you mean `{named[0].domain}:{op}`? If not, add its sheet."
+    if namesakes:
+        return f"Did you mean `{namesakes[0].domain}:{op}`? If not, add its sheet."
     known = [schema.name for schema in defs.get_all_schemas() if not schema.domain]
     known += [f"{sheet.domain}:{name}" for sheet in registry.user_sheets() for name in sheet.ops]
-    return suggest(op, known) or "\nAdd its sheet, or name its tensors by position: `input.0`."
+    return suggestion(op, known) or "Add its sheet, or name its tensors by position: `input.0`."
 
 
 def _limits(domain: str, ops: tuple[str, ...], sheets: list[Sheet]) -> dict[str, set[str]]:
@@ -97,20 +122,24 @@ def _limits(domain: str, ops: tuple[str, ...], sheets: list[Sheet]) -> dict[str,
 
 
 def _never_matches(row: Row, limits: dict[str, set[str]], in_sheet: bool = False) -> Iterator[Diagnostic]:
-    def never(cause: str, place: Place) -> Diagnostic:
-        return Diagnostic("warning", "dead-row", f"this row can never match: {cause}", place)
-
-    if row.opsets and row.opsets[1] is not None and row.opsets[0] > row.opsets[1]:
-        yield never(f"its opsets run from {row.opsets[0]} down to {row.opsets[1]}\nPut the first one first.", row.place)
+    if row.opsets:
+        first, last = row.opsets
+        if last is not None and first > last:
+            cause = f"this row can never match: its opsets run from {first} down to {last}"
+            yield a_warning("dead-row", cause, row.place, help="Put the first one first.", first=first, last=last)
     for key, cell in row.cells.items():
         allowed = limits.get(key)
-        floats = set(dtypes.FAMILIES["floating"])
+        if not cell.dtypes or not allowed or not allowed.isdisjoint(cell.dtypes):
+            continue
+        given, legal = ", ".join(cell.dtypes), tuple(sorted(allowed))
         # A float tensor may stand behind DequantizeLinear, and then counts by its quantised dtype.
-        stands_in = allowed and allowed & floats and any(map(quantisable, cell.dtypes))
-        if cell.dtypes and allowed and not allowed.intersection(cell.dtypes) and not stands_in:
-            cause = f"it gives `{key}` {', '.join(cell.dtypes)}, and the op allows {', '.join(sorted(allowed))}"
-            yield never(f"{cause}\nMend the row, or add the dtype under `types`.", cell.place)
-        elif in_sheet and stands_in and allowed and not cell.quant and not allowed.intersection(cell.dtypes):
-            cause = f"this row can never match a plain node: the op does not allow {', '.join(cell.dtypes)} for `{key}`"
-            step = "Add it under `types`, or add `quant` if the row is for a node behind DequantizeLinear."
-            yield Diagnostic("warning", "dead-row", f"{cause}\n{step}", cell.place)
+        stands_in = not allowed.isdisjoint(dtypes.FAMILIES["floating"]) and any(map(quantisable, cell.dtypes))
+        if not stands_in:
+            cause = f"this row can never match: it gives `{key}` {given}, and the op allows {', '.join(legal)}"
+            help = "Mend the row, or add the dtype under `types`."
+        elif in_sheet and not cell.quant:
+            cause = f"this row can never match a plain node: the op does not allow {given} for `{key}`"
+            help = "Add it under `types`, or add `quant` if the row is for a node behind DequantizeLinear."
+        else:
+            continue
+        yield a_warning("dead-row", cause, cell.place, help=help, name=key, dtypes=tuple(cell.dtypes), allowed=legal)

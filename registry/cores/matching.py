@@ -1,10 +1,15 @@
-"""Whether a node fits a core, why not, and the smallest change that would make it fit."""
+"""Whether a node fits a core, why not, and the smallest change that would make it fit.
+
+A core has rows for an op, and a node fits if it meets one of them. Each row is tried in turn, and what keeps the node
+from it is noted as a `Miss`. The first row without a miss fits. Else, if some row fails only on what is not known, the
+node is undecided. Else it is refused, and the row with the fewest things to change gives the reason and the fix.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from .. import dtypes
 from ..diagnostics import OpsheetError, Place
@@ -18,6 +23,8 @@ from ..symbolic.facts import Fact, Facts
 from .casts import cast_cost
 from .core import POSITION, Core, quantisable
 
+Side: TypeAlias = Literal["input", "output", "attribute"]
+
 _FLOATS = dtypes.FAMILIES["floating"]
 
 
@@ -25,7 +32,7 @@ _FLOATS = dtypes.FAMILIES["floating"]
 class Operand:
     """A tensor of a node, as a core sees it."""
 
-    side: str  # input, output or attribute
+    side: Side
     name: str  # the op's name for it
     keys: frozenset[str]  # what a core table may call it
     sheet_keys: frozenset[str]  # and a row of the op's sheet
@@ -67,14 +74,40 @@ class Miss:
         """Misses with one topic have one remedy."""
         if self.operand is None:
             return self.kind, self.text
-        return ("static", self.operand.name) if self.kind == "static" else ("dtype", self.operand.variable)
+        if self.kind == "static":
+            return "static", self.operand.name
+        return "dtype", self.operand.variable
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class _MissedRow:
+    row: Row | None  # None where the node fails what the core asks of every op
+    misses: list[Miss]
+
+    def topics(self) -> set[tuple[str, str]]:
+        return {miss.topic for miss in self.misses}
+
+    def distance(self) -> tuple[int, int]:
+        """The things to change. Of rows that are equally near, one that the inputs' dtypes fit is nearer."""
+        of_inputs = [miss for miss in self.misses if miss.operand and miss.operand.side == "input"]
+        return len(self.topics()), len([miss for miss in of_inputs if miss.kind == "dtype"])
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    """A change to the model that would bring a node to a core."""
+
+    text: str
+    changes_values: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """Whether one core takes one node."""
+
     status: Literal["fits", "refused", "undecided"]
     reason: str = ""
-    fix: str = ""
+    fix: Remedy | None = None
     place: Place | None = None
     row: Row | None = None
     constraints: tuple[Fact, ...] = ()
@@ -83,7 +116,8 @@ class Verdict:
     distance: int = 0  # the number of things at fault in the nearest row
 
 
-def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Verdict:
+def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Judgement:
+    """With `will_quantize`, a float tensor meets a cell that asks for a quantised one."""
     rows = core.rows(node.domain, node.op, node.sheet)
     if not rows and (rows is not None or core.complete or (node.sheet and node.sheet.cores)):
         return _unlisted(core, node, listed=rows is not None)
@@ -91,32 +125,53 @@ def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Verdict:
     common = [Miss("static", each) for each in node.operands if each.must_be_static and not each.static]
     common += [*_illegal_outputs(node.operands), *_tensor_misses(core.tensors, node, shared)]
     if rows is None:
-        if sure := [miss for miss in common if miss.kind not in ("unknown", "warning")]:
-            return _refusal([(None, sure)], core)
-        return Verdict("undecided", "its table does not list this op" if core.tables else "no row names this op")
-    current = [row for row in rows if not row.opsets or row.opsets[0] <= node.opset <= (row.opsets[1] or node.opset)]
+        return _without_rows(core, common)
+    current = [row for row in rows if _covers(row, node.opset)]
     if not current:
         reason = f"it takes this op at opsets {_spans(rows)}, and the model has {node.opset}"
-        return Verdict("refused", reason, "Export the model at one of those opsets.", rows[0].place, distance=1)
-    tried: list[tuple[Row | None, list[Miss]]] = []
+        fix = Remedy("Export the model at one of those opsets.")
+        return Judgement("refused", reason, fix, rows[0].place, distance=1)
+
+    missed: list[_MissedRow] = []
     for row in current:
         facts = shared.branch()
-        own = bool(node.sheet and any(row is other for listed in node.sheet.cores.values() for other in listed))
-        misses = [*common, *_cell_misses(row, node.operands, own, will_quantize)]
-        misses += _unbound_keys(row, node)
-        if row.require and (scope := node.scope(own)) is not None:
-            misses += _condition_misses(row.require, scope, facts)
-        warnings = tuple(miss.text for miss in misses if miss.kind == "warning")
-        misses = [miss for miss in misses if miss.kind != "warning"]
+        found = [*common, *_row_misses(row, node, facts, will_quantize)]
+        misses = [miss for miss in found if miss.kind != "warning"]
         if not misses:
             constraints = (*shared.constraints, *facts.constraints)
-            return Verdict("fits", row=row, place=row.place, constraints=constraints, warnings=warnings)
-        tried.append((row, misses))
-    for candidate, misses in tried:
-        if all(miss.kind == "unknown" for miss in misses):
-            reason = misses[0].text or f"the dtype of {misses[0].operand} is not known"
-            return Verdict("undecided", reason, place=candidate.place if candidate else None, operand=misses[0].operand)
-    return _refusal(tried, core)
+            warnings = tuple(miss.text for miss in found)
+            return Judgement("fits", row=row, place=row.place, constraints=constraints, warnings=warnings)
+        missed.append(_MissedRow(row, misses))
+    for row, each in zip(current, missed):
+        if all(miss.kind == "unknown" for miss in each.misses):
+            first = each.misses[0]
+            reason = first.text or f"the dtype of {first.operand} is not known"
+            return Judgement("undecided", reason, place=row.place, operand=first.operand)
+    return _refusal(missed, core)
+
+
+def _covers(row: Row, opset: int) -> bool:
+    if not row.opsets:
+        return True
+    first, last = row.opsets
+    return first <= opset <= (last or opset)
+
+
+def _without_rows(core: Core, common: list[Miss]) -> Judgement:
+    """For an op that an incomplete core does not list. Only what the core asks of every op can refuse it."""
+    if sure := [miss for miss in common if miss.kind not in ("unknown", "warning")]:
+        return _refusal([_MissedRow(None, sure)], core)
+    if core.tables:
+        return Judgement("undecided", "its table does not list this op")
+    return Judgement("undecided", "no row names this op")
+
+
+def _row_misses(row: Row, node: Subject, facts: Facts, will_quantize: bool) -> Iterator[Miss]:
+    in_sheet = bool(node.sheet and any(row is other for rows in node.sheet.cores.values() for other in rows))
+    yield from _cell_misses(row, node.operands, in_sheet, will_quantize)
+    yield from _unbound_keys(row, node)
+    if row.require and (scope := node.scope(in_sheet)) is not None:
+        yield from _condition_misses(row.require, scope, facts)
 
 
 def output_dtype(core: Core, node: Subject, output: Operand, *, will_quantize: bool = False) -> str | None:
@@ -132,7 +187,9 @@ def output_dtype(core: Core, node: Subject, output: Operand, *, will_quantize: b
     left = set(filter(fits, output.allowed or dtypes.CODES))
     if will_quantize and left == set(_FLOATS) & set(output.allowed or _FLOATS) and len(left) > 1:
         left &= {each.value.dtype for each in node.operands}  # Until it is quantised, it is a float like the inputs.
-    return left.pop() if len(left) == 1 else None
+    if len(left) == 1:
+        return left.pop()
+    return None
 
 
 def _unbound_keys(row: Row, node: Subject) -> Iterator[Miss]:
@@ -143,17 +200,16 @@ def _unbound_keys(row: Row, node: Subject) -> Iterator[Miss]:
             yield Miss("unknown", text=text)
 
 
-def _unlisted(core: Core, node: Subject, *, listed: bool) -> Verdict:
-    sheet = node.sheet
-    fix = (
-        "Run `opsheet lower` to replace it with standard ops."
-        if sheet and sheet.body and node.domain != DEFAULT_DOMAIN
-        else ""
-    )
+def _unlisted(core: Core, node: Subject, *, listed: bool) -> Judgement:
+    sheet, fix = node.sheet, None
+    if sheet and sheet.body and node.domain != DEFAULT_DOMAIN:
+        fix = Remedy("Run `opsheet lower` to replace it with standard ops.")
     if not listed and sheet and sheet.cores:
-        return Verdict("refused", f"the op's sheet has rows only for {', '.join(sheet.cores)}", fix, sheet.place)
-    source = f" ({core.source})" if core.source else ""
-    return Verdict("refused", f"it does not run this op{source}", fix, core.tables[0].place if core.tables else None)
+        return Judgement("refused", f"the op's sheet has rows only for {', '.join(sheet.cores)}", fix, sheet.place)
+    reason = "it does not run this op"
+    if core.source:
+        reason += f" ({core.source})"
+    return Judgement("refused", reason, fix, core.place)
 
 
 def _spans(rows: Iterable[Row]) -> str:
@@ -163,20 +219,32 @@ def _spans(rows: Iterable[Row]) -> str:
             spans[-1][1] = max(spans[-1][1], last)
         else:
             spans.append([first, last])
-    return ", ".join(f"{a}" if a == b else f"{a} and up" if b == LATEST else f"{a} to {b}" for a, b in spans)
+    return ", ".join(_span_text(first, last) for first, last in spans)
+
+
+def _span_text(first: int, last: int) -> str:
+    if first == last:
+        return str(first)
+    if last == LATEST:
+        return f"{first} and up"
+    return f"{first} to {last}"
 
 
 def _illegal_outputs(operands: Sequence[Operand]) -> Iterator[Miss]:
     """Rows leave out what the op itself rules out, and inference checks that only for inputs."""
     for each in operands:
-        dtype = each.value.dtype if isinstance(each.value, Tensor) and not each.quant else None
-        if each.side == "output" and dtype and each.allowed and dtype not in each.allowed:
+        if each.side != "output" or each.quant or not isinstance(each.value, Tensor):
+            continue
+        if (dtype := each.value.dtype) and each.allowed and dtype not in each.allowed:
             yield Miss("condition", text=f"{each} is {dtype}, and the op gives only {', '.join(sorted(each.allowed))}")
 
 
-def _cell_misses(row: Row, operands: Sequence[Operand], own: bool, will_quantize: bool) -> Iterator[Miss]:
+def _cell_misses(row: Row, operands: Sequence[Operand], in_sheet: bool, will_quantize: bool) -> Iterator[Miss]:
     for key, cell in row.cells.items():
-        named = [each for each in operands if key in (each.sheet_keys if own else each.keys)]
+        if in_sheet:
+            named = [each for each in operands if key in each.sheet_keys]
+        else:
+            named = [each for each in operands if key in each.keys]
         # Without `quant`, a variable is one dtype. A quantised tensor and a float one can't share it.
         mixed = not cell.quant and len({bool(each.quant) for each in named}) > 1
         for operand in named:
@@ -218,7 +286,10 @@ def _condition_misses(conditions: Iterable[Condition], scope: Scope, facts: Fact
 
 
 def _tensor_misses(conditions: Sequence[Condition], node: Subject, facts: Facts) -> Iterator[Miss]:
-    for operand in node.operands if conditions else ():
+    """What the core asks of every tensor, up to the first tensor that fails it."""
+    if not conditions:
+        return
+    for operand in node.operands:
         if operand.side != "attribute" and isinstance(operand.value, Tensor):
             scope = Scope(facts)
             scope["tensor"] = replace(operand.value, value=None)
@@ -228,27 +299,24 @@ def _tensor_misses(conditions: Sequence[Condition], node: Subject, facts: Facts)
                     return
 
 
-def _refusal(tried: Sequence[tuple[Row | None, list[Miss]]], core: Core) -> Verdict:
+def _refusal(missed: Sequence[_MissedRow], core: Core) -> Judgement:
     """Explains the nearest row. Of the tensor at fault, it names all that equally near rows would take."""
-    sure = [(row, [miss for miss in misses if miss.kind != "unknown"]) for row, misses in tried]
-    topics = [{miss.topic for miss in misses} for _, misses in sure]
-    # Of rows that are equally near, one that the inputs fit, and then one that only lacks quantisation.
-    ranks = [
-        (len(found), sum(miss.kind == "dtype" and str(miss.operand).startswith("input") for miss in misses))
-        for found, (_, misses) in zip(topics, sure)
-    ]
-    best = min(range(len(sure)), key=ranks.__getitem__)
-    row, misses = sure[best]
-    rivals = [miss for found, (_, listed) in zip(topics, sure) if found == topics[best] for miss in listed]
-    reasons, fixes = [], []
-    for topic in dict.fromkeys(miss.topic for miss in misses):
-        same = [miss for miss in misses if miss.topic == topic]
+    sure = [_MissedRow(each.row, [miss for miss in each.misses if miss.kind != "unknown"]) for each in missed]
+    nearest = min(sure, key=_MissedRow.distance)
+    topics = nearest.topics()
+    rivals = [miss for each in sure if each.topics() == topics for miss in each.misses]
+    reasons, fix = [], None
+    for topic in dict.fromkeys(miss.topic for miss in nearest.misses):
+        same = [miss for miss in nearest.misses if miss.topic == topic]
         cells = [miss.cell for miss in rivals if miss.operand is same[0].operand and miss.topic == topic and miss.cell]
         reasons.append(_reason(same[0], cells))
-        fixes.append(_fix(same, cells, core))
-    fix = fixes[0] if len(fixes) == 1 else ""
-    place = row.place if row else core.tables[0].place if core.tables else None
-    return Verdict("refused", "; ".join(reasons), fix, place, operand=misses[0].operand, distance=len(reasons))
+        if len(topics) == 1:  # Else no one change would do.
+            fix = _fix(same, cells, core)
+    place = core.place
+    if nearest.row:
+        place = nearest.row.place
+    operand = nearest.misses[0].operand
+    return Judgement("refused", "; ".join(reasons), fix, place, operand=operand, distance=len(reasons))
 
 
 def _reason(miss: Miss, cells: Sequence[Cell]) -> str:
@@ -259,38 +327,43 @@ def _reason(miss: Miss, cells: Sequence[Cell]) -> str:
         return f"{operand} must be a constant in the model"
     if miss.kind == "quant" and miss.cell and not miss.cell.quant:
         return f"{operand} is not quantised, and others of its type are"
-    takes = dict.fromkeys(
-        f"{dtype} quantised {' or '.join(cell.quant)}"
-        if cell.quant and (quantisable(dtype) or not cell.dtypes)
-        else dtype
-        for cell in cells
-        for dtype in cell.dtypes or ["any dtype"]
-    )
-    has = (operand.value.dtype or "not quantised") + (
-        f" quantised {operand.quant[0]}" if len(operand.quant) == 1 else ""
-    )
+    has = operand.value.dtype or "not quantised"
+    if len(operand.quant) == 1:
+        has += f" quantised {operand.quant[0]}"
+    takes = dict.fromkeys(text for cell in cells for text in _taken_by(cell))
     return f"{operand} is {has}, and it takes {', '.join(takes)}"
 
 
-def _fix(misses: Sequence[Miss], cells: Sequence[Cell], core: Core) -> str:
+def _taken_by(cell: Cell) -> Iterator[str]:
+    for dtype in cell.dtypes or ["any dtype"]:
+        if cell.quant and (quantisable(dtype) or not cell.dtypes):
+            yield f"{dtype} quantised {' or '.join(cell.quant)}"
+        else:
+            yield dtype
+
+
+def _fix(misses: Sequence[Miss], cells: Sequence[Cell], core: Core) -> Remedy | None:
+    """The remedy for misses of one topic. `cells` says what the core would take instead."""
     first = misses[0].operand
     if first is None:
-        return ""
+        return None
     if misses[0].kind == "static":
-        return f"Store `{first.name}` as an initializer or a Constant to reach {core.name}."
+        return Remedy(f"Store `{first.name}` as an initializer or a Constant to reach {core.name}.")
+    takes_quantised = any(cell.quant for cell in cells)
+    if first.quant:
+        if takes_quantised:
+            return Remedy(f"Quantise `{first.name}` in one of those ways to reach {core.name}.")
+        return None
     dtype = first.value.dtype or ""
     plain = [name for cell in cells for name in cell.dtypes if not (cell.quant and quantisable(name))]
     targets = [name for name in plain if name in (first.allowed or dtypes.CODES)]
-    quantised = [cell for cell in cells if cell.quant]
-    if first.quant:
-        return f"Quantise `{first.name}` in one of those ways to reach {core.name}." if quantised else ""
-    if quantised and (dtype in _FLOATS or not dtype) and not set(targets) & set(_FLOATS):
-        return f"Quantise the model to reach {core.name}, or give --will-quantize if its converter does that."
-    inputs = list(
-        dict.fromkeys(f"`{miss.operand.name}`" for miss in misses if miss.operand and miss.operand.side == "input")
-    )
+    if takes_quantised and (dtype in _FLOATS or not dtype) and set(targets).isdisjoint(_FLOATS):
+        return Remedy(f"Quantise the model to reach {core.name}, or give --will-quantize if its converter does that.")
+    inputs = dict.fromkeys(f"`{miss.operand.name}`" for miss in misses if miss.operand and miss.operand.side == "input")
     if not targets or not inputs or misses[0].kind != "dtype" or not isinstance(first.value, Tensor):
-        return ""
+        return None
     target = min(targets, key=lambda name: cast_cost(dtype, name))
-    loss = " That can change values." if cast_cost(dtype, target)[0] else ""
-    return f"Cast {' and '.join(inputs)} to {target} to reach {core.name}.{loss}"
+    text = f"Cast {' and '.join(inputs)} to {target} to reach {core.name}."
+    if cast_cost(dtype, target).is_lossy:
+        return Remedy(f"{text} That can change values.", changes_values=True)
+    return Remedy(text)

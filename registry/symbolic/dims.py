@@ -404,10 +404,11 @@ def expression_text(dim: Dim) -> str:
         return _name_text(dim.name)
     if isinstance(dim, Least | Greatest):
         return f"{_SIGNS[type(dim)]}({', '.join(map(expression_text, arguments(dim)))})"
-    if isinstance(dim, FloorDiv):
-        return _division_text(*arguments(dim), sign="//")
-    if isinstance(dim, Mod):
-        return _division_text(*arguments(dim), sign=" % ")
+    if isinstance(dim, FloorDiv | Mod):
+        top, bottom = arguments(dim)
+        if isinstance(dim, Mod):
+            return _division_text(top, bottom, sign=" % ")
+        return _division_text(top, bottom, sign="//")
     scale, base, offset = split(dim)
     if scale == 1 and isinstance(base, FloorDiv):
         top, bottom = arguments(base)

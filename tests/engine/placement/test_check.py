@@ -395,3 +395,34 @@ def test_cores_and_domains_must_be_names():
         opsheet.check(lookup("float"), cores=[3])
     with pytest.raises(opsheet.OpsheetError, match="`domains` is 1"):
         opsheet.register(opsheet.load(), "onnx", domains=1)
+
+
+def colon_model(dtype):
+    proto = model(f"g ({dtype}[2] x) => (y) {{ [n] y = acme.Twice(x) }}")
+    proto.graph.node[0].domain = proto.opset_import[1].domain = "urn:acme:ops"
+    return proto
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "core: dsp\nops: {'urn:acme:ops:Twice': {input.0: float32}}",
+        "op: Twice\ndomain: urn:acme:ops\ninputs: {x: 'T[n]'}\noutputs: {y: 'T[n]'}\ncores: {dsp: {T: float32}}",
+        "op: Twice\ndomain: urn:acme:ops\ninputs: {x: 'T[n]'}\noutputs: {y: 'T[n]'}\n---\n"
+        "core: dsp\nops: {'urn:acme:ops:Twice': {T: float32}}",
+    ],
+    ids=["table", "sheet", "both"],
+)
+def test_a_domain_may_hold_a_colon(tmp_path, text):
+    (tmp_path / "ops.yaml").write_text(text)
+    registry = opsheet.load(tmp_path / "ops.yaml")
+    assert opsheet.check(colon_model("float"), registry, ["dsp"]).placement == {"n": "dsp"}
+    refused = opsheet.check(colon_model("double"), registry, ["dsp"])
+    assert [(cause.diagnostic.code, cause.nodes) for cause in refused.causes] == [("refused", ("n",))]
+
+
+def test_a_refusal_has_its_help_and_values_as_fields(registry):
+    report = opsheet.check(model("g (double[2] x) => (y) { y = Abs(x) }"), registry, ["acme/dsp-v1"])
+    [refusal] = report.diagnostics
+    assert refusal.help == "Cast `X` to float32 to reach acme/dsp-v1. That can change values."
+    assert refusal.values == {"cores": ("acme/dsp-v1",), "tensor": "x", "dtype": "float64"}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
 
 from opsheet import render
 from opsheet.commands.options import assignments
@@ -42,4 +41,4 @@ def _grouped(cause: Cause) -> Diagnostic:
     others = cause.nodes[1:]
     names = ", ".join(others[:_MOST_NAMES]) + ", …" * (len(others) > _MOST_NAMES)
     line = f"The same holds for {render.count(len(others), 'more node')}: {names}"
-    return replace(cause.diagnostic, message=f"{cause.diagnostic.message}\n{line}")
+    return cause.diagnostic.with_help(line)

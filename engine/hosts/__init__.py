@@ -8,12 +8,15 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
-from ...registry.diagnostics import fault, suggest
+from ...registry.diagnostics import fault, suggestion
 from ...registry.lookup.registry import Registry
 from ..arguments import names_argument
 from .common import Host, Op, ops_of
+
+if TYPE_CHECKING:
+    import openvino
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +71,13 @@ class Registration:
         return f"Registration(registered={self.registered}, skipped={list(self.skipped)})"
 
 
-def register(registry: Registry, host: str, domains: Sequence[str] = (), core: Any = None) -> Registration:
-    if not isinstance(host, str) or host not in _HOSTS:
-        is_runtime = str(host).lower() in ("onnxruntime", "ort")
-        step = "\nONNX Runtime takes no ops from Python. Give it opsheet.lower(model, registry)." * is_runtime
-        raise fault("bad-argument", f"there is no host `{host}`{step or suggest(str(host), _HOSTS)}")
+def register(
+    registry: Registry, host: str, domains: Sequence[str] = (), core: openvino.Core | None = None
+) -> Registration:
+    """Tells `host` of the user's ops, and of the built-in ones of `domains`."""
+    _check_name(host)
     if core is not None and host != "openvino":
-        raise fault("bad-argument", f"`core` is an openvino.Core, and the host `{host}` takes none")
+        raise fault("bad-argument", f"`core` is an openvino.Core, and the host `{host}` takes none", host=host)
     ops = ops_of(registry, names_argument(domains, "domains"))
     _check_installed(host, _HOSTS[host])
     module = importlib.import_module(f"{__name__}.in_{_HOSTS[host].module}")
@@ -89,15 +92,28 @@ def register(registry: Registry, host: str, domains: Sequence[str] = (), core: A
     return handle
 
 
+def _check_name(host: object) -> None:
+    if isinstance(host, str) and host in _HOSTS:
+        return
+    name = str(host)
+    help = suggestion(name, _HOSTS)
+    if name.lower() in ("onnxruntime", "ort"):
+        help = "ONNX Runtime takes no ops from Python. Give it opsheet.lower(model, registry)."
+    raise fault("bad-argument", f"there is no host `{name}`", help=help, host=name)
+
+
 def _check_installed(host: str, need: _Need) -> None:
-    target = "onnx" if host == "onnx" else f"'opsheet[{host}]'"
+    target = f"'opsheet[{host}]'"
+    if host == "onnx":  # It is no extra.
+        target = "onnx"
     try:
         module = importlib.import_module(need.module)
     except (ImportError, OSError) as error:
-        message = f"the host `{host}` can't be imported: {error}\nRun: pip install {target}"
-        raise fault("missing-host", message) from error
+        cause = f"the host `{host}` can't be imported: {error}"
+        raise fault("missing-host", cause, help=f"Run: pip install {target}", host=host) from error
     version = str(getattr(module, "__version__", None) or metadata.version(need.package))
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < need.oldest:
         oldest = ".".join(map(str, need.oldest))
-        message = f"{need.package} {version} is too old: {oldest} or later is needed\nRun: pip install -U {target}"
-        raise fault("missing-host", message)
+        cause = f"{need.package} {version} is too old: {oldest} or later is needed"
+        help = f"Run: pip install -U {target}"
+        raise fault("missing-host", cause, help=help, host=host, version=version, oldest=oldest)

@@ -1,16 +1,24 @@
-"""What the hosts share: the ops to register, layers of registrations, and sizes in a host's own numbers."""
+"""What the hosts share: the ops to register, layers of registrations, and sizes in a host's own numbers.
+
+A host calls back for each node of ours. The callback turns the host's types into `Value`s, applies the sheet's rule,
+and turns the outputs back. A formula may read `node.opset`, so the rule must be that of the version which the model
+imports: `Op.rule`. Where a host does not tell that version, `Op.rule_from` gives a rule that takes it as unknown.
+"""
 
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+import copy
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Generic, TypeVar
 
 from onnx import NodeProto
 
-from ...registry.diagnostics import OpsheetError, fault, suggest
+from ...registry.diagnostics import Diagnostic, OpsheetError, fault, suggestion
+from ...registry.language.pattern import formulas
 from ...registry.language.values import NOTHING_KNOWN, Value
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, domain_name, history
@@ -24,6 +32,8 @@ from ...registry.symbolic.unknown import UNKNOWN
 from ..lowering import nodes, run_body
 from ..model import protos
 from ..model.file import NO_MODEL
+
+Size = TypeVar("Size")  # a host's own class of symbolic size
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,42 +52,102 @@ class Op:
 
     @property
     def onnx_domain(self) -> str:
-        return "" if self.domain == DEFAULT_DOMAIN else self.domain
+        return nodes.onnx_domain(self.domain)
 
     def rule(self, opset: int) -> Rule:
-        if (rule := self.registry.find(self.domain, self.name, opset)) is None:
-            message = f"the model imports version {opset} of {self.domain}, and {self} starts at {self.versions[0]}"
-            raise fault("unknown-op", message)
+        """The rule for a model that imports exactly this version of the domain."""
+        rule = self.registry.find(self.domain, self.name, opset)
+        if rule is None:
+            since = self.versions[0]
+            cause = f"the model imports version {opset} of {self.domain}, and {self} starts at {since}"
+            raise fault("unknown-op", cause, qualified_op=str(self), opset=opset, since=since)
+        return rule
+
+    def rule_from(self, first: int, starts: Collection[int]) -> Rule:
+        """One rule for every version from `first` up to the next of `starts`.
+
+        If that is more than one version, `node.opset` is unknown in it, and so is all that depends on it.
+        """
+        rule = self.rule(first)
+        if first + 1 in starts or not reads_opset(rule.sheet):
+            return rule
+        rule = copy.copy(rule)
+        rule.opset = UNKNOWN  # type: ignore[assignment]
         return rule
 
     def __str__(self) -> str:
         return f"{self.domain}:{self.name}"
 
 
+def reads_opset(sheet: Sheet) -> bool:
+    """Whether a formula may read `node.opset`. A wrong yes costs only time."""
+    found = [*sheet.lets.values(), *(line.formula for line in sheet.body)]
+    found += [function.formula for function in sheet.functions.values()]
+    found += [condition.check for condition in sheet.require]
+    for port in (*sheet.inputs, *sheet.outputs):
+        found += formulas(port.pattern)
+        found += filter(None, (port.rank, port.value, port.length))
+    texts = [formula.text for formula in found]
+    texts += [condition.message.text for condition in sheet.require if condition.message]
+    return any(re.search(r"\.\s*opset\b", text) for text in texts)
+
+
+@contextmanager
+def needing_opset(rule: Rule, reason: str, help: str) -> Iterator[None]:
+    """Around the building of a body: if it fails for want of `node.opset`, the fault says so."""
+    try:
+        yield
+    except OpsheetError as error:
+        opset: object = rule.opset
+        if opset is UNKNOWN and _is_undecided(error):
+            cause = f"the sheet reads `node.opset`, and {reason}"
+            raise fault("ambiguous-node", cause, rule.sheet.place, help=help) from error
+        raise
+
+
+def _is_undecided(error: OpsheetError) -> bool:
+    """Whether the body is sound, and only too little is known of the node."""
+    return any(item.code == "cannot-lower" for item in error.diagnostics)
+
+
 def ops_of(registry: Registry, domains: Iterable[str]) -> list[Op]:
     """Those of the user's sheets, and of the built-in ones that have a name in these domains."""
     asked = set(map(domain_name, domains))
-    sheets = registry.sheets() if asked else registry.user_sheets()
-    known = {domain for sheet in sheets for domain, _ in _names(sheet, ())}
-    for domain in sorted(asked - known):
-        raise fault("bad-argument", f"no sheet has the domain `{domain}`{suggest(domain, known)}")
+    sheets = registry.user_sheets()
+    if asked:
+        sheets = registry.sheets()
+    known = {domain for sheet in sheets for domain in _domains(sheet)}
+    if missing := asked - known:
+        domain = min(missing)
+        cause = f"no sheet has the domain `{domain}`"
+        raise fault("bad-argument", cause, help=suggestion(domain, known), domain=domain)
     versions: dict[tuple[str, str], set[int]] = {}
     anywhere = set()
     for sheet in sheets:
-        if not sheet.builtin or any(domain in asked for domain, _ in _names(sheet, ())):
-            anywhere |= {name for domain, name in sheet.aliases if domain == ANY_DOMAIN}
-            for key in _names(sheet, asked):
-                if not (sheet.builtin and history(*key)):
-                    versions.setdefault(key, set()).add(sheet.since)
-    return [Op(*key, tuple(sorted(since)), registry, key[1] in anywhere) for key, since in versions.items()]
+        if sheet.builtin and asked.isdisjoint(_domains(sheet)):
+            continue
+        anywhere |= {name for domain, name in sheet.aliases if domain == ANY_DOMAIN}
+        for domain, name in _names(sheet, asked):
+            if not (sheet.builtin and history(domain, name)):
+                versions.setdefault((domain, name), set()).add(sheet.since)
+    return [
+        Op(domain, name, tuple(sorted(since)), registry, in_any_domain=name in anywhere)
+        for (domain, name), since in versions.items()
+    ]
+
+
+def _domains(sheet: Sheet) -> set[str]:
+    return {domain for domain, _ in _names(sheet, ())}
 
 
 def _names(sheet: Sheet, asked: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Few hosts can match any domain, so `*:Name` goes to the sheet's, the default one and those asked for."""
     yield from ((sheet.domain, op) for op in sheet.ops)
     for domain, name in sheet.aliases:
-        wanted = [sheet.domain, DEFAULT_DOMAIN, *sorted(asked)] if domain == ANY_DOMAIN else [domain]
-        yield from ((each, name) for each in wanted)
+        if domain == ANY_DOMAIN:
+            yield from ((each, name) for each in (sheet.domain, DEFAULT_DOMAIN, *sorted(asked)))
+        else:
+            yield domain, name
 
 
 class Host(abc.ABC):
@@ -98,13 +168,17 @@ class Host(abc.ABC):
         """It must also clear up after an `install` that failed."""
 
     def refusal(self, op: Op) -> str | None:
+        """Why the op can't be registered, if it can't."""
         if history(*op.key):
             return "it is a standard op"
-        return "the host has an op of this name" if op.key not in self.layers and self.has(op) else None
+        if op.key not in self.layers and self.has(op):
+            return "the host has an op of this name"
+        return None
 
     def current(self, domain: str, name: str) -> Op | None:
-        layers = self.layers.get((domain_name(domain), name))
-        return layers[-1] if layers else None
+        if layers := self.layers.get((domain_name(domain), name)):
+            return layers[-1]
+        return None
 
     def push(self, op: Op) -> None:
         if below := self.current(*op.key):
@@ -128,26 +202,35 @@ class Host(abc.ABC):
                 self.install(layers[-1])
 
 
-class Sizes:
+class HostSizes(Generic[Size]):
     """A rule gets a symbol for each of a host's symbolic sizes. Its results are computed in the host's numbers."""
 
     def __init__(self) -> None:
-        self.originals: dict[Expr, Any] = {}
+        self.originals: dict[Expr, Size] = {}
         self._symbols: dict[Hashable, Expr] = {}
 
-    def symbol(self, size: Any, key: Hashable = None) -> Expr:
+    def symbol(self, size: Size, key: Hashable = None) -> Expr:
         """Sizes with one key are equal. One with no key equals no other."""
-        symbol = self._symbols.setdefault(object() if key is None else key, dims.symbol(f"dim{len(self._symbols)}"))
+        if key is None:
+            key = object()
+        symbol = self._symbols.setdefault(key, dims.symbol(f"dim{len(self._symbols)}"))
         self.originals.setdefault(symbol, size)
         return symbol
 
     def knows(self, size: Dim | None) -> bool:
+        """Whether the size is made of the host's own sizes alone."""
         return size is not None and dims.symbols(size) <= self.originals.keys()
 
-    def fold(self, size: Dim, operations: Mapping[str, Callable[[Any, Any], Any]], fresh: Callable[[Expr], Any]) -> Any:
-        """`fresh` makes a size that the data decides, once for each."""
+    def add_fresh(self, size: Dim, fresh: Callable[[Expr], Size]) -> None:
+        """Has `fresh` make a size of the host for each symbol that the data decides, once for each."""
         for symbol in sorted(dims.symbols(size) - self.originals.keys(), key=str):
             self.originals[symbol] = fresh(symbol)
+
+    def fold(
+        self, size: Dim, operations: Mapping[str, Callable[[Size, Size], Size]], fresh: Callable[[Expr], Size]
+    ) -> Size | int:
+        """The size in the host's numbers."""
+        self.add_fresh(size, fresh)
         return dims.fold(size, self.originals.__getitem__, operations)
 
 
@@ -156,7 +239,7 @@ def outputs_of(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], fact
 
 
 def fullest_node(
-    rule: Rule, inputs: Sequence[Value | None], attributes: Mapping[str, Any], count: int | None = None
+    rule: Rule, inputs: Sequence[Value | None], attributes: Mapping[str, object], count: int | None = None
 ) -> NodeProto | None:
     """For a host that does not say which outputs are wanted: a node with all that these inputs allow.
 
@@ -174,11 +257,17 @@ def fullest_node(
 
 
 def _count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:
+    """A variadic output has a tensor for each item of the lists that it names."""
     ports = [slot.port for slot in rule.signature.outputs]
-    if (lists := next((port.variadic for port in ports if port.variadic is not None), None)) is None:
+    lists = next((port.variadic for port in ports if port.variadic is not None), None)
+    if lists is None:
         return len(ports)
     scope = rule.bind(inputs, protos.attributes(node, NO_MODEL), UNKNOWN, Facts(), [])  # type: ignore[arg-type]
-    return next((len(ports) - 1 + len(scope[name]) for name in lists if isinstance(scope[name], list)), None)
+    for name in lists:
+        items = scope[name]
+        if isinstance(items, list):
+            return len(ports) - 1 + len(items)
+    return None
 
 
 def _gives(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], index: int) -> bool:
@@ -186,19 +275,28 @@ def _gives(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], index: i
     try:
         if outputs_of(rule, node, inputs, Facts())[index] == NOTHING_KNOWN:
             return False
-        return not rule.sheet.body or bool(run_body.body_model(rule, node, inputs))
+        if rule.sheet.body:
+            run_body.body_model(rule, node, inputs)
     except OpsheetError as error:
-        return any(item.code == "cannot-lower" for item in error.diagnostics)
+        return _is_undecided(error)
+    return True
+
+
+def shapes_node(wanted: Iterable[bool]) -> NodeProto:
+    """A node with only its outputs, to which a host that needs no body adds the attributes."""
+    return NodeProto(output=nodes.numbered("output", wanted))
 
 
 @contextmanager
-def naming(op: Op | str, node: str | None = None) -> Iterator[None]:
+def naming(op: Op, node: str | None = None) -> Iterator[None]:
     """Puts the op and the node into the faults that pass, since the hosts don't."""
     try:
         yield
     except OpsheetError as error:
-        found = (
-            replace(d, message=d.message if str(op) in d.message else f"{op}: {d.message}", node=node)
-            for d in error.diagnostics
-        )
-        raise OpsheetError(*found) from error.__cause__
+        raise OpsheetError(*(_named(item, op, node) for item in error.diagnostics)) from error.__cause__
+
+
+def _named(item: Diagnostic, op: Op, node: str | None) -> Diagnostic:
+    if item.values.get("qualified_op") != str(op):
+        item = item.with_cause(f"{op}: {item.cause}")
+    return replace(item, node=node, values={**item.values, "qualified_op": str(op)})

@@ -45,9 +45,11 @@ class _Inliner:
             return
         self.made += len(function.node) + 1
         if depth >= function_bodies.MAX_DEPTH or self.made > MAX_NODES:
-            raise fault("cannot-lower", f"the function {function.name} calls itself, or unfolds into too many nodes")
+            cause = f"the function {function.name} calls itself, or unfolds into too many nodes"
+            raise fault("cannot-lower", cause, function=function.name)
         self._import(function)
-        names = {"": "", **dict(zip(function.input, [*node.input, *[""] * len(function.input)]))}
+        names = dict.fromkeys(["", *function.input], "")  # An input that the call lacks is absent.
+        names.update(zip(function.input, node.input))
         handed_on = []  # an output that is an input, or that stands twice
         for inner, outer in zip(function.output, node.output):
             if outer and names.setdefault(inner, outer) != outer:
@@ -60,6 +62,8 @@ class _Inliner:
         yield from handed_on
 
     def _rename(self, node: NodeProto, names: dict[str, str], call: str) -> None:
+        """Gives a function's node the caller's names. `names` grows by a new one for each of the function's own."""
+
         def unique(name: str) -> str:
             name = f"{call}/{name}"
             while name in self.taken:
@@ -68,7 +72,9 @@ class _Inliner:
             return name
 
         def new(name: str) -> str:
-            return names[name] if name in names else names.setdefault(name, unique(name))
+            if name not in names:
+                names[name] = unique(name)
+            return names[name]
 
         node.input[:], node.output[:] = map(new, node.input[:]), map(new, node.output[:])
         node.name = node.name and unique(node.name)
@@ -81,16 +87,32 @@ class _Inliner:
                 self._rename(inner, names, call)
 
     def _import(self, function: FunctionProto) -> None:
+        """Adds the function's imports to the model's. Where both have a domain, its ops must be the same in both."""
         opsets = protos.opsets_of(self.model.opset_import)
         for each in function.opset_import:
             domain = domain_name(each.domain)
             if domain not in opsets:
                 self.model.opset_import.append(each)
             elif opsets[domain] != each.version:
-                for node in protos.all_nodes(function.node):
-                    found = [onnx_schema(domain, node.op_type, version) for version in (opsets[domain], each.version)]
-                    if domain_name(node.domain) == domain and len({s and s.since_version for s in found}) > 1:
-                        versions = (
-                            f"opset {each.version} of the function {function.name} and the model's {opsets[domain]}"
-                        )
-                        raise fault("cannot-lower", f"{node.op_type} differs between {versions}\nExport at one opset.")
+                _check_same_ops(function, domain, each.version, opsets[domain])
+
+
+def _check_same_ops(function: FunctionProto, domain: str, own_opset: int, model_opset: int) -> None:
+    for node in protos.all_nodes(function.node):
+        op = node.op_type
+        if domain_name(node.domain) == domain and _since(domain, op, own_opset) != _since(domain, op, model_opset):
+            raise fault(
+                "cannot-lower",
+                f"{op} differs between opset {own_opset} of the function {function.name} and the model's {model_opset}",
+                help="Export at one opset.",
+                called=op,
+                function=function.name,
+                function_opset=own_opset,
+                model_opset=model_opset,
+            )
+
+
+def _since(domain: str, op: str, opset: int) -> int | None:
+    if schema := onnx_schema(domain, op, opset):
+        return schema.since_version
+    return None

@@ -1,4 +1,8 @@
-"""Replaces the nodes of a model by the bodies of their sheets."""
+"""Replaces the nodes of a model by the bodies of their sheets.
+
+Inference runs first, and leaves a frame for each graph and each call of a function, with the type of every tensor.
+Lowering edits a copy of the model beside those frames, so each body is built for the types that its node really has.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,12 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import onnx
 from onnx import FunctionProto, GraphProto, NodeProto
 
-from ...registry.diagnostics import Diagnostic, OpsheetError
+from ...registry.diagnostics import Diagnostic, OpsheetError, a_warning
 from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name, onnx_schema
@@ -29,6 +33,7 @@ from ..model.file import Model
 from ..model.names import Names
 from . import inline
 from .expand import expand, without_sizes
+from .run_body import ADD_A_BODY
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +65,7 @@ def run(
     if inline_functions and lowering.proto.functions and not lowering.faults:
         try:
             inline.inline_functions(
-                lowering.proto, _names(lowering.proto)[0], lambda node: not found.walker.rule(found.frame, node)
+                lowering.proto, _names(lowering.proto).taken, lambda node: not found.walker.rule(found.frame, node)
             )
         except OpsheetError as error:
             lowering.faults += error.diagnostics
@@ -75,9 +80,19 @@ def _top_nodes(proto: onnx.ModelProto) -> list[NodeProto]:
     return [*proto.graph.node, *(node for function in proto.functions for node in function.node)]
 
 
-def _names(proto: onnx.ModelProto) -> tuple[set[str], set[str]]:
-    """All names of tensors and nodes, and those of the tensors that something reads."""
-    names, graphs = {name for function in proto.functions for name in function.input}, [proto.graph]
+class _UsedNames(NamedTuple):
+    taken: set[str]  # of all tensors and nodes
+    read: set[str]  # of the tensors that something reads
+
+
+class _NodeWithoutBody(NamedTuple):
+    label: str
+    rule: Rule
+
+
+def _names(proto: onnx.ModelProto) -> _UsedNames:
+    graphs = [proto.graph]
+    names = {name for function in proto.functions for name in function.input}
     read = {name for function in proto.functions for name in function.output}
     for node in protos.all_nodes(_top_nodes(proto)):
         names.update(node.output, [node.name])
@@ -88,19 +103,22 @@ def _names(proto: onnx.ModelProto) -> tuple[set[str], set[str]]:
         names.update(each.name for each in graph.initializer)
         names.update(each.values.name for each in graph.sparse_initializer)
         read.update(each.name for each in graph.output)
-    return names | read, read
+    return _UsedNames(names | read, read)
 
 
 class _Lowering:
+    """One run over one model. A function's key is its domain, name and overload."""
+
     def __init__(self, found: Inference) -> None:
         self.found, self.walker = found, found.walker
         self.proto = self.walker.model.copy()
         self.lowered, self.kept = Counter[str](), Counter[str]()
         self.faults: list[Diagnostic] = []
+        self._lowered_domains: set[str] = set()
         self._taken, self._read = _names(self.proto)
         self._refused = [item for item in found.diagnostics if item.severity == "error" and item.node]
-        self._first: dict[str, tuple[str, Rule]] = {}  # of each op that has a sheet and no body
-        self._copies: dict[Any, dict[bytes, FunctionProto]] = {}
+        self._first: dict[str, _NodeWithoutBody] = {}  # of each op that has a sheet and no body
+        self._copies: dict[tuple[str, str, str], dict[bytes, FunctionProto]] = {}  # lowered functions, by their bytes
         self._function_names = Names({function.name for function in self.proto.functions})
         self._imports = [*self.proto.opset_import, *(i for f in self.proto.functions for i in f.opset_import)]
         self._opset = protos.opsets_of(reversed(self._imports)).get(DEFAULT_DOMAIN)
@@ -113,20 +131,27 @@ class _Lowering:
                 self._uncalled(key, function)
         del proto.functions[:]
         for key, function in self.walker.functions.items():
-            proto.functions.extend(self._copies[key].values() if key in self._copies else [function])
+            if key in self._copies:
+                proto.functions.extend(self._copies[key].values())
+            else:
+                proto.functions.append(function)
         for function in proto.functions:
             self._update_imports(function, function.node)
         self._update_imports(proto, _top_nodes(proto))
 
     def without_body(self) -> Iterator[Diagnostic]:
-        for title, (node, rule) in self._first.items():
-            count = f" ({self.kept[title]} nodes)" * (self.kept[title] > 1)
-            message = f"{title} has no body, and stays{count}\nAdd `body` to its sheet, or give the runtime a kernel."
-            yield Diagnostic("warning", "no-body", message, rule.sheet.place, node, rule.op)
+        for title, first in self._first.items():
+            cause, count = f"{title} has no body, and stays", self.kept[title]
+            if count > 1:
+                cause += f" ({count} nodes)"
+            place = first.rule.sheet.place
+            warning = a_warning("no-body", cause, place, help=ADD_A_BODY, qualified_op=title, nodes=count)
+            yield replace(warning, node=first.label, op=first.rule.op)
 
     def _update_imports(self, owner: onnx.ModelProto | FunctionProto, nodes: Iterable[NodeProto]) -> None:
+        """Drops the domains whose nodes are all lowered, and adds the default one if the bodies brought it in."""
         used = {domain_name(node.domain) for node in protos.all_nodes(nodes)}
-        gone = {title.rpartition(":")[0] for title in self.lowered} - used - {DEFAULT_DOMAIN}
+        gone = self._lowered_domains - used - {DEFAULT_DOMAIN}
         for index in reversed(range(len(owner.opset_import))):
             if owner.opset_import[index].domain in gone:
                 del owner.opset_import[index]
@@ -143,6 +168,7 @@ class _Lowering:
                 nodes += built
                 changed = True
                 self.lowered[title] += 1
+                self._lowered_domains.add(domain)
                 self._mend_claims(owner, seen, frame)
                 continue
             nodes.append(node)
@@ -153,13 +179,14 @@ class _Lowering:
             elif onnx_schema(domain, node.op_type, frame.opsets.get(domain, LATEST)) is None:
                 self.kept[title] += 1
                 if rule and not rule.sheet.body:
-                    self._first.setdefault(title, (frame.prefix + protos.label(node), rule))
+                    self._first.setdefault(title, _NodeWithoutBody(frame.prefix + protos.label(node), rule))
         if changed:
             data = [node.SerializeToString() for node in nodes]  # deleting the old nodes may empty them
             del owner.node[:]
             owner.node.extend(map(NodeProto.FromString, data))
 
     def _expanded(self, rule: Rule, node: NodeProto, frame: Frame, names: Names) -> list[NodeProto] | None:
+        """The nodes of the body. If no attempt can build it, None, and the first attempt's faults are kept."""
         label = frame.prefix + protos.label(node)
         if refused := [item for item in self._refused if (item.node, item.op) == (label, node.op_type)]:
             self.faults += refused
@@ -170,10 +197,12 @@ class _Lowering:
             return None
         for inputs, each in itertools.product(self._attempts(node, frame), self._variants(rule, node)):
             try:
-                return expand(rule, each, inputs, opset, names, self.walker.model)[0]
+                built, _ = expand(rule, each, inputs, opset, names, self.walker.model)
+                return built
             except OpsheetError as error:
                 faults = faults or list(error.diagnostics)
-        self.faults += [replace(d, message=f"{node.op_type}: {d.message}", node=label, op=node.op_type) for d in faults]
+        for item in faults:
+            self.faults.append(replace(item.with_cause(f"{node.op_type}: {item.cause}"), node=label, op=node.op_type))
         return None
 
     def _variants(self, rule: Rule, node: NodeProto) -> Iterator[NodeProto]:
@@ -182,17 +211,24 @@ class _Lowering:
         slots = spread(rule.signature.outputs, node.output[:])
         if unread := {name for slot, name in slots if slot.optional and not slot.variadic and name} - self._read:
             fewer = protos.copied(node)
-            fewer.output[:] = [name * (name not in unread) for name in node.output]
+            for index, name in enumerate(node.output):
+                if name in unread:
+                    fewer.output[index] = ""
             yield fewer
 
     def _attempts(self, node: NodeProto, frame: Frame) -> Iterator[Sequence[Value | None]]:
         """What to take the node's inputs for, the safest first."""
         inputs = _inputs(node, frame)
         if any(map(self.walker.is_doubted, inputs)):  # Sizes that the file claims may be stale.
-            yield [without_sizes(value) if value and self.walker.is_doubted(value) else value for value in inputs]
+            yield [self._without_doubted_sizes(value) for value in inputs]
         yield inputs
         if frame is not self.found.frame:  # A branch that is not taken may have shapes that don't fit.
-            yield [Tensor(value.dtype) if isinstance(value, Tensor) else value for value in inputs]
+            yield [_without_shape(value) for value in inputs]
+
+    def _without_doubted_sizes(self, value: Value | None) -> Value | None:
+        if value and self.walker.is_doubted(value):
+            return without_sizes(value)
+        return value
 
     def _mend_claims(self, owner: GraphProto | FunctionProto, node: NodeProto, frame: Frame) -> None:
         """A runtime can't check the dtype that a file claims for a custom op's output. For a standard op's, it does."""
@@ -212,7 +248,7 @@ class _Lowering:
         self.walker.run(frame)
         return frame
 
-    def _call(self, node: NodeProto, index: int, frame: Frame, key: Any) -> None:
+    def _call(self, node: NodeProto, index: int, frame: Frame, key: tuple[str, str, str]) -> None:
         """What is built depends on a call's attributes and types, so calls that differ get a function each."""
         function, seen = self.walker.functions[key], frame.nodes[index]
         if (index, "") not in frame.children:
@@ -223,16 +259,17 @@ class _Lowering:
                 return
         node.op_type = self._copy(key, function, frame.children[index, ""])
 
-    def _copy(self, key: Any, function: FunctionProto, frame: Frame) -> str:
+    def _copy(self, key: tuple[str, str, str], function: FunctionProto, frame: Frame) -> str:
         copy = FunctionProto.FromString(function.SerializeToString())
         self._nodes(copy, frame, Names(set(self._taken)))
         copies = self._copies.setdefault(key, {})
         if (data := copy.SerializeToString()) not in copies:
-            copy.name = self._function_names.new(copy.name) if copies else copy.name
+            if copies:  # The first keeps the name.
+                copy.name = self._function_names.new(copy.name)
             copies[data] = copy
         return copies[data].name
 
-    def _uncalled(self, key: Any, function: FunctionProto) -> None:
+    def _uncalled(self, key: tuple[str, str, str], function: FunctionProto) -> None:
         """It never runs, so what can't be built without a call is left, and is no fault."""
         frame = Frame(
             function.node, Values(), Facts(), {**self.found.frame.opsets, **protos.opsets_of(function.opset_import)}
@@ -243,6 +280,12 @@ class _Lowering:
         self.walker.run(frame)
         self._copy(key, function, frame)
         del self.faults[count:]
+
+
+def _without_shape(value: Value | None) -> Value | None:
+    if isinstance(value, Tensor):
+        return Tensor(value.dtype)
+    return value
 
 
 def _inputs(node: NodeProto, frame: Frame) -> list[Value | None]:

@@ -1,4 +1,9 @@
-"""Restates a call of a standard op in another opset."""
+"""Restates a call of a standard op in another opset.
+
+A call's inputs and attributes are put into one table of *settings*, by onnx's names, and dealt out again as the other
+opset's schema wants them. So `ReduceSum(x, [1])` of opset 13 becomes `ReduceSum(x, axes=[1])` in opset 11. What the
+schemas don't show, such as a renamed mode, is in `opset_changes.yaml`.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +12,17 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from onnx import AttributeProto
+from onnx.defs import OpSchema
 
 from ...registry.diagnostics import OpsheetError, fault
 from ...registry.language.formula import parse_formula
 from ...registry.language.operators import field, show, truth
 from ...registry.language.scope import Scope
+from ...registry.language.values import Container, Tensor
 from ...registry.loading.catalog import OPSET_CHANGES
 from ...registry.onnx_defs import DEFAULT_DOMAIN, history, onnx_schema
-from ...registry.rules.body_trace import Step, Trace, is_tensor
+from ...registry.rules.body_trace import Step, Trace
 from ...registry.sheets.attributes import convert
 from ...registry.sheets.signature import standard_attributes
 from ...registry.text import yaml_reader
@@ -27,62 +35,108 @@ def _changes() -> Mapping[str, Any]:
     return next(iter(yaml_reader.parse(yaml_reader.read_text(OPSET_CHANGES), str(OPSET_CHANGES), [])))
 
 
-def usable_schema(op: str, opset: int) -> Any:
+def usable_schema(op: str, opset: int) -> OpSchema | None:
     schema = onnx_schema(DEFAULT_DOMAIN, op, opset)
-    return None if schema is None or schema.deprecated else schema
+    if schema is None or schema.deprecated:
+        return None
+    return schema
 
 
-def refusal(step: Step, opset: int, cause: str) -> OpsheetError:
-    message = f"the body calls {step.op} of opset {step.opset}, and the model has opset {opset}, {cause}"
-    return fault("cannot-lower", f"{message}\nExport or convert the model to opset {step.opset}.", step.place)
+def refusal(step: Step, opset: int, reason: str) -> OpsheetError:
+    return fault(
+        "cannot-lower",
+        f"the body calls {step.op} of opset {step.opset}, and the model has opset {opset}, {reason}",
+        step.place,
+        help=f"Export or convert the model to opset {step.opset}.",
+        called=step.op,
+        body_opset=step.opset,
+        model_opset=opset,
+    )
 
 
 def restated(step: Step, opset: int, trace: Trace) -> Step:
     """The step in an opset that has its op."""
     source, target = onnx_schema(DEFAULT_DOMAIN, step.op, step.opset), usable_schema(step.op, opset)
+    assert source and target
     if source.since_version == target.since_version:
         return step
-    defaults = _defaults(source)
-    settings = defaults | dict(step.attributes) | _named_inputs(step, source, target)
+    settings = _defaults(source) | dict(step.attributes) | _named_inputs(step, source, target)
     _cross(step, opset, settings, trace)
     if opset < _NEGATIVE_AXES <= step.opset:
         _count_from_front(step, opset, settings, _defaults(target))
-    inputs: list[Any] = []
-    for parameter in target.inputs:
-        value = settings.pop(parameter.name, None)
-        inputs += value if parameter.option.name == "Variadic" else [value]
-    while inputs and inputs[-1] is None:
-        inputs.pop()
-    attributes, own = {}, _defaults(target)
-    for name, value in settings.items():
-        if value is not None and name in target.attributes:
-            value = _constant(value, target.attributes[name].type.name, name, step, opset)
-            if not np.array_equal(value, own.get(name, [])):
-                attributes[name] = value
-        elif value is not None and not np.array_equal(value, defaults.get(name, [])):
-            raise refusal(step, opset, f"in which it has no `{name}`")
+    inputs = _take_inputs(settings, target)
+    attributes = _as_attributes(settings, source, target, step, opset)
     try:
         return trace.step(step.op, opset, inputs, attributes, len(step.outputs))
     except OpsheetError as error:
-        cause = error.diagnostics[0].message.split("\n")[0].removeprefix(f"{step.op} in the body: ")
-        raise refusal(step, opset, f"in which {cause}") from None
+        # The trace rewords the fault of the op's own rule, to name the op. The refusal names it already.
+        original = error.__context__ if isinstance(error.__context__, OpsheetError) else error
+        raise refusal(step, opset, f"in which {original.diagnostics[0].cause}") from None
 
 
-def _defaults(schema: Any) -> dict[str, Any]:
+def _take_inputs(settings: dict[str, object], target: OpSchema) -> list[object]:
+    """Removes from `settings` those that are inputs in `target`."""
+    inputs: list[object] = []
+    for parameter in target.inputs:
+        value = settings.pop(parameter.name, None)
+        if parameter.option == OpSchema.FormalParameterOption.Variadic and isinstance(value, list):
+            inputs += value
+        else:
+            inputs.append(value)
+    while inputs and inputs[-1] is None:
+        inputs.pop()
+    return inputs
+
+
+def _as_attributes(
+    settings: Mapping[str, object], source: OpSchema, target: OpSchema, step: Step, opset: int
+) -> dict[str, object]:
+    """The settings that differ from their defaults. `target` may lack one only if it was left at its default."""
+    attributes = {}
+    source_defaults, target_defaults = _defaults(source), _defaults(target)
+    for name, value in settings.items():
+        if value is None:
+            continue
+        if name in target.attributes:
+            kind = AttributeProto.AttributeType.Name(target.attributes[name].type.value)
+            constant = _constant(value, kind, name, step, opset)
+            if not _is_same(constant, target_defaults.get(name, [])):
+                attributes[name] = constant
+        elif not _is_same(value, source_defaults.get(name, [])):
+            raise refusal(step, opset, f"in which it has no `{name}`")
+    return attributes
+
+
+def _is_same(value: object, default: object) -> bool:
+    """Equal, and with the same sign: -0.0 is not the default 0.0."""
+    ours, theirs = np.asarray(value), np.asarray(default)
+    if not np.array_equal(ours, theirs):
+        return False
+    return ours.dtype.kind != "f" or np.array_equal(np.signbit(ours), np.signbit(theirs))
+
+
+def _defaults(schema: OpSchema) -> dict[str, object]:
     declared = standard_attributes(schema).values()
     return {each.name: convert(each.default, each.type) for each in declared if each.default is not None}
 
 
-def _named_inputs(step: Step, source: Any, target: Any) -> dict[str, Any]:
+def _named_inputs(step: Step, source: OpSchema, target: OpSchema) -> dict[str, object]:
     """By onnx's names. One that was only renamed goes by its name in `target`."""
-    old, new = ({each.name for each in schema.inputs} | schema.attributes.keys() for schema in (source, target))
-    named = {}
+    old, new = _setting_names(source), _setting_names(target)
+    named: dict[str, object] = {}
     for index, parameter in enumerate(source.inputs[: len(step.inputs)]):
         name = parameter.name
         if name not in new and index < len(target.inputs) and target.inputs[index].name not in old:
             name = target.inputs[index].name
-        named[name] = list(step.inputs[index:]) if parameter.option.name == "Variadic" else step.inputs[index]
+        if parameter.option == OpSchema.FormalParameterOption.Variadic:
+            named[name] = list(step.inputs[index:])
+        else:
+            named[name] = step.inputs[index]
     return named
+
+
+def _setting_names(schema: OpSchema) -> set[str]:
+    return {each.name for each in schema.inputs} | schema.attributes.keys()
 
 
 def _cross(step: Step, opset: int, settings: dict[str, Any], trace: Trace) -> None:
@@ -95,33 +149,46 @@ def _cross(step: Step, opset: int, settings: dict[str, Any], trace: Trace) -> No
         scope, change = Scope(trace.facts), changes[version]
         scope.update(dict.fromkeys(names) | settings, rank=field(step.inputs[0], "rank"), outputs=len(step.outputs))
         if "when" in change and truth(parse_formula(change["when"], {})(scope), trace.facts) is not True:
-            unless = "" if change["when"] == "False" else f" unless `{change['when']}`"
-            raise refusal(step, opset, f"in which it computes something else{unless}")
+            reason = "in which it computes something else"
+            if change["when"] != "False":
+                reason += f" unless `{change['when']}`"
+            raise refusal(step, opset, reason)
         for name, text in change.get("up" if up else "down", {}).items():
             settings[str(name)] = parse_formula(text, {})(scope)
 
 
-def _count_from_front(step: Step, opset: int, settings: dict[str, Any], defaults: Mapping[str, Any]) -> None:
+def _count_from_front(step: Step, opset: int, settings: dict[str, object], defaults: Mapping[str, object]) -> None:
+    """Makes negative axes positive, for an opset that takes no others."""
     for name in settings.keys() & {"axis", "axes"}:
-        if settings[name] is None or defaults.get(name, 0) < 0:
+        default = defaults.get(name)
+        if settings[name] is None or (isinstance(default, int) and default < 0):
             continue
-        axes = _constant(settings[name], "INTS", name, step, opset)
-        listed = axes if isinstance(axes, list) else [axes]
-        if min(listed, default=0) < 0:
-            # Axes that are added count in the output.
-            shapes = [value and value.shape for value in (step.inputs[0], step.outputs[0])][: 1 + (name == "axes")]
-            if any(shape is None for shape in shapes):
-                raise refusal(step, opset, "in which an axis can't be negative, and the rank is not known")
-            listed = [axis % max(len(shape or ()) for shape in shapes) for axis in listed]
-            settings[name] = listed if name == "axes" else listed[0]
+        axes = np.ravel(np.asarray(_constant(settings[name], "INTS", name, step, opset))).tolist()
+        if min(axes, default=0) >= 0:
+            continue
+        if name == "axis":
+            settings[name] = axes[0] % _rank(step.inputs[0], step, opset)
+        else:  # Axes that are added count in the output.
+            rank = max(_rank(step.inputs[0], step, opset), _rank(step.outputs[0], step, opset))
+            settings[name] = [axis % rank for axis in axes]
 
 
-def _constant(value: Any, kind: str, name: str, step: Step, opset: int) -> Any:
+def _rank(value: Tensor | Container | None, step: Step, opset: int) -> int:
+    if value is None or value.shape is None:
+        raise refusal(step, opset, "in which an axis can't be negative, and the rank is not known")
+    return len(value.shape)
+
+
+def _constant(value: object, kind: str, name: str, step: Step, opset: int) -> object:
     """An input as an attribute."""
-    if not is_tensor(value) or kind == "TENSOR":
+    if not isinstance(value, Tensor) or kind == "TENSOR":
         return value
-    elements = [] if value.shape == (0,) else value.value
+    elements = value.value
+    if value.shape == (0,):
+        elements = ()
     if elements is None or not all(isinstance(item, int | np.floating) for item in elements):
-        cause = f"in which `{name}` is an attribute; here it is no constant, but {show(elements or value)}"
-        raise refusal(step, opset, cause)
-    return list(elements) if kind.endswith("S") else elements[0]
+        reason = f"in which `{name}` is an attribute; here it is no constant, but {show(elements or value)}"
+        raise refusal(step, opset, reason)
+    if kind.endswith("S"):  # INTS or FLOATS
+        return list(elements)
+    return elements[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -23,9 +23,9 @@ from ...registry.tools import run_examples
 from ..model import protos
 from ..model.names import Names
 from .expand import expand
-from .nodes import make_node, type_of
+from .nodes import Data, make_node, type_of
 
-Array: TypeAlias = np.ndarray[Any, Any]
+ADD_A_BODY = "Add `body` to its sheet, or give the runtime a kernel."
 _MOST_ELEMENTS = 1 << 22  # of a tensor in an example that one `value` fills
 
 
@@ -45,11 +45,12 @@ def body_model(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], opse
 
 
 def no_body(rule: Rule) -> OpsheetError:
-    message = f"{rule.sheet.domain}:{rule.op} has shapes, but a body or a kernel is needed to run it"
-    return fault("no-body", f"{message}\nAdd `body` to its sheet, or give the runtime a kernel.", rule.sheet.place)
+    title = f"{rule.sheet.domain}:{rule.op}"
+    cause = f"{title} has shapes, but a body or a kernel is needed to run it"
+    return fault("no-body", cause, rule.sheet.place, help=ADD_A_BODY, qualified_op=title)
 
 
-def run_body(rule: Rule, node: NodeProto, arrays: Sequence[Any]) -> list[Any]:
+def run_body(rule: Rule, node: NodeProto, arrays: Sequence[Data | None]) -> list[Data | None]:
     """An array for each output of the node, and None for one that is left out."""
     from onnx.reference import ReferenceEvaluator
 
@@ -59,25 +60,42 @@ def run_body(rule: Rule, node: NodeProto, arrays: Sequence[Any]) -> list[Any]:
             feeds = {name: array for name, array in zip(node.input, arrays) if name}
             results = ReferenceEvaluator(model).run(None, feeds)
     except Exception as error:  # its ops raise what numpy raises
-        message = f"the body of {rule.op} fails in onnx's reference evaluator: {error.__cause__ or error}"
-        raise fault("body-failed", message, rule.sheet.body[-1].formula.place) from error
-    found = dict(zip(filter(None, node.output), results))
-    return [np.asarray(found[n]) if isinstance(found.get(n), np.generic) else found.get(n) for n in node.output]
+        reason = str(error.__cause__ or error)
+        cause = f"the body of {rule.op} fails in onnx's reference evaluator: {reason}"
+        raise fault("body-failed", cause, rule.sheet.body[-1].formula.place, reason=reason) from error
+    assert isinstance(results, list)
+    found = dict(zip(filter(None, node.output), map(_as_data, results)))
+    return [found.get(name) for name in node.output]
+
+
+def _as_data(result: Data | np.generic) -> Data:
+    """Some of the evaluator's ops give a scalar as a bare number."""
+    if isinstance(result, np.generic):
+        return np.asarray(result)
+    return result
 
 
 def check_body(sheet: Sheet, registry: Registry) -> list[Diagnostic]:
     """Builds the body for each example, and runs it for those whose inputs have values."""
+    if not sheet.body:
+        return []
     report: list[Diagnostic] = []
-    for example in sheet.examples if sheet.body else ():
+    for example in sheet.examples:
+        if example.error is not None:
+            continue
         try:
-            for rule in run_examples.rules_for(example, sheet, registry) if example.error is None else ():
+            for rule in run_examples.rules_for(example, sheet, registry):
                 _check_example(example, rule)
         except OpsheetError as error:
-            for item in error.diagnostics:
-                where = f"\nThis is with the example at line {example.place.line}." * (item.place != example.place)
-                if item.code != "cannot-lower":  # an example may leave open what a model would not
-                    report.append(Diagnostic("error", item.code, item.message + where, item.place))
+            # An example may leave open what a model would not.
+            report += [_of_example(item, example) for item in error.diagnostics if item.code != "cannot-lower"]
     return report
+
+
+def _of_example(item: Diagnostic, example: Example) -> Diagnostic:
+    if item.place != example.place:
+        item = item.with_help(f"This is with the example at line {example.place.line}.")
+    return replace(item, severity="error")
 
 
 def _check_example(example: Example, rule: Rule) -> None:
@@ -88,20 +106,24 @@ def _check_example(example: Example, rule: Rule) -> None:
     if any(array is None for array in tensors.values()):
         return
     node = make_node(rule, call.inputs, call.attributes | tensors, call.outputs)
-    arrays = [sample and _array(sample, sizes) for sample in call.input_samples]
+    arrays = [_array(sample, sizes) for sample in call.input_samples]
     if any(sample and array is None for sample, array in zip(call.input_samples, arrays)):
         body_model(rule, node, call.inputs)
         return
     for sample, actual in zip(call.output_samples, run_body(rule, node, arrays)):
         if sample and isinstance(actual, np.ndarray) and (difference := _difference(sample, actual, sizes)):
-            raise fault("example-failed", f"this example fails: the body gives {difference}", example.place)
+            cause = f"this example fails: the body gives {difference}"
+            raise fault("example-failed", cause, example.place, difference=difference)
 
 
-def _difference(sample: Sample, actual: Array, sizes: run_examples.Sizes) -> str | None:
+def _difference(sample: Sample, actual: np.ndarray, sizes: run_examples.Sizes) -> str | None:
+    """How an output differs from the example's, if it does."""
     declared, expected = run_examples.instantiate(sample, sizes), _array(sample, sizes)
-    shape = actual.shape if declared.shape is None else declared.shape
-    if len(shape) != actual.ndim or any(isinstance(n, int) and n != m for n, m in zip(shape, actual.shape)):
-        return f"the shape {show(actual.shape)}, and the example expects {show(shape)}"
+    shape = declared.shape
+    if shape is not None:
+        sizes_differ = any(isinstance(size, int) and size != found for size, found in zip(shape, actual.shape))
+        if len(shape) != actual.ndim or sizes_differ:
+            return f"the shape {show(actual.shape)}, and the example expects {show(shape)}"
     if expected is None:
         return None
     if "float" in (declared.dtype or ""):
@@ -112,22 +134,31 @@ def _difference(sample: Sample, actual: Array, sizes: run_examples.Sizes) -> str
     if same.all():
         return None
     at = tuple(np.argwhere(~same)[0].tolist())
-    return f"{actual[at]!s}{f' at {list(at)}' * bool(at)}, and the example expects {expected[at]!s}"
+    found = str(actual[at])
+    if at:
+        found += f" at {list(at)}"
+    return f"{found}, and the example expects {expected[at]!s}"
 
 
-def _array(sample: Sample, sizes: run_examples.Sizes) -> Array | None:
+def _array(sample: Sample | None, sizes: run_examples.Sizes) -> np.ndarray | None:
     """None unless the sample gives every element as a plain number."""
+    if sample is None:
+        return None
     value = run_examples.instantiate(sample, sizes)
-    shape = value.shape
-    if sample.value is None or not value.dtype or shape is None or not all(isinstance(n, int) for n in shape):
+    if sample.value is None or not value.dtype or value.shape is None:
+        return None
+    shape = [size for size in value.shape if isinstance(size, int)]
+    if len(shape) < len(value.shape):
         return None
     given = np.array(run_examples.elements(sample.value, sizes), object)
-    if math.prod(filter(None, shape)) > _MOST_ELEMENTS or not all(
-        isinstance(x, int | np.floating | str) for x in given.flat
-    ):
+    is_plain = all(isinstance(item, int | np.floating | str) for item in given.flat)
+    if not is_plain or math.prod(filter(None, shape)) > _MOST_ELEMENTS:
         return None
     try:
         array = np.array(given.tolist(), helper.tensor_dtype_to_np_dtype(dtypes.CODES[value.dtype]))
-        return array.reshape(shape) if array.ndim else np.full(shape, array)
+        if array.ndim == 0:  # One element fills the tensor.
+            return np.full(shape, array)
+        return array.reshape(shape)
     except (OverflowError, ValueError, TypeError) as error:
-        raise fault("bad-example", f"the `value` does not fit {show(value)}: {error}", sample.type.place) from None
+        cause = f"the `value` does not fit {show(value)}: {error}"
+        raise fault("bad-example", cause, sample.type.place, type=show(value)) from None

@@ -69,3 +69,17 @@ doc: Its middle output needs its optional input.
 inputs: {x: "T[n]", size: "int64[1]", other: "T[n] | None"}
 outputs: {y: "T[*size.value]", total: "T[n] | None", last: "T[n] | None"}
 body: {y: "Expand(x, size)", total: x + other, last: -x}
+---
+op: Times
+domain: my.domain
+inputs: {x: "T[*s]"}
+attributes:
+  by: {type: float, default: 0}
+outputs: {y: "T[*s]"}
+body: {y: x * by}
+---
+op: Negate
+domain: urn:acme:ops
+inputs: {x: "T[*s]"}
+outputs: {y: "T[*s]"}
+body: {y: Neg(x)}

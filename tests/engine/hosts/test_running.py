@@ -55,7 +55,7 @@ def in_torch(proto):
     def call(*arrays):
         values = {info.name: torch.from_numpy(array) for info, array in zip(proto.graph.input, arrays)}
         for node in proto.graph.node:
-            op = getattr(getattr(torch.ops, node.domain.replace(".", "_")), node.op_type)
+            op = getattr(getattr(torch.ops, node.domain.replace(".", "_").replace(":", "_")), node.op_type)
             keywords = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
             results = op(*map(values.get, node.input), **keywords)
             values.update(zip(node.output, results if isinstance(results, tuple) else [results]))
@@ -219,3 +219,19 @@ def test_stock_tvm_runs_the_lowered_halves_of_a_symbolic_axis(op):
     call = in_tvm(opsheet.lower(proto, REGISTRY))
     for x in floats(2, 6), floats(1, 2):
         same(call(x)[0], in_onnxruntime(proto)(x)[0])
+
+
+def test_negative_zero_stays_negative(load):
+    proto = custom("""g (float[2] x) => (float[2] y, float[2] z) {
+        y = my.domain.Times<by = 0.0>(x)
+        z = my.domain.Times<by = -0.0>(x)
+    }""")
+    y, z = load(proto)(np.float32([1, 2]))
+    assert not np.signbit(y).any() and np.signbit(z).all()
+
+
+def test_a_domain_with_colons(load):
+    proto = model("g (float[2] x) => (float[2] y) { y = Negate(x) }", domains=["urn:acme:ops"])
+    proto.graph.node[0].domain = "urn:acme:ops"
+    same(load(proto)(x := floats(2))[0], -x)
+    assert [each.domain for each in opsheet.lower(proto, REGISTRY).opset_import] == [""]

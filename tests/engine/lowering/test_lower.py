@@ -187,3 +187,17 @@ def test_many_nodes_get_the_same_constants():
     nodes = "\n".join(f"y{index} = npu.GeGlu(x)" for index in range(30))
     proto = model(f"g (float[4] x) => ({', '.join(f'y{index}' for index in range(30))}) {{ {nodes} }}", domains=["npu"])
     same(run(opsheet.lower(proto), x=np.float32([3, 4, 1, -2])), np.float32([[2.523576, -0.181609]] * 30))
+
+
+@pytest.mark.parametrize("opset", [10, 18])
+def test_negative_zero_is_neither_shared_with_zero_nor_taken_for_a_default(tmp_path, opset):
+    text = """
+op: Zeros
+domain: acme
+inputs: {x: "float32[n]"}
+outputs: {y: "float32[n + 2]"}
+body: {y: "Pad(Pad(x, [0, 1], 0.0), [0, 1], -0.0)"}
+"""
+    proto = model("g (float[1] x) => (float[3] y) { y = acme.Zeros(x) }", opset)
+    (y,) = run(opsheet.lower(proto, sheets(tmp_path, text)), x=np.float32([1]))
+    assert np.signbit(y).tolist() == [False, False, True]

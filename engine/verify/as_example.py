@@ -4,56 +4,67 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import yaml
 
 from ...registry import dtypes
 from ...registry.language.values import Container, Tensor, Value
-from ...registry.sheets.signature import Slot
-from .case import Case, shapes_in, slots_of, with_innermost
+from ...registry.sheets.signature import Slot, spread
+from .case import Case, numbers_in, with_innermost
 from .compare import apply, predict
 
 
 def _type(value: Value) -> str:
+    """As a sheet spells it."""
     if isinstance(value, Container):
-        return f"{value.kind}[{f'{value.key}, ' if value.key else ''}{_type(value.item)}]"
-    sizes = ", ".join("?" if size is None else str(size) for size in value.shape or ())
-    return f"{value.dtype or '_'}{'' if value.shape is None else f'[{sizes}]'}"
+        if value.key:
+            return f"{value.kind}[{value.key}, {_type(value.item)}]"
+        return f"{value.kind}[{_type(value.item)}]"
+    dtype = value.dtype or "_"
+    if value.shape is None:
+        return dtype
+    sizes = ", ".join("?" if size is None else str(size) for size in value.shape)
+    return f"{dtype}[{sizes}]"
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
+    """A tensor or an attribute, in the types that YAML writes."""
     if isinstance(value, Container):
-        return _type(value) if value.shapes is None else {"type": _type(value), "value": _plain(value.shapes)}
+        if value.shapes is None:
+            return _type(value)
+        return {"type": _type(value), "value": _plain(value.shapes)}
     if isinstance(value, Tensor):
         if not value.value:
             return _type(value)
         elements = np.array(_plain(value.value), object)
-        filled = len(value.value) == 1 and value.shape != (1,)
-        return {
-            "type": _type(value),
-            "value": elements[0] if filled else elements.reshape(shapes_in(value)[0]).tolist(),
-        }
+        if len(value.value) == 1 and value.shape != (1,):  # One element fills the tensor.
+            return {"type": _type(value), "value": elements[0]}
+        return {"type": _type(value), "value": elements.reshape(numbers_in(value.shape)).tolist()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, np.generic):
         return value.item()
-    return str(value) if isinstance(value, str) else value
+    if isinstance(value, str):  # It may be of a subclass that knows its place.
+        return str(value)
+    return value
 
 
-def _by_name(slots: Sequence[Slot], values: Sequence[Value | None]) -> dict[str, Any]:
-    named: dict[str, Any] = {}
-    for slot, value in zip(slots_of(slots, len(values)), values):
-        if value and slot.variadic:
-            named.setdefault(slot.port.name, []).append(_plain(value))
-        elif value:
-            named[slot.port.name] = _plain(value)
+def _by_name(slots: Sequence[Slot], values: Sequence[Value | None]) -> dict[str, object]:
+    named: dict[str, object] = {}
+    for slot, given in spread(slots, values):
+        if isinstance(given, list):
+            given = [value for value in given if value]
+        if given:
+            named[slot.port.name] = _plain(given)
     return named
 
 
 def _read(outputs: list[Value], with_elements: bool) -> list[Value]:
-    return outputs if with_elements else [with_innermost(output, value=None) for output in outputs]
+    """What the example will state of the outputs."""
+    if with_elements:
+        return outputs
+    return [with_innermost(output, value=None) for output in outputs]
 
 
 def _inputs(case: Case, with_elements: bool) -> list[Value | None]:
@@ -75,31 +86,35 @@ def _expected(ours: Value, theirs: Value, with_elements: bool) -> Value:
     shape = theirs.shape
     if ours.shape is not None and shape is not None and len(ours.shape) == len(shape):
         shape = tuple(size if isinstance(predicted, int) else None for predicted, size in zip(ours.shape, shape))
-    return Tensor(theirs.dtype, shape, theirs.value if with_elements and shape == theirs.shape else None)
+    if with_elements and shape == theirs.shape:
+        return theirs
+    return Tensor(theirs.dtype, shape)
+
+
+def _elements_differ(ours: Value, theirs: Value) -> bool:
+    return isinstance(ours, Tensor) and bool(ours.value) and ours.shape == theirs.shape and ours != theirs
 
 
 def entry(case: Case, real: Sequence[Value] | None, with_opset: bool) -> str:
     """`real` holds the kernel's outputs, if it gave any."""
-    rule, ours = case.rule, predict(case).outputs
-    fields: dict[str, Any] = {"op": rule.op} if len(rule.sheet.ops) > 1 else {}
-    fields |= {"opset": rule.opset} if with_opset else {}
+    rule = case.rule
+    ours = predict(case).outputs or [Tensor()] * len(case.outputs)
     theirs = dict(zip((index for index, wanted in enumerate(case.outputs) if wanted), real or ()))
-    with_elements = any(
-        getattr(ours[index], "value", None) and ours[index].shape == value.shape and ours[index] != value
-        for index, value in theirs.items()
-        if ours
-    )
+    with_elements = any(_elements_differ(ours[index], value) for index, value in theirs.items())
+    fields: dict[str, object] = {}
+    if len(rule.sheet.ops) > 1:
+        fields["op"] = rule.op
+    if with_opset:
+        fields["opset"] = rule.opset
     fields["inputs"] = _by_name(rule.signature.inputs, _inputs(case, with_elements))
     if case.attributes:
         fields["attributes"] = {rule.signature.attributes[k].name: _plain(v) for k, v in case.attributes.items()}
     if real is not None:
-        expected = [
-            _expected(ours[index] if ours else Tensor(), theirs[index], with_elements) if wanted else None
-            for index, wanted in enumerate(case.outputs)
-        ]
-        fields["outputs"] = _by_name(rule.signature.outputs, expected)
-    lines = (
-        yaml.safe_dump({key: value}, default_flow_style=True, sort_keys=False, width=1 << 30).strip()[1:-1]
-        for key, value in fields.items()
-    )
-    return "- " + "\n  ".join(lines)
+        expected = {index: _expected(ours[index], value, with_elements) for index, value in theirs.items()}
+        fields["outputs"] = _by_name(rule.signature.outputs, list(map(expected.get, range(len(case.outputs)))))
+    return "- " + "\n  ".join(_line(key, value) for key, value in fields.items())
+
+
+def _line(key: str, value: object) -> str:
+    text = yaml.safe_dump({key: value}, default_flow_style=True, sort_keys=False, width=1 << 30)
+    return text.strip().removeprefix("{").removesuffix("}")

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import onnx
@@ -15,15 +15,18 @@ from onnx import helper, numpy_helper
 from ...registry import dtypes
 from ...registry.language import numbers
 from ...registry.language.values import Container, Tensor, Value, tracked_size
-from ...registry.onnx_defs import DEFAULT_DOMAIN
 from ...registry.rules.rule import Rule
 from ...registry.sheets.signature import Slot, spread
+from ...registry.symbolic.dims import Dim
+from ..lowering import nodes
 
-Array = np.ndarray[Any, Any]
-Shape = tuple[Any, ...]
+Shape: TypeAlias = tuple[Dim | None, ...]
+Setting: TypeAlias = int | float | np.floating | str | Value | Sequence["Setting"]  # the value of an attribute
+Feeds: TypeAlias = dict[str, dict[int | str, object]]  # Only maps are fed: tensors travel in the model.
+_Item = TypeVar("_Item")
 _IR_VERSION = 10
 _HELPER_OPSET = 21  # for the nodes that wrap a tensor in a container
-_ATTRIBUTE_TYPES = {"bool": "INT", "dtype": "INT"}
+_WORDS = np.array(["a", "b c", "Hello, world", "", "é 1 2"], dtype=object)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Case:
 
     rule: Rule
     inputs: tuple[Value | None, ...]
-    attributes: Mapping[str, Any]  # by outside name
+    attributes: Mapping[str, Setting]  # by outside name
     outputs: tuple[bool, ...]  # False: left out
     salt: int = 0
 
@@ -41,7 +44,8 @@ class Case:
         inputs[index] = value
         return replace(self, inputs=trimmed(inputs))
 
-    def with_attribute(self, name: str, value: Any) -> Case:
+    def with_attribute(self, name: str, value: Setting | None) -> Case:
+        """None leaves it out."""
         return replace(self, attributes={k: v for k, v in {**self.attributes, name: value}.items() if v is not None})
 
     @property
@@ -50,34 +54,52 @@ class Case:
         return slots_of(self.rule.signature.inputs, len(self.inputs))
 
     @cached_property
-    def arrays(self) -> list[list[Array]]:
+    def arrays(self) -> list[list[np.ndarray]]:
         """For each input, the tensors in it."""
-        return [
-            [_array(innermost(value), shape, [self.salt, index]) for shape in shapes_in(value)] if value else []
-            for index, value in enumerate(self.inputs)
-        ]
+        return [_arrays(value, [self.salt, index]) for index, value in enumerate(self.inputs)]
 
     @cached_property
     def known(self) -> list[Value | None]:
         """The inputs as inference would see them if all were constants."""
-        return [_known(value, arrays) if value else None for value, arrays in zip(self.inputs, self.arrays)]
+        return [value and _known(value, arrays) for value, arrays in zip(self.inputs, self.arrays)]
 
     @cached_property
     def key(self) -> str:
+        """Equal for two cases that need not both run. It is text, in which -0.0 is not 0.0."""
         return repr((self.rule.opset, self.known, sorted(self.attributes.items()), self.outputs))
 
 
-def trimmed(items: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(items[: max((index + 1 for index, item in enumerate(items) if item), default=0)])
+def trimmed(items: Sequence[_Item]) -> tuple[_Item, ...]:
+    """Without the absent ones at the end."""
+    kept = list(items)
+    while kept and not kept[-1]:
+        kept.pop()
+    return tuple(kept)
 
 
 def slots_of(slots: Sequence[Slot], count: int) -> list[Slot]:
-    given = spread(slots, range(count))
-    return [slot for slot, places in given for _ in (places if isinstance(places, list) else [places])][:count]
+    """The slot of each of a node's `count` inputs or outputs."""
+    found = []
+    for slot, places in spread(slots, range(count)):
+        if isinstance(places, list):
+            found += [slot] * len(places)
+        else:
+            found.append(slot)
+    return found[:count]
+
+
+def as_list(setting: Setting) -> list[Setting]:
+    """The items of a list attribute, or the one value of another."""
+    if isinstance(setting, list):
+        return setting
+    return [setting]
 
 
 def innermost(value: Value) -> Tensor:
-    return innermost(value.item) if isinstance(value, Container) else value
+    """The tensor itself, or what the tensors in a container have in common."""
+    while isinstance(value, Container):
+        value = value.item
+    return value
 
 
 def with_innermost(value: Value, /, **changes: Any) -> Value:
@@ -87,30 +109,49 @@ def with_innermost(value: Value, /, **changes: Any) -> Value:
 
 
 def shapes_in(value: Value) -> list[Shape]:
+    """The shape of each tensor in the value."""
     if isinstance(value, Tensor):
         return [value.shape or ()]
-    return [shape or () for shape in value.shapes] if value.shapes is not None else shapes_in(value.item)
+    if value.shapes is None:
+        return shapes_in(value.item)
+    return [shape or () for shape in value.shapes]
 
 
-def _array(tensor: Tensor, shape: Shape, seed: list[int]) -> Array:
+def numbers_in(shape: Shape | None) -> tuple[int, ...]:
+    """The sizes that are numbers. In a case, all of them are."""
+    return tuple(size for size in shape or () if isinstance(size, int))
+
+
+def _arrays(value: Value | None, seed: list[int]) -> list[np.ndarray]:
+    if value is None:
+        return []
+    return [_array(innermost(value), numbers_in(shape), seed) for shape in shapes_in(value)]
+
+
+def _array(tensor: Tensor, shape: tuple[int, ...], seed: list[int]) -> np.ndarray:
     dtype = tensor.dtype or "float32"
-    elements: Any = tensor.value
-    if elements is None:
-        # Zeros suit indices, ones suit lengths and divisors, and a mix varies the sizes that depend on data.
-        chance = np.random.default_rng(seed)
-        low, high = [(0, 0), (1, 1), (0, 1), (0, 3), (1, 4)][chance.integers(5)]
-        elements = chance.integers(low, high, math.prod(shape), endpoint=True)
-        if "float" in dtype:
-            elements = elements * [0.5, 0.75, 1][chance.integers(3)] if high else chance.random(math.prod(shape))
-        elif dtype == "string":
-            elements = np.array(["a", "b c", "Hello, world", "", "é 1 2"], dtype=object)[elements]
-    kind = helper.tensor_dtype_to_np_dtype(dtypes.CODES[dtype])
+    elements = _drawn(dtype, math.prod(shape), seed) if tensor.value is None else tensor.value
+    if dtype == "string":
+        return np.resize(np.array(list(map(str, elements)), object), shape)
     with np.errstate(all="ignore"):
-        flat = np.array(list(map(str, elements)), object) if dtype == "string" else np.asarray(elements).astype(kind)
-    return np.resize(flat, shape)
+        return np.resize(np.asarray(elements).astype(helper.tensor_dtype_to_np_dtype(dtypes.CODES[dtype])), shape)
 
 
-def _known(value: Value, arrays: list[Array]) -> Value:
+def _drawn(dtype: str, count: int, seed: list[int]) -> np.ndarray:
+    """Zeros suit indices, ones suit lengths and divisors, and a mix varies the sizes that depend on data."""
+    chance = np.random.default_rng(seed)
+    low, high = [(0, 0), (1, 1), (0, 1), (0, 3), (1, 4)][chance.integers(5)]
+    whole = chance.integers(low, high, count, endpoint=True)
+    if dtype == "string":
+        return _WORDS[whole]
+    if "float" not in dtype:
+        return whole
+    if high == 0:
+        return chance.random(count)
+    return whole * [0.5, 0.75, 1][chance.integers(3)]
+
+
+def _known(value: Value, arrays: list[np.ndarray]) -> Value:
     if isinstance(value, Container):
         return with_innermost(value, value=None)
     elements = None
@@ -122,31 +163,36 @@ def _known(value: Value, arrays: list[Array]) -> Value:
     return replace(value, value=elements)
 
 
-def _type(value: Value, shaped: bool) -> onnx.TypeProto:
+def _type(value: Value) -> onnx.TypeProto:
+    """The type, with no shape in it."""
     if isinstance(value, Tensor):
-        return helper.make_tensor_type_proto(dtypes.CODES.get(value.dtype or "", 0), value.shape if shaped else None)
-    item = _type(value.item, False)
+        return helper.make_tensor_type_proto(dtypes.CODES.get(value.dtype or "", 0), None)
     if value.kind == "map":
-        return helper.make_map_type_proto(dtypes.CODES.get(value.key or "", 0), item)
-    return (helper.make_sequence_type_proto if value.kind == "sequence" else helper.make_optional_type_proto)(item)
+        return helper.make_map_type_proto(dtypes.CODES.get(value.key or "", 0), _type(value.item))
+    if value.kind == "sequence":
+        return helper.make_sequence_type_proto(_type(value.item))
+    return helper.make_optional_type_proto(_type(value.item))
 
 
-def _attribute(rule: Rule, name: str, value: Any) -> onnx.AttributeProto:
+def _attribute(rule: Rule, name: str, value: Setting) -> onnx.AttributeProto:
+    """Raises TypeError or ValueError if the value is not of the attribute's type."""
     kind, schema = rule.signature.attributes[name].type, rule.signature.schema
-    if isinstance(value, Tensor | Container):
-        declared = schema.attributes[name].type.name if schema and name in schema.attributes else "TENSOR"
-        if isinstance(value, Container) or declared == "TYPE_PROTO":
-            return helper.make_attribute(name, _type(value, True))
-        tensor = numpy_helper.from_array(_array(value, value.shape or (), [0]))
-        return helper.make_attribute(name, tensor)
+    if isinstance(value, Container):
+        return helper.make_attribute(name, _type(value))
+    if isinstance(value, Tensor):
+        shape = numbers_in(value.shape)
+        if schema and name in schema.attributes and schema.attributes[name].type.name == "TYPE_PROTO":
+            code = dtypes.CODES.get(value.dtype or "", 0)
+            return helper.make_attribute(name, helper.make_tensor_type_proto(code, value.shape and shape))
+        return helper.make_attribute(name, numpy_helper.from_array(_array(value, shape, [0])))
     if kind == "dtype" and isinstance(value, str):
         value = dtypes.CODES.get(dtypes.canonical(value) or "", 0)
-    value = float(value) if kind == "float" else list(map(float, value)) if kind == "floats" else value
-    code = onnx.AttributeProto.AttributeType.Value(_ATTRIBUTE_TYPES.get(kind, kind.upper()))
-    return helper.make_attribute(name, value, attr_type=code)
+    elif kind in ("float", "floats"):
+        value = np.asarray(value, np.float64).tolist()
+    return helper.make_attribute(name, value, attr_type=getattr(onnx.AttributeProto, nodes.attribute_type(kind)))
 
 
-def to_model(case: Case, declared: Sequence[Value] | None = None) -> tuple[onnx.ModelProto, dict[str, Any]]:
+def to_model(case: Case, declared: Sequence[Value] | None = None) -> tuple[onnx.ModelProto, Feeds]:
     """The model and its feeds.
 
     Inputs have no shape and outputs no type, so that ONNX Runtime's own inference knows nothing and the kernel answers.
@@ -154,16 +200,16 @@ def to_model(case: Case, declared: Sequence[Value] | None = None) -> tuple[onnx.
     the inputs are constants and the outputs have those dtypes.
     """
     rule, graph = case.rule, onnx.GraphProto(name="verify")
-    feeds: dict[str, Any] = {}
+    feeds: Feeds = {}
 
-    def add(value: Value, arrays: list[Array], name: str, constant: bool) -> str:
+    def add(value: Value, arrays: list[np.ndarray], name: str, constant: bool) -> str:
         if isinstance(value, Tensor):
             graph.initializer.append(numpy_helper.from_array(arrays[0], name))
             if not constant:
-                graph.input.append(helper.make_value_info(name, _type(value, False)))
+                graph.input.append(helper.make_value_info(name, _type(value)))
         elif value.kind == "map":
-            graph.input.append(helper.make_value_info(name, _type(value, False)))
-            feeds[name] = {"1" if value.key == "string" else 1: arrays[0].ravel().tolist()[0] if arrays[0].size else 1}
+            graph.input.append(helper.make_value_info(name, _type(value)))
+            feeds[name] = _one_entry(value, arrays[0])
         elif value.kind == "optional":
             graph.node.append(helper.make_node("Optional", [add(value.item, arrays, f"{name}_", constant)], [name]))
         elif parts := [add(innermost(value), [array], f"{name}_{n}", constant) for n, array in enumerate(arrays)]:
@@ -172,17 +218,25 @@ def to_model(case: Case, declared: Sequence[Value] | None = None) -> tuple[onnx.
             graph.node.append(helper.make_node("SequenceEmpty", [], [name], dtype=dtypes.CODES[value.dtype or ""]))
         return name
 
-    inputs = [
-        add(value, arrays, f"in{index}", declared is not None or slot.port.static) if value else ""
-        for index, (value, arrays, slot) in enumerate(zip(case.inputs, case.arrays, case.slots))
-    ]
+    inputs = [f"in{index}" if value else "" for index, value in enumerate(case.inputs)]
+    for name, value, arrays, slot in zip(inputs, case.inputs, case.arrays, case.slots):
+        if value:
+            add(value, arrays, name, constant=declared is not None or slot.port.static)
     outputs = [f"out{index}" if wanted else "" for index, wanted in enumerate(case.outputs)]
-    domain = "" if rule.sheet.domain == DEFAULT_DOMAIN else rule.sheet.domain
-    node = graph.node.add(op_type=rule.op, domain=domain, input=inputs, output=outputs)
+    domain = nodes.onnx_domain(rule.sheet.domain)
+    node = graph.node.add(op_type=rule.op, domain=domain, input=inputs[: len(case.slots)], output=outputs)
     node.attribute.extend(_attribute(rule, name, value) for name, value in case.attributes.items())
     for index, name in enumerate(outputs):
-        if name:
-            typed = declared is not None and declared[index].dtype
-            graph.output.add(name=name, type=_type(declared[index], False) if declared and typed else None)
+        if name and declared and declared[index].dtype:
+            graph.output.add(name=name, type=_type(declared[index]))
+        elif name:
+            graph.output.add(name=name)
     opsets = [helper.make_opsetid(*pair) for pair in {"": _HELPER_OPSET, domain: rule.opset}.items()]
     return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION), feeds
+
+
+def _one_entry(value: Container, array: np.ndarray) -> dict[int | str, object]:
+    item = next(iter(array.ravel().tolist()), 1)
+    if value.key == "string":
+        return {"1": item}
+    return {1: item}

@@ -6,7 +6,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from ...registry.language.operators import show
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.symbolic import conditions, dims
 from ...registry.symbolic.conditions import Open, Within
-from ...registry.symbolic.dims import Expr
+from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
-from .case import Case, innermost, with_innermost
+from .case import Case, Shape, innermost, with_innermost
 
 # Which numbers get names: none; each size its own; equal sizes one; or a random half of the sizes and elements.
 Naming = Literal["none", "each", "equal", "some"]
@@ -47,12 +47,16 @@ class Prediction:
         """The named inputs and their numbers, to start a message with."""
         if not self.sizes:
             return ""
-        shown = [show(v) + (f" {show(v.value)}" if _has_names(v) else "") for v in self.inputs if v]  # type: ignore[union-attr]
-        return f"for {', '.join(shown)} at {', '.join(f'{name} = {n}' for name, n in self.sizes.items())}, "
+        inputs = ", ".join(_with_named_elements(value) for value in self.inputs if value)
+        sizes = ", ".join(f"{name} = {number}" for name, number in self.sizes.items())
+        return f"for {inputs} at {sizes}, "
 
 
-def _has_names(value: Value) -> bool:
-    return any(isinstance(element, Expr) for element in innermost(value).value or ())
+def _with_named_elements(value: Value) -> str:
+    elements = innermost(value).value or ()
+    if any(isinstance(element, Expr) for element in elements):
+        return f"{show(value)} {show(elements)}"
+    return show(value)
 
 
 def holds(condition: Open, sizes: dict[str, int]) -> bool | None:
@@ -74,37 +78,46 @@ def apply(case: Case, inputs: list[Value | None], sizes: dict[str, int]) -> Pred
     try:
         applied = case.rule.apply(inputs, case.attributes, case.outputs, facts)
     except OpsheetError as error:
-        return Prediction(inputs, sizes, [], facts, error.diagnostics[0].message.splitlines()[0])
-    refusal = next((item.message for item in applied.warnings if item.code in _UNDESCRIBED), None)
-    return Prediction(inputs, sizes, [] if refusal else applied.outputs, facts, refusal)
+        return Prediction(inputs, sizes, [], facts, error.diagnostics[0].cause)
+    for warning in applied.warnings:
+        if warning.code in _UNDESCRIBED:
+            return Prediction(inputs, sizes, [], facts, warning.message)
+    return Prediction(inputs, sizes, applied.outputs, facts, None)
 
 
 def predict(case: Case, naming: Naming = "none") -> Prediction:
+    """Applies the sheet to the case, with names in place of the numbers that `naming` picks."""
+    if naming == "none":
+        return apply(case, list(case.known), {})
     sizes: dict[str, int] = {}
     chance = random.Random(case.salt)
 
-    def named(number: Any, name: str) -> Any:
-        if type(number) is not int or not 0 <= number <= dims.MAX_SIZE or (naming == "some" and chance.random() < 0.5):
+    def named(number: Dim | None, name: str) -> Dim | None:
+        if type(number) is not int or not 0 <= number <= dims.MAX_SIZE:
             return number
-        name = f"n{number}" if naming == "equal" else name
+        if naming == "some" and chance.random() < 0.5:
+            return number
+        if naming == "equal":
+            name = f"n{number}"
         sizes[name] = number
         return dims.symbol(name)
 
     def with_names(index: int, value: Value) -> Value:
-        tensor = innermost(value)
+        tensor, given = innermost(value), case.inputs[index]
         if naming == "some" and tensor.dtype in ("int32", "int64") and tensor.value and len(tensor.value) <= 8:
-            return with_innermost(
-                value, value=tuple(named(n, f"in{index}_at{at}") for at, n in enumerate(tensor.value))
-            )
-        if tensor.shape is None or (tensor.value and case.inputs[index] and innermost(case.inputs[index]).value):  # type: ignore[arg-type]
+            elements = tuple(named(number, f"in{index}_at{at}") for at, number in enumerate(tensor.value))
+            return with_innermost(value, value=elements)
+        elements_are_given = tensor.value and given and innermost(given).value
+        if tensor.shape is None or elements_are_given:
             return value
         shape = tuple(named(size, size_name(index, axis)) for axis, size in enumerate(tensor.shape))
         if isinstance(value, Container):
             value = replace(value, shapes=None)
-        return with_innermost(value, shape=shape, value=tensor.value if shape == tensor.shape else None)
+        if shape == tensor.shape:
+            return value
+        return with_innermost(value, shape=shape, value=None)
 
-    inputs = [with_names(i, value) if value and naming != "none" else value for i, value in enumerate(case.known)]
-    return apply(case, inputs, sizes)
+    return apply(case, [value and with_names(index, value) for index, value in enumerate(case.known)], sizes)
 
 
 def difference(case: Case, prediction: Prediction, labels: Sequence[str], real: Sequence[Value]) -> str | None:
@@ -118,13 +131,19 @@ def difference(case: Case, prediction: Prediction, labels: Sequence[str], real: 
     for label, ours, theirs in zip(labels, predicted, real):
         if found := _difference(ours, theirs, sizes):
             return f"{prediction.setting}`{label}` {found}"
-    facts = prediction.facts
-    for core, (low, high) in facts.bounds.known.items():
-        limit = Within(core, low, high)
-        if dims.symbols(core) & facts.fresh_names and holds(limit, sizes) is False:
-            both = [", ".join(map(show, side)) for side in (predicted, real)]
-            bound = Within(core, low, None) if dims.evaluate(core, sizes) < low else Within(core, None, high)
-            return f"{prediction.setting}the sheet gives {both[0]} with {bound}, and the kernel gives {both[1]}"
+    if bound := _broken_bound(prediction.facts, sizes):
+        by_sheet, by_kernel = ", ".join(map(show, predicted)), ", ".join(map(show, real))
+        return f"{prediction.setting}the sheet gives {by_sheet} with {bound}, and the kernel gives {by_kernel}"
+    return None
+
+
+def _broken_bound(facts: Facts, sizes: dict[str, int]) -> Within | None:
+    """A limit on a fresh size that the run does not keep to."""
+    for base, (low, high) in facts.bounds.known.items():
+        if dims.symbols(base) & facts.fresh_names and holds(Within(base, low, high), sizes) is False:
+            if dims.evaluate(base, sizes) < low:
+                return Within(base, low, None)
+            return Within(base, None, high)
     return None
 
 
@@ -135,22 +154,27 @@ def observed_sizes(case: Case, prediction: Prediction, real: Sequence[Value]) ->
     for ours, theirs in zip(predicted, real):
         for shape, seen in _shape_pairs(ours, theirs):
             for size, number in zip(shape, seen):
-                if isinstance(size, Expr):
-                    k, core, c = dims.split(size)
-                    if core in prediction.facts.fresh_names:
-                        sizes.setdefault(core.name, max(0, (number - c) // k))
+                if isinstance(size, Expr) and isinstance(number, int):
+                    factor, base, offset = dims.split(size)
+                    if base in prediction.facts.fresh_names:
+                        sizes.setdefault(base.name, max(0, (number - offset) // factor))
     return sizes
 
 
-def _shape_pairs(ours: Value, theirs: Value) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
-    pairs: list[tuple[Any, Any]] = []
+def _shape_pairs(ours: Value, theirs: Value) -> Iterator[tuple[Shape, Shape]]:
+    """Each shape that the sheet gives, with one of the kernel's that it must agree with."""
+    pairs: list[tuple[Shape | None, Shape | None]] = []
     if isinstance(ours, Container) and isinstance(theirs, Container):
         yield from _shape_pairs(ours.item, theirs.item)
-        pairs = [*zip(ours.shapes or (), theirs.shapes or ()), *((ours.item.shape, s) for s in theirs.shapes or ())]
-    yield from ((a, b) for a, b in [*pairs, (ours.shape, theirs.shape)] if a is not None and b is not None)
+        pairs += zip(ours.shapes or (), theirs.shapes or ())
+        pairs += [(ours.item.shape, seen) for seen in theirs.shapes or ()]
+    pairs.append((ours.shape, theirs.shape))
+    for shape, seen in pairs:
+        if shape is not None and seen is not None:
+            yield shape, seen
 
 
-def _agrees(ours: Any, theirs: Any, sizes: dict[str, int]) -> bool:
+def _agrees(ours: object, theirs: object, sizes: dict[str, int]) -> bool:
     """Of a size or an element. What is unknown agrees with everything."""
     try:
         if isinstance(ours, Expr):
@@ -162,7 +186,9 @@ def _agrees(ours: Any, theirs: Any, sizes: dict[str, int]) -> bool:
     except ZeroDivisionError:
         return False
     if isinstance(ours, np.floating):
-        return not np.isfinite(ours) or math.isclose(ours, theirs, rel_tol=4e-3, abs_tol=1e-5)
+        if not np.isfinite(ours):
+            return True
+        return isinstance(theirs, int | float | np.number) and math.isclose(ours, theirs, rel_tol=4e-3, abs_tol=1e-5)
     return not isinstance(ours, int) or ours == theirs
 
 
@@ -171,15 +197,22 @@ def _difference(ours: Value, theirs: Value, sizes: dict[str, int]) -> str | None
         return None
     if not _same_type(ours, theirs):
         return f"is {show(ours)} by the sheet, and {show(theirs)} by the kernel"
-    lengths = {len(side.shapes) for side in (ours, theirs) if isinstance(side, Container) and side.shapes is not None}
-    if len(lengths) > 1 or not all(
-        len(a) == len(b) and all(_agrees(*pair, sizes) for pair in zip(a, b)) for a, b in _shape_pairs(ours, theirs)
-    ):
+    if not _same_shapes(ours, theirs, sizes):
         return f"is {_with_shapes(ours)} by the sheet, and {_with_shapes(theirs)} by the kernel"
     a, b = innermost(ours).value, innermost(theirs).value
     if a and b and not all(_agrees(*pair, sizes) for pair in zip(a, b)):
         return f"holds {show(a)} by the sheet, and {show(b)} by the kernel"
     return None
+
+
+def _same_shapes(ours: Value, theirs: Value, sizes: dict[str, int]) -> bool:
+    lengths = {len(side.shapes) for side in (ours, theirs) if isinstance(side, Container) and side.shapes is not None}
+    if len(lengths) > 1:
+        return False
+    for shape, seen in _shape_pairs(ours, theirs):
+        if len(shape) != len(seen) or not all(_agrees(size, number, sizes) for size, number in zip(shape, seen)):
+            return False
+    return True
 
 
 def _same_type(ours: Value, theirs: Value) -> bool:
@@ -189,5 +222,6 @@ def _same_type(ours: Value, theirs: Value) -> bool:
 
 
 def _with_shapes(value: Value) -> str:
-    shapes = getattr(value, "shapes", None)
-    return show(value) + ("" if shapes is None else f" with the shapes {show(shapes)}")
+    if isinstance(value, Container) and value.shapes is not None:
+        return f"{show(value)} with the shapes {show(value.shapes)}"
+    return show(value)

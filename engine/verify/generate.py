@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from ...registry.sheets.signature import Slot
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 from ...registry.tools import run_examples
-from .case import Case, innermost, trimmed, with_innermost
+from .case import Case, Setting, Shape, as_list, innermost, trimmed, with_innermost
 
 _SIZES = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 13)
 _COMMON_DTYPES = ("float32", "int64", "int32", "float16", "float64", "uint8", "int8", "bool", "string")
@@ -30,7 +29,10 @@ _SIGNED = re.compile("ax[ie]s|dim$|^start|^end|offset|shift", re.IGNORECASE)
 
 
 def draw_size(chance: random.Random, empty: float = 0.04) -> int:
-    return 0 if chance.random() < empty else chance.choice(_SIZES)
+    """`empty` is the share of zeros."""
+    if chance.random() < empty:
+        return 0
+    return chance.choice(_SIZES)
 
 
 class _Drawn(run_examples.Sizes):
@@ -50,12 +52,15 @@ def from_example(example: Example, rule: Rule, chance: random.Random) -> Case | 
     sizes = _Drawn(chance)
     try:
         call = run_examples.prepare(example, rule, sizes)
-        inputs = [_concrete(v, s, sizes, chance) if v and s else None for v, s in zip(call.inputs, call.input_samples)]
-        attributes = {
-            name: _concrete(value, sample, sizes, chance) if isinstance(sample, Sample) else value
-            for (name, value), sample in zip(call.attributes.items(), example.attributes.values())
-            if value is not None
-        }
+        inputs = [
+            value and _concrete(value, sample, sizes, chance) for value, sample in zip(call.inputs, call.input_samples)
+        ]
+        attributes: dict[str, Setting] = {}
+        for (name, value), sample in zip(call.attributes.items(), example.attributes.values()):
+            if value is not None and isinstance(sample, Sample):
+                attributes[name] = _concrete(value, sample, sizes, chance)
+            elif value is not None:
+                attributes[name] = value
     except OpsheetError:
         return None
     return Case(rule, tuple(inputs), attributes, tuple(map(bool, call.outputs)), chance.getrandbits(32))
@@ -67,17 +72,26 @@ def _concrete(value: Value, sample: Sample | None, sizes: _Drawn, chance: random
         item = _concrete(value.item, None, sizes, chance)
         if value.kind == "sequence" and value.shapes is not None:
             return replace(value, item=replace(value.item, dtype=item.dtype))  # type: ignore[arg-type]
-        shapes = (item.shape,) * chance.randint(1, 3) if value.kind == "sequence" else None
-        return replace(value, item=item, shapes=shapes)
-    given = (None,) * chance.randint(0, 3) if value.shape is None else value.shape
+        return replace(value, item=item, shapes=_draw_shapes(value.kind, item, chance))
+    given = value.shape
+    if given is None:
+        given = (None,) * chance.randint(0, 3)
     shape = tuple(size if isinstance(size, int) else draw_size(chance) for size in given)
     elements = None
     if sample and sample.value is not None:
         flat = np.array(run_examples.elements(sample.value, sizes), object).ravel()
-        elements = (
-            tuple(flat) if flat.size and all(isinstance(e, int | float | str | np.number) for e in flat) else None
-        )
-    return Tensor(value.dtype if value.dtype in dtypes.CODES else "float32", shape, elements)
+        if flat.size and all(isinstance(element, int | float | str | np.number) for element in flat):
+            elements = tuple(flat)
+    if value.dtype in dtypes.CODES:
+        return Tensor(value.dtype, shape, elements)
+    return Tensor("float32", shape, elements)
+
+
+def _draw_shapes(kind: str, item: Value, chance: random.Random) -> tuple[Shape | None, ...] | None:
+    """For a sequence, one to three tensors like `item`."""
+    if kind != "sequence":
+        return None
+    return (item.shape,) * chance.randint(1, 3)
 
 
 def type_variable(slot: Slot) -> str:
@@ -88,60 +102,96 @@ def type_variable(slot: Slot) -> str:
 def allowed_dtypes(rule: Rule, slot: Slot) -> list[str]:
     found: list[str] = []
     for head in (form.head for form in tensor_forms(slot.port.pattern)):
-        plain = dtypes.canonical(head) if head not in rule.sheet.names else None
-        named = rule.sheet.types.get(head) or dtypes.FAMILIES.get(head) or ([plain] if plain else None)
-        found += named or slot.dtypes or _COMMON_DTYPES
+        if named := rule.sheet.types.get(head) or dtypes.FAMILIES.get(head):
+            found += named
+        elif head not in rule.sheet.names and (plain := dtypes.canonical(head)):
+            found.append(plain)
+        else:
+            found += slot.dtypes or _COMMON_DTYPES
     return [name for name in dict.fromkeys(found) if name in (slot.dtypes or dtypes.CODES)] or ["float32"]
 
 
 def _draw_dtype(allowed: list[str], chance: random.Random) -> str:
     """Mostly the one that is likeliest to have a kernel."""
     likeliest = next((name for name in _COMMON_DTYPES if name in allowed), None)
-    return likeliest if likeliest and chance.random() < 0.6 else chance.choice(allowed)
+    if likeliest and chance.random() < 0.6:
+        return likeliest
+    return chance.choice(allowed)
+
+
+class _PatternDraw:
+    """Draws the inputs of one case. A dim or a type variable that stands in several patterns is drawn once."""
+
+    def __init__(self, rule: Rule, chance: random.Random) -> None:
+        self.rule, self.chance = rule, chance
+        self.length = chance.choice([0, 1, 1, 2, 2, 2, 3])  # of most lists of dims, and so of most list attributes
+        self.present = chance.choice([0, 0.3, 0.7, 1])  # the share of what is optional that is there
+        self.unit = chance.choice([1, 1, 1, 1, 8, 16])  # Many kernels want a last axis that fills their vectors.
+        self._dtypes: dict[str, str] = {}
+        self._sizes: dict[str, list[int]] = {}
+
+    def presence(self, slot: Slot) -> list[bool]:
+        """For each place of the slot in the node, whether a tensor stands there."""
+        if slot.variadic:
+            return [True] * self.chance.randint(1, 3)
+        return [not slot.optional or self.chance.random() < self.present]
+
+    def value(self, form: Form, slot: Slot) -> Value:
+        if isinstance(form, Alternatives):
+            return self._one_of(form.options, slot)
+        if isinstance(form, Choice):
+            return self._one_of((form.yes, form.no), slot)
+        if isinstance(form, ContainerForm):
+            item = self.value(form.item, slot)
+            shapes = _draw_shapes(form.kind, item, self.chance)
+            if form.key:
+                return Container(form.kind, item, self.chance.choice(["int64", "string"]), shapes)
+            return Container(form.kind, item, shapes=shapes)
+        drawn = _draw_dtype(allowed_dtypes(self.rule, slot), self.chance)
+        return Tensor(self._dtypes.setdefault(type_variable(slot), drawn), tuple(self._shape(form)))
+
+    def _one_of(self, options: Sequence[Form], slot: Slot) -> Value:
+        return self.value(self.chance.choice([option for option in options if option] or [None]), slot)
+
+    def _shape(self, form: Form) -> list[int]:
+        chance = self.chance
+        if not isinstance(form, TensorForm) or form.items is None:
+            return [draw_size(chance) for _ in range(chance.choice([0, 1, self.length]))]
+        shape: list[int] = []
+        for entry in form.items:
+            if entry.star:
+                sizes = [draw_size(chance, 0.02) for _ in range(self._list_length())]
+            elif entry is form.items[-1] and len(form.items) > 1:
+                sizes = [self.unit * draw_size(chance, 0.02)]
+            else:
+                sizes = [draw_size(chance, 0.02)]
+            if entry.formula.text not in ("_", "?"):
+                sizes = self._sizes.setdefault(entry.formula.text, sizes)
+            shape += sizes
+        return shape
+
+    def _list_length(self) -> int:
+        if self.chance.random() < 0.6:
+            return self.length
+        return self.chance.randint(0, 3)
 
 
 def from_patterns(rule: Rule, chance: random.Random) -> Case:
     """The ranks and dtypes fit the patterns. The sizes are still to be repaired."""
-    length = chance.choice([0, 1, 1, 2, 2, 2, 3])  # of most lists of dims, and so of most list attributes
-    present = chance.choice([0, 0.3, 0.7, 1])
-    unit = chance.choice([1, 1, 1, 1, 8, 16])  # Many kernels want a last axis that fills their vectors.
-    drawn: dict[Any, Any] = {}
-
-    def remembered(key: Any, value: Any) -> Any:
-        return value if key in ("_", "?") else drawn.setdefault(key, value)
-
-    def build(form: Form, slot: Slot) -> Value:
-        if isinstance(form, Alternatives | Choice):
-            options = form.options if isinstance(form, Alternatives) else (form.yes, form.no)
-            return build(chance.choice([option for option in options if option] or [None]), slot)
-        if isinstance(form, ContainerForm):
-            item = build(form.item, slot)
-            shapes = (item.shape,) * chance.randint(1, 3) if form.kind == "sequence" else None
-            return Container(form.kind, item, chance.choice(["int64", "string"]) if form.key else None, shapes)
-        dtype = remembered(("dtype", type_variable(slot)), _draw_dtype(allowed_dtypes(rule, slot), chance))
-        if not isinstance(form, TensorForm) or form.items is None:
-            return Tensor(dtype, tuple(draw_size(chance) for _ in range(chance.choice([0, 1, length]))))
-        shape: list[int] = []
-        for entry in form.items:
-            count = 1 if not entry.star else length if chance.random() < 0.6 else chance.randint(0, 3)
-            times = unit if entry is form.items[-1] and not entry.star and len(form.items) > 1 else 1
-            shape += remembered(entry.formula.text, [times * draw_size(chance, 0.02) for _ in range(count)])
-        return Tensor(dtype, tuple(shape))
-
-    def count(slot: Slot) -> list[bool]:
-        return [True] * chance.randint(1, 3) if slot.variadic else [not slot.optional or chance.random() < present]
-
-    slots = [(slot, wanted) for slot in rule.signature.inputs for wanted in count(slot)]
-    inputs = [build(slot.port.pattern.form, slot) if wanted else None for slot, wanted in slots]
-    outputs = trimmed([wanted for slot in rule.signature.outputs for wanted in count(slot)]) or (True,)
+    draw = _PatternDraw(rule, chance)
+    slots = [(slot, wanted) for slot in rule.signature.inputs for wanted in draw.presence(slot)]
+    inputs = [draw.value(slot.port.pattern.form, slot) if wanted else None for slot, wanted in slots]
+    outputs = trimmed([wanted for slot in rule.signature.outputs for wanted in draw.presence(slot)]) or (True,)
     case = Case(rule, trimmed(inputs), {}, outputs, chance.getrandbits(32))
     for name, attribute in rule.signature.attributes.items():
-        if attribute.required or chance.random() < present / 2:
-            case = case.with_attribute(name, draw_attribute(case, attribute, chance, length))
+        if attribute.required or chance.random() < draw.present / 2:
+            case = case.with_attribute(name, draw_attribute(case, attribute, chance, draw.length))
     return case
 
 
-def draw_attribute(case: Case, attribute: Attribute, chance: random.Random, length: int | None = None) -> Any:
+def draw_attribute(
+    case: Case, attribute: Attribute, chance: random.Random, length: int | None = None
+) -> Setting | None:
     """One of its choices, a value from an example, or one near the present value. None leaves it out."""
     seen = _values_seen(case.rule, attribute.outside)
     now = case.attributes.get(attribute.outside, attribute.default)
@@ -151,16 +201,17 @@ def draw_attribute(case: Case, attribute: Attribute, chance: random.Random, leng
         return chance.choice(choices)
     if seen and chance.random() < 0.3:
         return chance.choice(seen)
-    numbers = [item for value in seen for item in (value if isinstance(value, list) else [value])]
+    numbers = [item for value in seen for item in as_list(value)]
     signed = bool(_SIGNED.search(attribute.outside)) or any(isinstance(n, int) and n < 0 for n in numbers)
 
-    def one(near: Any) -> Any:
+    def one(near: Setting | None) -> Setting:
         match attribute.type.removesuffix("s"):
             case _ if choices:
                 return chance.choice(choices)
             case "int":
-                close = [near - 1, near + 1, 2 * near] if isinstance(near, int) and abs(near) < 1000 else []
-                options = [0, 1, 1, 2, 2, 3, 4, -1, -2, *close]
+                options = [0, 1, 1, 2, 2, 3, 4, -1, -2]
+                if isinstance(near, int) and abs(near) < 1000:
+                    options += [near - 1, near + 1, 2 * near]
                 return chance.choice([option for option in options if signed or option >= 0])
             case "float":
                 return chance.choice([0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
@@ -170,27 +221,31 @@ def draw_attribute(case: Case, attribute: Attribute, chance: random.Random, leng
                 return chance.choice(_COMMON_DTYPES)
             case "string":
                 return chance.choice([*_words(case.rule, attribute.outside), *numbers] or ["a"])
-            case "tensor" if not is_list:
-                return Tensor(chance.choice(_COMMON_DTYPES[:3]), (1,), (1,))
-        return None
+        return Tensor(chance.choice(_COMMON_DTYPES[:3]), (1,), (1,))
 
+    if attribute.type in ("graph", "graphs"):
+        return None
     if not is_list:
         return one(now)
     if isinstance(now, list) and now and chance.random() < 0.7:
         at = chance.randrange(len(now))
-        return chance.sample(now, len(now)) if chance.random() < 0.2 else [*now[:at], one(now[at]), *now[at + 1 :]]
-    rank = len(innermost(case.inputs[0]).shape or ()) if case.inputs and case.inputs[0] else 1
-    length = max(rank - 2, 1) if length is None else length
+        if chance.random() < 0.2:
+            return chance.sample(now, len(now))
+        return [*now[:at], one(now[at]), *now[at + 1 :]]
+    rank = 1
+    if case.inputs and case.inputs[0]:
+        rank = len(innermost(case.inputs[0]).shape or ())
+    if length is None:
+        length = max(rank - 2, 1)  # the spatial axes
     count = chance.choice([length, length, length, 2 * length, rank, 1]) or 1
-    return (
-        chance.sample(range(count), count)
-        if attribute.type == "ints" and not choices and chance.random() < 0.15
-        else [one(None) for _ in range(count)]
-    )
+    if attribute.type == "ints" and not choices and chance.random() < 0.15:
+        return chance.sample(range(count), count)  # a permutation
+    return [one(None) for _ in range(count)]
 
 
 @lru_cache(maxsize=256)
-def _values_seen(rule: Rule, outside: str) -> list[Any]:
+def _values_seen(rule: Rule, outside: str) -> list[Setting]:
+    """The attribute's default, and what the examples give it."""
     attribute = rule.signature.attributes[outside]
     given = (
         each.attributes.get(attribute.name, each.attributes.get(outside))
@@ -226,6 +281,7 @@ def with_dtype(case: Case, index: int, dtype: str) -> Case:
     assert old
     for other, value in enumerate(case.inputs):
         if value and value.dtype == old.dtype and type_variable(slots[other]) == type_variable(slots[index]):
-            elements = None if "string" in (dtype, old.dtype) else innermost(value).value
-            case = case.with_input(other, with_innermost(value, dtype=dtype, value=elements))
+            if "string" in (dtype, old.dtype):  # The elements can't be cast.
+                value = with_innermost(value, value=None)
+            case = case.with_input(other, with_innermost(value, dtype=dtype))
     return case

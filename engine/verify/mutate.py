@@ -5,26 +5,30 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 from ...registry import dtypes
-from ...registry.language.values import Tensor
+from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule
+from ...registry.sheets.signature import Slot
 from . import generate
-from .case import Case, innermost, slots_of, trimmed
+from .case import Case, Setting, as_list, innermost, numbers_in, slots_of, trimmed
 from .compare import predict
-from .repair import accepted, free_sizes, is_small, repaired, with_size
+from .repair import FreeSize, accepted, free_sizes, is_small, repaired, with_size
 
 
-def resized(case: Case, chance: random.Random) -> tuple[Case, list[tuple[int, int]]]:
-    """The case with one size changed, and where. The sheet may refuse it."""
+def resized(case: Case, chance: random.Random) -> tuple[Case, list[FreeSize]]:
+    """The case with one size changed, and which. The sheet may refuse it."""
     if not (sizes := free_sizes(case)):
         return case, []
-    index, axis, size = chance.choice(sizes)
-    new = chance.choice(
-        [generate.draw_size(chance, 0.15), generate.draw_size(chance), size + 1, 2 * size, max(size - 1, 1)]
-    )
-    return with_size(case, index, axis, new), [(index, axis)]
+    old = chance.choice(sizes)
+    drawn = [generate.draw_size(chance, 0.15), generate.draw_size(chance)]
+    new = chance.choice([*drawn, old.size + 1, 2 * old.size, max(old.size - 1, 1)])
+    return with_size(case, old.input, old.axis, new), [old]
+
+
+def _tensors_without_elements(case: Case) -> dict[int, Tensor]:
+    return {index: each for index, each in enumerate(case.inputs) if isinstance(each, Tensor) and each.value is None}
 
 
 def _size(case: Case, chance: random.Random) -> Case | None:
@@ -34,16 +38,20 @@ def _size(case: Case, chance: random.Random) -> Case | None:
 
 def _rank(case: Case, chance: random.Random) -> Case | None:
     """Adds or drops an axis of one input, or of all that have its rank."""
-    tensors = {i: v for i, v in enumerate(case.inputs) if isinstance(v, Tensor) and v.value is None}
+    tensors = _tensors_without_elements(case)
     if not tensors:
         return None
     first = chance.choice(list(tensors))
     rank, together = len(tensors[first].shape or ()), chance.random() < 0.6
-    axis, added = chance.randint(0, rank), [generate.draw_size(chance)] * (chance.random() < 0.5)
+    axis, size = chance.randint(0, rank), generate.draw_size(chance)
+    adds = chance.random() < 0.5
     for index, tensor in tensors.items():
         if index == first or (together and len(tensor.shape or ()) == rank):
             shape = tensor.shape or ()
-            case = case.with_input(index, replace(tensor, shape=(*shape[:axis], *added, *shape[axis + (not added) :])))
+            if adds:
+                case = case.with_input(index, replace(tensor, shape=(*shape[:axis], size, *shape[axis:])))
+            else:
+                case = case.with_input(index, replace(tensor, shape=(*shape[:axis], *shape[axis + 1 :])))
     return case
 
 
@@ -58,9 +66,12 @@ def _elements(case: Case, chance: random.Random) -> Case | None:
     at = chance.randrange(len(elements))
     if limits := dtypes.integer_range(tensor.dtype or ""):
         near = chance.choice([elements[at] - 1, elements[at] + 1, -elements[at], chance.randint(-3, 8)])
-        elements[at] = min(max(near, limits[0]), limits[1], 2**63 - 1)
+        low, high = limits
+        elements[at] = min(max(near, low), high, 2**63 - 1)
+    elif tensor.dtype == "bool":
+        elements[at] = not elements[at]
     else:
-        elements[at] = not elements[at] if tensor.dtype == "bool" else chance.choice([0.5, 0.7, 1.0, 1.5, 2.0, 3.0])
+        elements[at] = chance.choice([0.5, 0.7, 1.0, 1.5, 2.0, 3.0])
     return case.with_input(index, replace(tensor, value=tuple(elements)))
 
 
@@ -87,23 +98,28 @@ def _presence(case: Case, chance: random.Random) -> Case | None:
     if not (places := [index for index, slot in enumerate(slots) if slot.optional or slot.variadic]):
         return None
     index = chance.choice(places)
-    if index >= len(case.inputs) or not case.inputs[index]:
-        donors = (generate.from_patterns(case.rule, chance) for _ in range(8))
-        value = next((d.inputs[index] for d in donors if index < len(d.inputs) and d.inputs[index]), None)
-        twins = [
-            v
-            for v, s in zip(case.inputs, slots)
-            if v and generate.type_variable(s) == generate.type_variable(slots[index])
-        ]
-        if twins and isinstance(value, Tensor):
-            value = replace(value, dtype=twins[0].dtype)
-        case = case.with_input(index, value)
-        others = [(i, axis) for i, axis, _ in free_sizes(case) if i != index]
-        return repaired(case, chance, others) or case
+    if not _has_input(case, index):
+        return _with_new_input(case, index, slots, chance)
     if slots[index].variadic:
-        twice = case.inputs[index : index + 1] * chance.choice([0, 2])
-        return replace(case, inputs=(*case.inputs[:index], *twice, *case.inputs[index + 1 :]))
+        none_or_two = (case.inputs[index],) * chance.choice([0, 2])
+        return replace(case, inputs=(*case.inputs[:index], *none_or_two, *case.inputs[index + 1 :]))
     return case.with_input(index, None)
+
+
+def _has_input(case: Case, index: int) -> bool:
+    return index < len(case.inputs) and case.inputs[index] is not None
+
+
+def _with_new_input(case: Case, index: int, slots: Sequence[Slot], chance: random.Random) -> Case:
+    """The input comes from a new case, and is fitted to the others: first its dtype, then its sizes."""
+    donors = (generate.from_patterns(case.rule, chance) for _ in range(8))
+    value = next((donor.inputs[index] for donor in donors if _has_input(donor, index)), None)
+    variable = generate.type_variable(slots[index])
+    twins = [each for each, slot in zip(case.inputs, slots) if each and generate.type_variable(slot) == variable]
+    if twins and isinstance(value, Tensor):
+        value = replace(value, dtype=twins[0].dtype)
+    case = case.with_input(index, value)
+    return repaired(case, chance, keep=[each for each in free_sizes(case) if each.input != index]) or case
 
 
 def _outputs(case: Case, chance: random.Random) -> Case | None:
@@ -121,27 +137,38 @@ _CHANGES: list[Callable[[Case, random.Random], Case | None]] = [
 def varied(case: Case, chance: random.Random) -> Case | None:
     """A case near this one that the sheet accepts, if one is found."""
     for _ in range(chance.choice([1, 1, 2, 3])):
-        case = (chance.choice(_CHANGES)(case, chance) if is_small(case.inputs) else None) or case
+        if is_small(case.inputs):
+            change = chance.choice(_CHANGES)
+            case = change(case, chance) or case
     return repaired(case, chance)
 
 
 def at_opset(case: Case, rule: Rule) -> Case:
     """The same node at another version, where an input may be an attribute, and an attribute may not exist."""
-    slots, declared = rule.signature.inputs, rule.signature.attributes
-    count = len(case.inputs) if any(slot.variadic for slot in slots) else len(slots)
+    declared = rule.signature.attributes
+    count = _room(rule.signature.inputs, len(case.inputs))
     attributes = {name: value for name, value in case.attributes.items() if name in declared}
     for port, value in list(zip(rule.sheet.inputs, case.known))[count:]:
         if port.name in declared and isinstance(value, Tensor) and value.value:
-            is_list = declared[port.name].type in ("ints", "floats")
-            attributes[port.name] = list(value.value) if is_list else value.value[0]
-    outputs = case.outputs[: None if any(s.variadic for s in rule.signature.outputs) else len(rule.signature.outputs)]
+            if declared[port.name].type in ("ints", "floats"):
+                attributes[port.name] = list(value.value)
+            else:
+                attributes[port.name] = value.value[0]
+    outputs = case.outputs[: _room(rule.signature.outputs, len(case.outputs))]
     return replace(case, rule=rule, inputs=trimmed(case.inputs[:count]), attributes=attributes, outputs=outputs)
+
+
+def _room(slots: Sequence[Slot], given: int) -> int:
+    """How many tensors the slots take, of a node that has `given`."""
+    if any(slot.variadic for slot in slots):
+        return given
+    return len(slots)
 
 
 def with_plain_flags(case: Case) -> Case:
     """An int attribute that the sheet uses as a flag is 0 or 1. Kernels differ on other values, which no model has."""
 
-    def outcome(name: str, value: int) -> object:
+    def outcome(name: str, value: Setting) -> list[Value]:
         return predict(case.with_attribute(name, value)).outputs
 
     for name, value in case.attributes.items():
@@ -153,6 +180,16 @@ def with_plain_flags(case: Case) -> Case:
 
 
 def _smaller(case: Case) -> Iterator[Case]:
+    """Each step towards a smaller case, the boldest first."""
+    yield from _with_less(case)
+    yield from _with_lower_rank(case)
+    yield from _with_smaller_sizes(case)
+    yield from _with_lower_numbers(case)
+    yield from (generate.with_dtype(case, index, "float32") for index, value in enumerate(case.inputs) if value)
+
+
+def _with_less(case: Case) -> Iterator[Case]:
+    """Without one attribute, input or output that the node can do without."""
     declared, slots = case.rule.signature.attributes, case.slots
     yield from (case.with_attribute(name, None) for name in case.attributes if not declared[name].required)
     for index, value in reversed(list(enumerate(case.inputs))):
@@ -163,35 +200,56 @@ def _smaller(case: Case) -> Iterator[Case]:
     last = slots_of(case.rule.signature.outputs, len(case.outputs))[-1:]
     if any(case.outputs[:-1]) and last and (last[0].optional or last[0].variadic):
         yield replace(case, outputs=trimmed(case.outputs[:-1]))
+
+
+def _with_lower_rank(case: Case) -> Iterator[Case]:
+    ranks = {index: len(tensor.shape or ()) for index, tensor in _tensors_without_elements(case).items()}
+    for free in free_sizes(case):
+        if free.input in ranks:
+            alike = [index for index, rank in ranks.items() if rank == ranks[free.input]]
+            yield _without_axis(case, alike, free.axis)
+            yield _without_axis(case, [free.input], free.axis)
+
+
+def _with_smaller_sizes(case: Case) -> Iterator[Case]:
+    """Each size is changed with those that equal it, then alone, then with the others repaired."""
     sizes = free_sizes(case)
-    tensors = {i: v for i, v in enumerate(case.inputs) if isinstance(v, Tensor) and v.value is None}
-    for index, axis, _ in sizes:
-        if index in tensors:
-            alike = [i for i, tensor in tensors.items() if len(tensor.shape or ()) == len(tensors[index].shape or ())]
-            yield from (_without_axis(case, group, axis) for group in (alike, [index]))
-    for index, axis, size in sizes:
-        for new in sorted({1, 2, 3, size // 2, size - 1} - {0}) if size else [1]:
-            if new < size or not size:
-                together = case
-                for other, other_axis, _ in (place for place in sizes if place[2] == size):
-                    together = with_size(together, other, other_axis, new)
-                alone = with_size(case, index, axis, new)
-                yield from (together, alone, repaired(alone, random.Random(0), [(index, axis)]) or alone)
-    for name, value in case.attributes.items():
-        for lower in _lower(value):
-            yield (lowered := case.with_attribute(name, lower))
+    for free in sizes:
+        for new in _plainer_sizes(free.size):
+            together = case
+            for other in sizes:
+                if other.size == free.size:
+                    together = with_size(together, other.input, other.axis, new)
+            alone = with_size(case, free.input, free.axis, new)
+            yield from (together, alone, repaired(alone, random.Random(0), keep=[free]) or alone)
+
+
+def _plainer_sizes(size: int) -> list[int]:
+    if size == 0:
+        return [1]
+    return sorted(new for new in {1, 2, 3, size // 2, size - 1} if 0 < new < size)
+
+
+def _with_lower_numbers(case: Case) -> Iterator[Case]:
+    """In the attributes, and in the elements of short tensors."""
+    for name, setting in case.attributes.items():
+        for lower in _lower(setting):
+            lowered = case.with_attribute(name, lower)
+            yield lowered
             yield repaired(lowered, random.Random(0)) or lowered
     for index, value in enumerate(case.inputs):
         if isinstance(value, Tensor) and value.value and len(value.value) <= 8:
-            yield from (case.with_input(index, replace(value, value=tuple(lower))) for lower in _lower([*value.value]))
-    yield from (generate.with_dtype(case, i, "float32") for i, value in enumerate(case.inputs) if value)
+            for lower in _lower(list(value.value)):
+                yield case.with_input(index, replace(value, value=tuple(as_list(lower))))
 
 
-def _lower(value: Any) -> list[Any]:
+def _lower(value: Setting) -> list[Setting]:
     """An int, or a list with one of its ints, nearer to 1."""
     if isinstance(value, list):
         return [[*value[:at], lower, *value[at + 1 :]] for at, item in enumerate(value) for lower in _lower(item)]
-    return sorted({1, value // 2, value - 1}) if type(value) is int and value > 1 else []
+    if type(value) is int and value > 1:
+        return [*sorted({1, value // 2, value - 1})]
+    return []
 
 
 def _without_axis(case: Case, indices: Sequence[int], axis: int) -> Case:
@@ -201,17 +259,29 @@ def _without_axis(case: Case, indices: Sequence[int], axis: int) -> Case:
     return case
 
 
-def _weight(case: Case) -> tuple[int, ...]:
+class _Weight(NamedTuple):
+    """How hard a case is to read. An earlier field counts before all later ones."""
+
+    parts: int  # inputs, attributes and outputs
+    empty_axes: int  # A fault that needs no empty tensor is clearer without one.
+    axes: int
+    sizes: int
+    numbers: int
+    other_dtypes: int  # than float32
+
+
+def _weight(case: Case) -> _Weight:
     tensors = [innermost(value) for value in case.inputs if value]
-    sizes = [size for tensor in tensors for size in tensor.shape or ()]
-    lists = [*(v if isinstance(v, list) else [v] for v in case.attributes.values()), *(t.value or () for t in tensors)]
-    return (
-        len(tensors) + len(case.attributes) + len(case.outputs),
-        sizes.count(0),  # A fault that needs no empty tensor is clearer without one.
-        len(sizes),
-        sum(size or 0 for size in sizes),
-        sum(abs(number) for numbers in lists for number in numbers if type(number) is int),
-        sum(tensor.dtype != "float32" for tensor in tensors),
+    sizes = [size for tensor in tensors for size in numbers_in(tensor.shape)]
+    numbers = [item for setting in case.attributes.values() for item in as_list(setting)]
+    numbers += [element for tensor in tensors for element in tensor.value or ()]
+    return _Weight(
+        parts=len(tensors) + len(case.attributes) + len(case.outputs),
+        empty_axes=sizes.count(0),
+        axes=len(sizes),
+        sizes=sum(sizes),
+        numbers=sum(abs(number) for number in numbers if type(number) is int),
+        other_dtypes=len([tensor for tensor in tensors if tensor.dtype != "float32"]),
     )
 
 

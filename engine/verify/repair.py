@@ -11,6 +11,7 @@ import random
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...registry.language.values import Container, Value
 from ...registry.symbolic import conditions, dims
@@ -20,6 +21,19 @@ from .compare import apply, holds, predict, size_name
 
 MOST_ELEMENTS = 1 << 22  # of any one tensor, in or out
 _SIZES = (*range(1, 17), 24, 32, 48, 64, 128)
+
+
+class FreeSize(NamedTuple):
+    """A size of an input that may be changed."""
+
+    input: int
+    axis: int
+    size: int
+
+
+class _Move(NamedTuple):
+    name: str
+    size: int
 
 
 def is_small(values: Collection[Value | None]) -> bool:
@@ -43,60 +57,75 @@ def with_size(case: Case, index: int, axis: int, size: int) -> Case:
     return case.with_input(index, with_innermost(value, shape=(*shape[:axis], size, *shape[axis + 1 :])))
 
 
-def free_sizes(case: Case) -> list[tuple[int, int, int]]:
-    """The input, axis and size of each size that no list of elements fixes."""
-    tensors = [(index, innermost(value)) for index, value in enumerate(case.inputs) if value]
-    return [
-        (index, axis, size)
-        for index, tensor in tensors
-        if tensor.value is None or (len(tensor.value) == 1 and any(size != 1 for size in tensor.shape or ()))
-        for axis, size in enumerate(tensor.shape or ())
-        if size is not None
-    ]
+def free_sizes(case: Case) -> list[FreeSize]:
+    """The sizes that no list of elements fixes."""
+    found = []
+    for index, value in enumerate(case.inputs):
+        if value is None:
+            continue
+        tensor = innermost(value)
+        shape = tensor.shape or ()
+        is_filled = len(tensor.value or ()) == 1 and any(size != 1 for size in shape)
+        if tensor.value is None or is_filled:
+            found += [FreeSize(index, axis, size) for axis, size in enumerate(shape) if isinstance(size, int)]
+    return found
 
 
-def repaired(case: Case, chance: random.Random, keep: Collection[tuple[int, int]] = ()) -> Case | None:
-    """The case, or one near it that the sheet accepts. `keep` holds the input and axis of sizes that must stay."""
+def repaired(case: Case, chance: random.Random, keep: Collection[FreeSize] = ()) -> Case | None:
+    """The case, or one near it that the sheet accepts. The sizes at the places of `keep` stay."""
     if accepted(case):
         return case
-    free = {size_name(i, axis): (i, axis, size) for i, axis, size in free_sizes(case) if (i, axis) not in keep}
+    free = {size_name(each.input, each.axis): each for each in free_sizes(case)}
+    for each in keep:
+        free.pop(size_name(each.input, each.axis), None)
     if not free or not is_small(case.inputs):
         return None
     inputs = list(case.known)
-    for name, (index, axis, _) in free.items():
-        if value := inputs[index]:
-            shape = innermost(value).shape or ()
-            value = replace(value, shapes=None) if isinstance(value, Container) else value
-            inputs[index] = with_innermost(
-                value, shape=(*shape[:axis], dims.symbol(name), *shape[axis + 1 :]), value=None
-            )
-    sizes = {name: size for name, (_, _, size) in free.items()}
+    for name, each in free.items():
+        if value := inputs[each.input]:
+            inputs[each.input] = _with_name(value, each.axis, name)
+    sizes = {name: each.size for name, each in free.items()}
     prediction = apply(case, inputs, sizes)
     if prediction.refusal or not _solve([fact.condition for fact in prediction.facts.constraints], sizes, chance):
         return None
-    for name, (index, axis, size) in free.items():
-        case = with_size(case, index, axis, sizes[name]) if sizes[name] != size else case
-    return case if accepted(case) else None
+    for name, each in free.items():
+        if sizes[name] != each.size:
+            case = with_size(case, each.input, each.axis, sizes[name])
+    if accepted(case):
+        return case
+    return None
+
+
+def _with_name(value: Value, axis: int, name: str) -> Value:
+    shape = innermost(value).shape or ()
+    if isinstance(value, Container):
+        value = replace(value, shapes=None)
+    return with_innermost(value, shape=(*shape[:axis], dims.symbol(name), *shape[axis + 1 :]), value=None)
 
 
 def _solve(wanted: list[Open], sizes: dict[str, int], chance: random.Random) -> bool:
+    """Changes `sizes` until all the conditions hold. False if it gives up."""
+
     def broken(trial: dict[str, int]) -> list[Open]:
         return [condition for condition in wanted if holds(condition, trial) is False]
+
+    def cost(move: _Move) -> int:
+        """A size that has been changed before costs more, or two constraints would pass it back and forth."""
+        return len(broken(sizes | {move.name: move.size})) + 2 * changes[move.name]
 
     changes = dict.fromkeys(sizes, 0)
     for _ in range(2 * len(wanted) + 4):
         if not (left := broken(sizes)):
             return True
         names = sorted(sizes.keys() & map(str, conditions.symbols(left[0])))
-        moves = [(name, size) for name in names for size in _mending(left[0], name, sizes)]
+        moves = [_Move(name, size) for name in names for size in _mending(left[0], name, sizes)]
         if not moves:  # No one size mends it, so start again from somewhere near.
             sizes[chance.choice(names)] = chance.choice(_SIZES[:8])
             continue
         chance.shuffle(moves)
-        # A size that has been changed before costs more, or two constraints would pass it back and forth.
-        name, size = min(moves, key=lambda move: len(broken(sizes | {move[0]: move[1]})) + 2 * changes[move[0]])
-        sizes[name] = size
-        changes[name] += 1
+        best = min(moves, key=cost)
+        sizes[best.name] = best.size
+        changes[best.name] += 1
     return not broken(sizes)
 
 

@@ -12,17 +12,24 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import IO, TYPE_CHECKING, Literal, Self
 
 from ...registry import dtypes
 from ...registry.diagnostics import Place, fault
 from ...registry.language.values import Container, Tensor, Value
 
+if TYPE_CHECKING:
+    from .worker import Seen
+
 _START_SECONDS = 120
+# ONNX Runtime's errors have no codes that tell these apart.
+_NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op|is under development")
+_NO_SUCH_KERNEL = "Could not find an implementation"
+_IN_KERNEL_SETUP = "during initialization"
 
 Status = Literal["ran", "unloaded", "refused", "crashed", "hung"]
 
@@ -35,11 +42,35 @@ class Run:
     outputs: tuple[Value, ...] = ()
     reason: str = ""
 
+    @property
+    def lacks_op(self) -> bool:
+        return bool(_NO_SUCH_OP.search(self.reason))
+
+    @property
+    def lacks_kernel(self) -> bool:
+        """For any dtypes, or for these."""
+        return self.lacks_op or _NO_SUCH_KERNEL in self.reason
+
+    @property
+    def met_kernel(self) -> bool:
+        return self.status != "unloaded" or _IN_KERNEL_SETUP in self.reason
+
+
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    """From the worker. `text` is ONNX Runtime's version when it is ready, and the reason of a failure."""
+
+    status: Status | Literal["ready"]
+    text: str
+    outputs: Sequence[tuple[str, Seen]] = ()
+
 
 class Runtime:
+    """Runs models in a worker. As a context manager, it starts one and ends it."""
+
     def __init__(self, libraries: Sequence[str | os.PathLike[str]] = (), timeout: float = 10) -> None:
         if importlib.util.find_spec("onnxruntime") is None:
-            raise fault("missing-host", "verify needs ONNX Runtime\nRun: pip install 'opsheet[onnxruntime]'")
+            raise fault("missing-host", "verify needs ONNX Runtime", help="Run: pip install 'opsheet[onnxruntime]'")
         for library in libraries:
             if not os.path.isfile(library):
                 raise fault("bad-library", "there is no such file", Place(os.fspath(library)))
@@ -64,31 +95,31 @@ class Runtime:
 
     def _start(self) -> _Worker:
         self._worker = worker = _Worker(self.libraries)
-        status, said = worker.receive(_START_SECONDS)
-        if status != "ready":
+        answer = worker.receive(_START_SECONDS)
+        if answer.status != "ready":
             self.restart()
+            reason = _plain(answer.text)
             if not self.libraries:
-                raise fault("missing-host", f"ONNX Runtime does not start: {_plain(said)}")
-            message = (
-                f"ONNX Runtime can't load {', '.join(self.libraries)}: {_plain(said)}\n"
-                "Give a shared library that exports RegisterCustomOps, built for this machine."
-            )
-            raise fault("bad-library", message)
-        self.name = "ONNX Runtime " + ".".join(said.split(".")[:2])
+                raise fault("missing-host", f"ONNX Runtime does not start: {reason}", reason=reason)
+            cause = f"ONNX Runtime can't load {', '.join(self.libraries)}: {reason}"
+            help = "Give a shared library that exports RegisterCustomOps, built for this machine."
+            raise fault("bad-library", cause, help=help, libraries=tuple(self.libraries), reason=reason)
+        self.name = "ONNX Runtime " + ".".join(answer.text.split(".")[:2])
         return worker
 
-    def run(self, model: bytes, feeds: dict[str, Any]) -> Run:
+    def run(self, model: bytes, feeds: Mapping[str, object]) -> Run:
         used = self._worker is not None and self._worker.used
         worker = self._worker or self._start()
         worker.send((model, feeds))
-        status, said = worker.receive(self.timeout)
-        if status == "ran":
-            return Run(status, tuple(_value(*output) for output in said))
-        if status in ("crashed", "hung"):
+        answer = worker.receive(self.timeout)
+        assert answer.status != "ready"
+        if answer.status == "ran":
+            return Run("ran", tuple(_value(kind, seen) for kind, seen in answer.outputs))
+        if answer.status in ("crashed", "hung"):
             self.restart()
             if used:  # An earlier model may have spoilt the worker's memory.
                 return self.run(model, feeds)
-        return Run(status, reason=_plain(said))
+        return Run(answer.status, reason=_plain(answer.text))
 
 
 class _Worker:
@@ -103,7 +134,7 @@ class _Worker:
             env={"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
         )
         self._held.enter_context(self._process)
-        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[_Answer | None] = queue.SimpleQueue()  # None: the worker has ended
         self.used = False
         # A thread, since no portable call reads a pipe with a time limit.
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
@@ -111,7 +142,7 @@ class _Worker:
     def _listen(self, stream: IO[bytes]) -> None:
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
             while True:
-                self._answers.put(pickle.load(stream))
+                self._answers.put(_Answer(**pickle.load(stream)))
         self._answers.put(None)
 
     def send(self, request: object) -> None:
@@ -121,21 +152,25 @@ class _Worker:
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
 
-    def receive(self, seconds: float) -> tuple[Any, Any]:
+    def receive(self, seconds: float) -> _Answer:
         try:
             answer = self._answers.get(timeout=min(seconds, threading.TIMEOUT_MAX))
         except queue.Empty:
-            return "hung", f"no answer in {seconds:g} s"
-        return answer or ("crashed", self._last_words())
+            return _Answer("hung", f"no answer in {seconds:g} s")
+        return answer or _Answer("crashed", self._last_words())
 
     def _last_words(self) -> str:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         code = self._process.returncode
-        end = signal.strsignal(-code) if code and code < 0 else f"exit status {code}"
+        end = f"exit status {code}"
+        if code and code < 0:
+            end = str(signal.strsignal(-code))
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 300))
         lines = self._log.read().decode(errors="replace").strip().splitlines()
-        return f"{end}; it last printed: {lines[-1]}" if lines else str(end)
+        if lines:
+            return f"{end}; it last printed: {lines[-1]}"
+        return end
 
     def close(self) -> None:
         self._process.kill()
@@ -150,16 +185,21 @@ def _plain(message: str) -> str:
     return " ".join(message.split())[:300]
 
 
-def _value(kind: str, seen: Any) -> Value:
+def _value(kind: str, seen: Seen) -> Value:
     """From ONNX Runtime's spelling of a type, such as `seq(tensor(float))`, and what the worker saw of the value."""
     head, _, rest = kind.removesuffix(")").partition("(")
     if head == "seq":
-        items = [_value(rest, item) for item in seen or []]
-        shapes = tuple(item.shape for item in items) if seen is not None and rest.startswith("tensor") else None
+        shapes = None
+        if isinstance(seen, list) and rest.startswith("tensor"):
+            shapes = tuple(_value(rest, item).shape for item in seen)
         return Container("sequence", _value(rest, None), shapes=shapes)
     if head == "optional":
         return Container("optional", _value(rest, seen))
     if head == "map":
         key, _, item = rest.partition(",")
         return Container("map", _value(item.strip(), None), dtypes.canonical(key))
-    return Tensor(dtypes.canonical(rest or head), *(seen or ()))
+    dtype = dtypes.canonical(rest or head)
+    if isinstance(seen, tuple):
+        shape, elements = seen
+        return Tensor(dtype, shape, elements)
+    return Tensor(dtype)

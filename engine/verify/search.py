@@ -1,18 +1,22 @@
-"""The search for a case on which a sheet and its kernel disagree."""
+"""The search for a case on which a sheet and its kernel disagree.
+
+Cases come from the sheet's examples and patterns (`generate`), and from changes to those that ran (`mutate`). Each is
+run, and its outputs are compared with the sheet's (`compare`). The first mismatch is confirmed in a new worker, shrunk,
+and reported as an example to paste.
+"""
 
 from __future__ import annotations
 
 import random
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from onnx import ModelProto, helper
 
-from ...registry.diagnostics import Diagnostic, OpsheetError, Place, Severity
-from ...registry.language.values import NOTHING_KNOWN
+from ...registry.diagnostics import Diagnostic, OpsheetError, a_warning, an_error
+from ...registry.language.values import NOTHING_KNOWN, Container, Value
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import COVERED_OPSETS, DEFAULT_DOMAIN, history
 from ...registry.rules.rule import Rule
@@ -22,13 +26,11 @@ from ..lowering.expand import expand
 from ..model.names import Names
 from . import generate, mutate
 from .as_example import entry
-from .case import Case, slots_of, to_model
+from .case import Case, Feeds, slots_of, to_model
 from .compare import NAMINGS, difference, observed_sizes, predict
 from .repair import accepted, is_small, repaired
 from .runtime import Run, Runtime
 
-_NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op|is under development")
-_NO_SUCH_KERNEL = "Could not find an implementation"  # for these dtypes
 _SHRINK_RUNS = {"ran": 300, "crashed": 6, "hung": 0}  # A crash costs a new worker, and a hang the whole time limit.
 _BODY_LIMITS = ("cannot-lower", "dtype-mismatch")  # A kernel, too, need not take all that its sheet does.
 _MOST_CRASHES = 3  # before any case has run
@@ -55,7 +57,11 @@ class Verdict:
     @property
     def status(self) -> str:
         errors = {item.code for item in self.diagnostics if item.severity == "error"}
-        return "failed" if errors - {"no-kernel", "no-case-ran"} else "passed" if self.ran else "not run"
+        if errors - {"no-kernel", "no-case-ran"}:
+            return "failed"
+        if self.ran:
+            return "passed"
+        return "not run"
 
 
 @cache
@@ -70,30 +76,48 @@ def _newest_opset(runtime: Runtime) -> int:
     return 13
 
 
+def _has_shape(value: Value) -> bool:
+    if isinstance(value, Container):
+        return value.item.shape is not None or value.shapes is not None
+    return value.shape is not None
+
+
 class _Search:
+    """The search for one op of one sheet. What it finds goes into `verdict`."""
+
     def __init__(self, sheet: Sheet, op: str, registry: Registry, runtime: Runtime, seed: int) -> None:
         self.sheet, self.op, self.registry, self.runtime = sheet, op, registry, runtime
         self.chance = random.Random(f"{seed} {sheet.domain} {op}")
         self.verdict = Verdict(sheet, op)
         self.rule = cache(lambda opset: Rule(sheet, op, opset))
         first, self.last = first_opset(sheet, op), registry.last_opset(sheet, op)
-        newest = max(first, min(self.last, _newest_opset(runtime))) if sheet.domain == DEFAULT_DOMAIN else self.last
+        newest = self.last
+        if sheet.domain == DEFAULT_DOMAIN:
+            newest = max(first, min(newest, _newest_opset(runtime)))
         changes = (schema.since_version for schema in history(sheet.domain, op))
         self.opsets = sorted({first, newest, *(opset for opset in changes if first < opset < newest)}, reverse=True)
         self.examples = [example for example in sheet.examples if example.op in (None, op)]
         self.parents: list[Case] = []  # the cases that ran
         self.reasons: Counter[str] = Counter()
         self.met_kernel = False
+        self.only_lacked_op = True  # in every refusal so far
+        self.lacked_kernel = False  # in any
 
-    def report(self, severity: Severity, code: str, message: str, place: Place | None = None) -> None:
-        if all(item.code != code or item.place != (place or self.sheet.place) for item in self.verdict.diagnostics):
-            message = f"{self.verdict.name}: {message}"
-            self.verdict.diagnostics.append(Diagnostic(severity, code, message, place or self.sheet.place))
+    def report(self, item: Diagnostic) -> None:
+        """Keeps the first finding of each code at each place."""
+        place = item.place or self.sheet.place
+        if not any(known.code == item.code and known.place == place for known in self.verdict.diagnostics):
+            name = self.verdict.name
+            item = replace(item, place=place, values={**item.values, "qualified_op": name})
+            self.verdict.diagnostics.append(item.with_cause(f"{name}: {item.cause}"))
 
     def entry(self, case: Case, run: Run) -> str:
-        return entry(case, run.outputs if run.status == "ran" else None, case.rule.opset != self.opsets[0])
+        with_opset = case.rule.opset != self.opsets[0]
+        if run.status == "ran":
+            return entry(case, run.outputs, with_opset)
+        return entry(case, None, with_opset)
 
-    def run_model(self, model: ModelProto, feeds: dict[str, object]) -> Run:
+    def run_model(self, model: ModelProto, feeds: Feeds) -> Run:
         """Every model of a case reaches the runtime through here."""
         return self.runtime.run(model.SerializeToString(), feeds)
 
@@ -104,13 +128,17 @@ class _Search:
         return run
 
     def from_example(self, example: Example, opset: int) -> Case | None:
+        """A case that the sheet accepts; or, for an example with `error`, one that it refuses."""
         for _ in range(10):
             case = generate.from_example(example, self.rule(example.opset or self.last), self.chance)
             if case and is_small(case.inputs):
-                case = case if example.opset else mutate.at_opset(case, self.rule(opset))
+                if not example.opset:
+                    case = mutate.at_opset(case, self.rule(opset))
                 if accepted(case) != bool(example.error):
                     return case
-        return None if example.error or not case else repaired(case, self.chance)
+        if example.error or not case:
+            return None
+        return repaired(case, self.chance)
 
     def candidates(self) -> Iterator[Case | None]:
         """Each example, and one at each opset; then new cases and changes to those that ran, without end."""
@@ -121,10 +149,13 @@ class _Search:
             source, opset = chance.random(), chance.choice([self.opsets[0], chance.choice(self.opsets)])
             if self.parents and source < 0.65:
                 parent = chance.choice(self.parents)
-                case = mutate.varied(mutate.at_opset(parent, self.rule(opset)) if source < 0.1 else parent, chance)
+                if source < 0.1:
+                    parent = mutate.at_opset(parent, self.rule(opset))
+                case = mutate.varied(parent, chance)
             elif valid and chance.random() < 0.5:
                 case = self.from_example(chance.choice(valid), opset)
-                case = mutate.varied(case, chance) if case and chance.random() < 0.5 else case
+                if case and chance.random() < 0.5:
+                    case = mutate.varied(case, chance)
             else:
                 case = repaired(generate.from_patterns(self.rule(opset), chance), chance)
             yield case and mutate.with_plain_flags(case)
@@ -144,8 +175,10 @@ class _Search:
         return None
 
     def too_strict(self, case: Case, run: Run, why: str) -> None:
-        message = f"the kernel runs a case that the sheet rules out: {why}\n{self.entry(case, run)}"
-        self.report("warning", "too-strict", message + "\nLoosen the sheet, unless the kernel just lacks the check.")
+        text = self.entry(case, run)
+        cause = f"the kernel runs a case that the sheet rules out: {why}\n{text}"
+        help = "Loosen the sheet, unless the kernel just lacks the check."
+        self.report(a_warning("too-strict", cause, help=help, example=text))
 
     def confirm(self, case: Case) -> bool:
         """Reports a mismatch, if a new worker shows it too: an earlier case may have spoilt the old one's memory."""
@@ -155,10 +188,13 @@ class _Search:
         small = mutate.shrunk(case, lambda other: bool(self.mismatch(other, self.run(other))), _SHRINK_RUNS["ran"])
         for each in (small, case):  # A kernel need not fail in the same way twice.
             if found := self.mismatch(each, run := self.run(each)):
-                self.verdict.examples.append(text := self.entry(each, run))
-                self.report("error", "mismatch", f"{found}\nMend the sheet, and add this to its `examples`:\n{text}")
+                text = self.entry(each, run)
+                self.verdict.examples.append(text)
+                help = f"Mend the sheet, and add this to its `examples`:\n{text}"
+                self.report(an_error("mismatch", found, help=help, example=text))
                 return True
-        self.report("error", "mismatch", f"the kernel's outputs change from run to run on:\n{self.entry(case, run)}")
+        text = self.entry(case, run)
+        self.report(an_error("mismatch", f"the kernel's outputs change from run to run on:\n{text}", example=text))
         return True
 
     def failure(self, case: Case, run: Run) -> None:
@@ -166,45 +202,74 @@ class _Search:
         foreign = self.sheet.builtin or not self.runtime.libraries  # then it is not the user's to mend
         if self.verdict.crashed == 1 and not foreign:
             case = mutate.shrunk(case, lambda other: self.run(other).status == run.status, _SHRINK_RUNS[run.status])
-        step = "raise --timeout" if run.status == "hung" else "rule the case out with `require`"
-        message = f"the kernel {run.status} ({run.reason}) on:\n{self.entry(case, run)}\nMend the kernel, or {step}."
-        self.report("warning" if foreign else "error", f"kernel-{run.status}", message)
+        help = "Mend the kernel, or rule the case out with `require`."
+        if run.status == "hung":
+            help = "Mend the kernel, or raise --timeout."
+        text = self.entry(case, run)
+        cause = f"the kernel {run.status} ({run.reason}) on:\n{text}"
+        item = an_error(f"kernel-{run.status}", cause, help=help, reason=run.reason, example=text)
+        if foreign:
+            item = replace(item, severity="warning")
+        self.report(item)
 
     def search(self, cases: int, progress: Callable[[int], None]) -> None:
-        verdict, seen = self.verdict, set()
+        seen = set()
         for attempt, case in enumerate(self.candidates()):
-            effort = cases if verdict.ran else max(cases, 100)  # The first case that runs is the hardest to find.
-            if verdict.ran >= cases or verdict.refused >= 4 * effort or attempt >= 20 * effort:
+            if self._has_tried_enough(cases, attempt):
                 return
             if case is None or case.key in seen:
                 continue
             seen.add(case.key)
             run = self.run(case)
-            self.met_kernel |= run.status != "unloaded" or "during initialization" in run.reason
+            self.met_kernel |= run.met_kernel
             if run.status == "ran":
-                verdict.ran += 1
-                verdict.shaped += any(
-                    getattr(v, "item", v).shape is not None or getattr(v, "shapes", None) is not None
-                    for v in predict(case).outputs
-                )
-                self.parents.append(case)
-                progress(verdict.ran)
+                self._count_run(case)
+                progress(self.verdict.ran)
                 if self.mismatch(case, run) and self.confirm(case):
                     return
             elif run.status in ("crashed", "hung"):
                 self.failure(case, run)
-                if run.status == "hung" or verdict.crashed >= (1 + cases // 50 if verdict.ran else _MOST_CRASHES):
+                if run.status == "hung" or self._has_crashed_enough(cases):
                     return
             else:
-                verdict.refused += 1
-                self.reasons[run.reason] += 1
-                enough = 3 * len(self.opsets) if all(map(_NO_SUCH_OP.search, self.reasons)) else 100
-                if verdict.refused >= enough and not self.met_kernel:
+                self._count_refusal(run)
+                if self._will_meet_no_kernel():
                     return
 
+    def _count_run(self, case: Case) -> None:
+        self.verdict.ran += 1
+        if any(map(_has_shape, predict(case).outputs)):
+            self.verdict.shaped += 1
+        self.parents.append(case)
+
+    def _count_refusal(self, run: Run) -> None:
+        self.verdict.refused += 1
+        self.reasons[run.reason] += 1
+        if not self.met_kernel:
+            self.only_lacked_op &= run.lacks_op
+            self.lacked_kernel |= run.lacks_kernel
+
+    def _has_tried_enough(self, cases: int, attempts: int) -> bool:
+        effort = cases
+        if not self.verdict.ran:  # The first case that runs is the hardest to find.
+            effort = max(cases, 100)
+        return self.verdict.ran >= cases or self.verdict.refused >= 4 * effort or attempts >= 20 * effort
+
+    def _has_crashed_enough(self, cases: int) -> bool:
+        if self.verdict.ran:
+            return self.verdict.crashed >= 1 + cases // 50
+        return self.verdict.crashed >= _MOST_CRASHES
+
+    def _will_meet_no_kernel(self) -> bool:
+        """An op that the runtime lacks shows at once. A kernel that it has for a few dtypes takes longer to find."""
+        if self.met_kernel:
+            return False
+        if self.only_lacked_op:
+            return self.verdict.refused >= 3 * len(self.opsets)
+        return self.verdict.refused >= 100
+
     def has_no_kernel(self) -> bool:
-        missing = any(_NO_SUCH_OP.search(reason) or _NO_SUCH_KERNEL in reason for reason in self.reasons)
-        return missing and not self.met_kernel
+        return self.lacked_kernel and not self.met_kernel
 
     def runs_anyway(self, case: Case) -> Run | None:
         """The run of a case that the sheet refuses, if ONNX Runtime also loads it with its shapes known."""
@@ -212,17 +277,17 @@ class _Search:
             run = self.run_model(*to_model(case, [NOTHING_KNOWN] * len(case.outputs)))
         except (KeyError, TypeError, ValueError):  # Its attributes are too wrong to be written.
             return None
-        return run if run.status == "ran" else None
+        if run.status == "ran":
+            return run
+        return None
 
     def try_refusals(self, count: int) -> None:
         """A model that runs must meet the sheet's constraints, so the kernel should refuse what the sheet does."""
         for example in self.examples:
-            case = self.from_example(example, self.opsets[0]) if example.error else None
-            if case and self.runs_anyway(case):
-                message = (
-                    "the kernel runs this example, which the sheet refuses\nThat is fine if it just lacks the check."
-                )
-                self.report("warning", "too-strict", message, example.place)
+            if example.error and (case := self.from_example(example, self.opsets[0])) and self.runs_anyway(case):
+                cause = "the kernel runs this example, which the sheet refuses"
+                help = "That is fine if it just lacks the check."
+                self.report(a_warning("too-strict", cause, example.place, help=help))
         for _ in range(count):
             case, _ = mutate.resized(self.chance.choice(self.parents), self.chance)
             if is_small(case.inputs) and predict(case).refusal:
@@ -233,27 +298,27 @@ class _Search:
 
     def explain_no_run(self) -> None:
         if self.has_no_kernel():
-            where = "ONNX Runtime and the library have" if self.runtime.libraries else "ONNX Runtime has"
-            step = "Check the op's name, domain and `since`, give its kernel with --library, or add a `body`."
-            self.report("error", "no-kernel", f"{where} no CPU kernel for it, with these dtypes\n{step}")
+            cause = "ONNX Runtime has no CPU kernel for it, with these dtypes"
+            if self.runtime.libraries:
+                cause = "ONNX Runtime and the library have no CPU kernel for it, with these dtypes"
+            help = "Check the op's name, domain and `since`, give its kernel with --library, or add a `body`."
+            self.report(an_error("no-kernel", cause, help=help))
         elif self.reasons:
-            said = "".join(f"\n  {reason}" for reason, _ in self.reasons.most_common(3))
-            message = f"the kernel refused all {self.verdict.refused} cases:{said}"
-            self.report(
-                "error", "no-case-ran", message + "\nAdd an example that it runs, with the values that it needs."
-            )
+            reasons = tuple(reason for reason, _ in self.reasons.most_common(3))
+            cause = "\n  ".join([f"the kernel refused all {self.verdict.refused} cases:", *reasons])
+            help = "Add an example that it runs, with the values that it needs."
+            self.report(an_error("no-case-ran", cause, help=help, refused=self.verdict.refused, reasons=reasons))
         elif not self.verdict.crashed:
-            self.report(
-                "error", "no-case-ran", "no inputs were found that the sheet accepts\nAdd an example to start from."
-            )
+            cause = "no inputs were found that the sheet accepts"
+            self.report(an_error("no-case-ran", cause, help="Add an example to start from."))
 
 
 class _BodySearch(_Search):
     """The op's lowered body stands in for its kernel."""
 
-    def report(self, severity: Severity, code: str, message: str, place: Place | None = None) -> None:
-        if code != "too-strict":  # Standard ops don't check what the sheet requires.
-            super().report(severity, code, f"with its body as the kernel, {message}", place)
+    def report(self, item: Diagnostic) -> None:
+        if item.code != "too-strict":  # Standard ops don't check what the sheet requires.
+            super().report(item.with_cause(f"with its body as the kernel, {item.cause}"))
 
     def run(self, case: Case) -> Run:
         model, feeds = to_model(case)
@@ -264,15 +329,14 @@ class _BodySearch(_Search):
         except OpsheetError as error:
             first = error.diagnostics[0]
             if first.code not in _BODY_LIMITS:
-                self.report("error", "bad-body", f"{first.message}\n{entry(case, None, False)}", first.place)
-            return Run("refused", reason=first.message.split("\n")[0])
+                text = entry(case, None, with_opset=False)
+                item = an_error("bad-body", first.cause, first.place, help=first.help, example=text)
+                self.report(item.with_help(text))
+            return Run("refused", reason=first.cause)
         del model.graph.node[-1], model.opset_import[:]
         model.graph.node.extend(nodes)
         model.opset_import.add(domain="", version=opset)
         return self.run_model(model, feeds)
-
-    def has_no_kernel(self) -> bool:
-        return False
 
 
 def verify(
@@ -304,5 +368,5 @@ def verify(
         if refusals and not verdict.crashed:
             search.try_refusals(cases // 4)
         if not verdict.shaped:
-            search.report("warning", "no-shape", "the sheet gave no shape in any case, so only dtypes were compared")
+            search.report(a_warning("no-shape", "the sheet gave no shape in any case, so only dtypes were compared"))
     return verdict

@@ -11,34 +11,45 @@ import signal
 import sys
 import threading
 import time
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession, OrtValue
+
+# What the worker saw of a value: a tensor's shape and elements, a list of these for a sequence, and else None.
+Seen: TypeAlias = tuple[tuple[int, ...], tuple[object, ...] | None] | list["Seen"] | None
 
 _MOST_ELEMENTS = 256
 _NUMPY_TYPES = frozenset({1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13})
 
 
-def _describe(value: Any) -> Any:
-    """A tensor as (shape, elements), a sequence as a list of these, and None for anything else."""
+def _describe(value: object) -> Seen:
+    import numpy as np  # not at the top, where a failure could not be answered
+
     if isinstance(value, list):
         return [_describe(item) for item in value]
-    if not hasattr(value, "shape"):
+    if not isinstance(value, np.ndarray):
         return None
-    return tuple(value.shape), tuple(value.ravel().tolist()) if value.size <= _MOST_ELEMENTS else None
+    if value.size > _MOST_ELEMENTS:
+        return value.shape, None
+    return value.shape, tuple(value.ravel().tolist())
 
 
-def _run(session: Any, feeds: dict[str, Any]) -> list[tuple[str, Any]]:
+def _describe_tensor(declared: str, value: OrtValue) -> tuple[str, Seen]:
+    if not value.has_value():
+        return declared, None
+    if value.element_type() in _NUMPY_TYPES:
+        return value.data_type(), _describe(value.numpy())
+    return value.data_type(), (tuple(value.shape()), None)
+
+
+def _run(session: InferenceSession, feeds: dict[str, object]) -> list[tuple[str, Seen]]:
+    """Each output's type, as ONNX Runtime spells it, and what is seen of its value."""
     types = [output.type for output in session.get_outputs()]
     if feeds or not all(kind.startswith("tensor(") for kind in types):
         return list(zip(types, map(_describe, session.run(None, feeds))))
     # `run` would refuse the dtypes that numpy lacks.
-    return [
-        (kind, None)
-        if not value.has_value()
-        else (value.data_type(), _describe(value.numpy()))
-        if value.element_type() in _NUMPY_TYPES
-        else (value.data_type(), (tuple(value.shape()), None))
-        for kind, value in zip(types, session.run_with_ort_values(None, {}))
-    ]
+    return list(map(_describe_tensor, types, session.run_with_ort_values(None, {})))
 
 
 def _end_with(parent: int) -> None:
@@ -58,8 +69,8 @@ def main(libraries: list[str]) -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
-    def answer(*parts: Any) -> None:
-        pickle.dump(parts, answers)
+    def answer(status: str, text: str = "", outputs: list[tuple[str, Seen]] | None = None) -> None:
+        pickle.dump({"status": status, "text": text, "outputs": outputs or []}, answers)
         answers.flush()
 
     try:
@@ -82,7 +93,7 @@ def main(libraries: list[str]) -> None:
         try:
             session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=0)
             failure = "refused"
-            answer("ran", _run(session, feeds))
+            answer("ran", outputs=_run(session, feeds))
         except Exception as error:  # ONNX Runtime's errors share no base class.
             answer(failure, str(error))
 

@@ -293,7 +293,9 @@ class _NodeWriter:
         if size not in self._scalars:
             operations: dict[str, Callable[[Value | int, Value | int], Value]] = {"//": self._floor_divide}
             operations |= {sign: partial(self.trace.call, op) for sign, op in _SIZE_OPS.items()}
-            self._scalars[size] = dims.fold(size, self._read, operations)
+            scalar = dims.fold(size, self._read, operations)
+            assert not isinstance(scalar, int)  # The size has a symbol.
+            self._scalars[size] = scalar
         return self._scalars[size]
 
     def _floor_divide(self, a: Value | int, b: Value | int) -> Value:

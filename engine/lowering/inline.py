@@ -36,8 +36,8 @@ class _Inliner:
         graph.node.extend(nodes)
 
     def _expanded(self, node: NodeProto, depth: int) -> Iterator[NodeProto]:
-        function = self.functions.get((node.domain, node.op_type, node.overload))
-        if function is None or not self.is_call(node):
+        function = self._callee(node)
+        if function is None:
             self.domains.add(node.domain)
             for _, graph in protos.subgraphs(node):
                 self.graph(graph, depth)
@@ -94,22 +94,34 @@ class _Inliner:
             if domain not in opsets:
                 self.model.opset_import.append(each)
             elif opsets[domain] != each.version:
-                _check_same_ops(function, domain, each.version, opsets[domain])
+                self._check_same_ops(function, domain, each.version, opsets[domain])
 
-
-def _check_same_ops(function: FunctionProto, domain: str, own_opset: int, model_opset: int) -> None:
-    for node in protos.all_nodes(function.node):
-        op = node.op_type
-        if domain_name(node.domain) == domain and _since(domain, op, own_opset) != _since(domain, op, model_opset):
+    def _check_same_ops(self, function: FunctionProto, domain: str, own_opset: int, model_opset: int) -> None:
+        for node in protos.all_nodes(function.node):
+            op = node.op_type
+            if domain_name(node.domain) != domain or self._callee(node) is not None:
+                continue
+            own, models = _since(domain, op, own_opset), _since(domain, op, model_opset)
+            if own is not None and own == models:
+                continue
+            verb = "differs"
+            if own == models:  # A custom op: its kernel or its sheet may read the version.
+                verb = "may differ"
             raise fault(
                 "cannot-lower",
-                f"{op} differs between opset {own_opset} of the function {function.name} and the model's {model_opset}",
+                f"{op} {verb} between opset {own_opset} of the function {function.name} and the model's {model_opset}",
                 help="Export at one opset.",
                 called=op,
                 function=function.name,
                 function_opset=own_opset,
                 model_opset=model_opset,
             )
+
+    def _callee(self, node: NodeProto) -> FunctionProto | None:
+        function = self.functions.get((node.domain, node.op_type, node.overload))
+        if function is not None and self.is_call(node):
+            return function
+        return None
 
 
 def _since(domain: str, op: str, opset: int) -> int | None:

@@ -12,7 +12,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from onnx import AttributeProto
 from onnx.defs import OpSchema
 
 from ...registry.diagnostics import OpsheetError, fault
@@ -98,7 +97,7 @@ def _as_attributes(
         if value is None:
             continue
         if name in target.attributes:
-            kind = AttributeProto.AttributeType.Name(target.attributes[name].type.value)
+            kind = target.attributes[name].type.name  # type: ignore[attr-defined]
             constant = _constant(value, kind, name, step, opset)
             if not _is_same(constant, target_defaults.get(name, [])):
                 attributes[name] = constant

@@ -201,3 +201,12 @@ body: {y: "Pad(Pad(x, [0, 1], 0.0), [0, 1], -0.0)"}
     proto = model("g (float[1] x) => (float[3] y) { y = acme.Zeros(x) }", opset)
     (y,) = run(opsheet.lower(proto, sheets(tmp_path, text)), x=np.float32([1]))
     assert np.signbit(y).tolist() == [False, False, True]
+
+
+def test_inlining_does_not_move_a_custom_op_to_another_version(tmp_path):
+    registry = sheets(tmp_path, "op: Grow\ndomain: acme\ninputs: {x: 'T[n]'}\noutputs: {y: 'T[n * node.opset]'}")
+    text = """g (float[5] x) => (float[?] y) { y = local.F(x) }
+        <domain: "local", opset_import: ["acme" : 2]>
+        F (p) => (q) { q = acme.Grow(p) }"""
+    with pytest.raises(opsheet.OpsheetError, match="Grow may differ between opset 2 of the function F and the model"):
+        opsheet.lower(model(text, domains=["local", "acme"]), registry, inline_functions=True)

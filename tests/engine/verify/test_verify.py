@@ -226,3 +226,11 @@ def test_an_alias_and_a_core_table_get_the_next_step(tmp_path, capsys):
     for command in ["verify", str(table)], ["export", str(table), "--to", "cpp", "-o", str(tmp_path / "ops.hpp")]:
         assert main(command) == 2
         assert "A core table has no shapes" in capsys.readouterr().err
+
+
+def test_a_domain_with_colons(tmp_path, capsys):
+    path = tmp_path / "negate.yaml"
+    path.write_text("op: Negate\ndomain: urn:acme:ops\ninputs: {x: 'T[n]'}\noutputs: {y: 'T[n]'}\nbody: {y: Neg(x)}")
+    assert main(["verify", str(path), "--op", "urn:acme:ops:Negate", "--cases", "5", "--format", "json"]) == 0
+    (found,) = json.loads(capsys.readouterr().out)["ops"]
+    assert (found["domain"], found["op"], found["status"]) == ("urn:acme:ops", "Negate", "passed")

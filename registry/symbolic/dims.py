@@ -10,6 +10,8 @@ Equal sizes should have one spelling, since then most comparisons need no proof.
 - `x % 8` is kept as `x - 8*(x//8)`, and only printed with `%`.
 - A division gives up all that divides exactly, and nested divisions by numbers become one.
 
+Thus `(6*n + 9) // 4` has two terms, the atom `3*n//2` once and the constant 2:
+
     >>> n = symbol("n")
     >>> size = floor_divide(add(multiply(6, n), 9), 4)
     >>> terms(size)

@@ -1,5 +1,7 @@
 """The table of `ort/cpu`, against what the real ONNX Runtime loads."""
 
+from typing import NamedTuple
+
 import onnx
 import onnxruntime
 import pytest
@@ -12,6 +14,17 @@ from opsheet.registry.lookup.registry import load
 DTYPES = "float32 float16 bfloat16 float64 int8 uint8 int16 uint16 int32 uint32 int64 uint64 bool string".split()  # noqa: SIM905
 ATTRIBUTES = {"INT": 1, "INTS": [1, 1], "FLOAT": 1.0, "FLOATS": [1.0]}
 STRINGS = {"direction": "LEFT", "equation": "ij->ji", "mode": "TF"}
+# By opset, the number of pairs of an op and a dtype that docs/cores.md gives. A newer ONNX Runtime may have more.
+PAIRS = {13: 1025, 21: 1224}
+# Each (opset, op, dtype) on which the table is known to be wrong, with the reason. docs/cores.md says there is none.
+KNOWN_WRONG = {}
+
+
+class Pair(NamedTuple):
+    op: str
+    dtype: str
+    loads: bool
+    fits: bool
 
 
 def one_node(schema, opset, dtype):
@@ -37,6 +50,7 @@ def one_node(schema, opset, dtype):
 
 
 def loads(model):
+    """None where the node is at fault in some other way than a missing kernel, which says nothing of the table."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     try:
@@ -47,20 +61,19 @@ def loads(model):
 
 
 def sweep(opset):
-    """(op, dtype, whether it loads, whether it fits), unless it fails for other than a missing kernel."""
     registry = load()
     for op in sorted({schema.name for schema in defs.get_all_schemas() if not schema.domain}):
         if defs.has(op, opset) and (schema := defs.get_schema(op, opset)).min_input and not schema.deprecated:
             for dtype in DTYPES:
                 if (model := one_node(schema, opset, dtype)) and (loaded := loads(model)) is not None:
-                    yield op, dtype, loaded, check(model, registry, ["ort/cpu"]).placement["n"] == "ort/cpu"
+                    yield Pair(op, dtype, loaded, check(model, registry, ["ort/cpu"]).placement["n"] == "ort/cpu")
 
 
-@pytest.mark.parametrize("opset", [13, 21])
+@pytest.mark.parametrize("opset", PAIRS)
 def test_check_agrees_with_onnx_runtime(opset):
-    results = list(sweep(opset))
-    wrong = [result for result in results if result[2] != result[3]]
-    print(f"opset {opset}: {len(results) - len(wrong)} of {len(results)} agree", wrong)
-    assert len(results) > 700
-    assert sum(not loaded for _, _, loaded, _ in results) > 50
-    assert len(wrong) <= 0.02 * len(results), wrong
+    pairs = list(sweep(opset))
+    wrong = [pair for pair in pairs if pair.loads != pair.fits]
+    print(f"opset {opset}: {len(pairs) - len(wrong)} of {len(pairs)} agree")
+    assert [pair for pair in wrong if (opset, pair.op, pair.dtype) not in KNOWN_WRONG] == []
+    assert len(pairs) >= PAIRS[opset]
+    assert {pair.loads for pair in pairs} == {True, False}

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import numpy as np
 import onnx
@@ -13,6 +14,42 @@ import opsheet
 
 SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "8")))
 INT_MAX, INT_MIN = 2**63 - 1, -(2**63)
+
+# The sizes are random too, so many runs can't work. Each way in which ONNX Runtime may refuse one is listed here, by
+# its reason, as patterns of the op and the message. Any other error fails the test.
+KNOWN_REFUSALS = {
+    "two sizes must be equal or broadcast": [
+        r"Add .*(Attempting to broadcast an axis|Can broadcast 0 by 0 or 1)",
+        r"Expand .*invalid expand shape",
+        r"MatMul .*(dimension mismatch|operand cannot broadcast)",
+        r"Reshape .*cannot be reshaped to the requested shape",
+    ],
+    "a size or a count that the graph computes is negative": [
+        r"(Expand|Pad) .*shape.Size\(\) must be >= 0",
+        r"Reshape .*(cannot be less than -1|At most one dimension can be -1)",
+        r"Tile .*repeat value must be non-negative",
+        r"TopK .*k must not be negative",
+    ],
+    "an axis is too short for the op": [
+        r"Gather .*indices element out of data bounds",
+        r"TopK .*should not be greater than specified axis dim",
+        r"Split .*Invalid num_outputs value",
+        r"Conv .*Invalid input shape",
+        r"ConvTranspose .*Computed output dimension is <= 0",
+        r"Pool .*(Only N can be zero|Calculated output dimension is negative)",
+    ],
+    "a Squeeze without axes drops a size that happens to be 1, so the rank is lower than inference assumes": [
+        r"(Gather|Pad|Resize) .*axis -?\d+ is not in valid range",
+        r"Slice .*Cannot slice scalars",
+        r"Transpose .*does not match input rank",
+        r"Tile .*must have the same length as the 'input' tensor",
+        r"Reshape .*value zero exceeds the dimension size",
+    ],
+    "with `auto_pad` and a stride above the kernel, ONNX Runtime computes a negative padding and then refuses it": [
+        r"MaxPool .*padding values must be non-negative",
+    ],
+}
+FRESH_NAME = re.compile(r"size_\d+")
 
 
 class Builder:
@@ -164,18 +201,24 @@ class Builder:
             self.ranks[made] = len(result[made].shape)
 
 
+def run(runner, proto, sizes):
+    """The outputs by name, or None if ONNX Runtime refuses these sizes in a known way."""
+    try:
+        arrays = runner.run(None, feeds(proto, sizes))
+    except Exception as error:  # its error classes have no base of their own
+        if any(re.search(pattern, str(error)) for patterns in KNOWN_REFUSALS.values() for pattern in patterns):
+            return None
+        raise
+    return {info.name: array for info, array in zip(proto.graph.output, arrays)}
+
+
 def compare(proto, chance):
     """The numbers of runs and of dims that were compared."""
     result, runs, compared = opsheet.infer(proto), 0, 0
-    try:
-        runner = session(proto)
-    except Exception:  # ONNX Runtime's own inference refuses some graphs that run
-        return 0, 0
+    runner = session(proto)
     for _ in range(12):
         sizes = {name: chance.choice([0, 1, 1, 2, 3, 4, 5, 6, 9]) for name in "NHW"}
-        try:
-            arrays = dict(zip((info.name for info in proto.graph.output), runner.run(None, feeds(proto, sizes))))
-        except Exception:
+        if (arrays := run(runner, proto, sizes)) is None:
             continue
         shapes = {name: shape(result, name) for name in arrays}
         for name, listed in shapes.items():  # a fresh name has the size at which it first stands alone
@@ -194,7 +237,9 @@ def compare(proto, chance):
                     *story,
                 )
                 compared += len(listed)
-        except NameError:  # a fresh name that never stands alone
+        except NameError as error:
+            if not FRESH_NAME.fullmatch(error.name):  # Only a fresh name that never stands alone has no number.
+                raise
             continue
         runs += 1
     return runs, compared

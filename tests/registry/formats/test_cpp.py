@@ -29,6 +29,18 @@ STANDARD = ("ai.onnx", "ai.onnx.ml")
 FLAGS = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-pedantic", "-O0", "-pipe", "-fno-exceptions", "-fno-rtti"]
 FLAGS += os.environ.get("CXXFLAGS", "").split()  # such as -fsanitize=address,undefined
 
+# The ops for which `draw` may give no sound node, so that only their refusals are compared.
+NEVER_SOUND = {
+    ("ai.onnx.contrib", "BertTokenizer"): "it takes one string or two, and the sizes that are drawn are larger",
+}
+NEVER_SOUND_AT_FIRST_OPSET = {
+    ("ai.onnx", "Resize"): "opset 11 requires `roi`, which the examples leave out",
+}
+# The ops of which C++ may know fewer dims than Python.
+LOSES_DIMS = {
+    ("com.microsoft", "Tokenizer"): "its rank rests on an `assume` that no size is 0, from which C++ learns nothing",
+}
+
 # Each gives a number from the sizes `a` and `b`, the int `k` and the float `f`.
 FORMULAS = """
 (a - 5) // k + (a - 5) % k * 100
@@ -136,9 +148,11 @@ def test_built_in_sheets_agree_with_python(program, sheets, group, oldest, chang
     nodes = [node for rule in rules_of(sheets[group], oldest) for node in draw(rule, 0, changes)]
     faults, expected = faults_of(program, nodes, random.Random(0))
     assert faults[:5] == []
-    assert len(nodes) / 10 < sum(bool(answer.code) for answer in expected) < len(nodes) * 0.7
+    assert any(answer.code == "unmet-condition" for answer in expected)
     accepted = {node.rule.sheet for node, answer in zip(nodes, expected) if not answer.code}
-    assert len(accepted) > len(sheets[group]) * (0.8 if oldest else 0.95)
+    never_sound = {(sheet.domain, sheet.ops[0]) for sheet in sheets[group] if sheet not in accepted}
+    known = NEVER_SOUND_AT_FIRST_OPSET if oldest else NEVER_SOUND
+    assert never_sound - known.keys() == set()
 
 
 def test_names_pass_through_as_in_python(program, sheets):
@@ -146,14 +160,17 @@ def test_names_pass_through_as_in_python(program, sheets):
     chance = random.Random(1)
     sound = ([node for node in draw(rule, 1, 0) if not in_python(node).code] for rule in rules_of(sheets["custom"]))
     nodes = [with_names(node, chance)[0] for some in sound for node in some[:1]]
-    pairs = []
+    kinds, losing = set(), set()
     for node, ours in zip(nodes, in_cpp(program, nodes)):
-        for (_, shape, _), (_, expected, _) in zip(ours.outputs, in_python(node).outputs):
-            pairs += [pair for pair in itertools.zip_longest(shape or (), expected or ()) if pair[1] is not None]
-    assert len(pairs) > 500
-    assert sum(size is not None for size, _ in pairs) > 0.97 * len(pairs)
-    assert sum(type(size) is str for size, _ in pairs) > 0.95 * sum(type(size) is str for _, size in pairs)
-    assert any(isinstance(size, Expression) for size, _ in pairs)
+        for (_, shape, _), (_, expected, _) in zip(ours.outputs, in_python(node).outputs, strict=True):
+            for size, wanted in itertools.zip_longest(shape or (), expected or ()):
+                kinds.add(type(size))
+                is_lost = wanted is not None and size is None
+                is_no_longer_a_name = type(wanted) is str and type(size) is not str
+                if is_lost or is_no_longer_a_name:
+                    losing.add((node.rule.sheet.domain, node.rule.op))
+    assert losing - LOSES_DIMS.keys() == set()
+    assert {int, str, Expression} <= kinds
 
 
 def test_formulas_agree_with_python(program, own):

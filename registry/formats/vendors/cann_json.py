@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ... import dtypes
 from ...diagnostics import fault
@@ -16,9 +16,9 @@ from .definition import (
     Notes,
     Option,
     Parameter,
-    Slot,
     Use,
     Variant,
+    VendorTensor,
     carried,
     malformed,
     mapping_at,
@@ -26,7 +26,7 @@ from .definition import (
     typed_default,
     unique,
 )
-from .located_json import Fields
+from .located_json import JsonObject
 
 NAME = "cann-json"
 MAX_COLUMNS = 4096
@@ -56,7 +56,7 @@ GROUPS = {
     "all": "float double int32 uint8 int16 int8 string complex32 complex64 int64 bool qint8 quint8 qint32 bfloat16 "
     "qint16 quint16 uint16 complex128 float16 resource uint32 uint64 int2",
 }
-_MODES = {"required": (False, False), "optional": (True, False), "dynamic": (False, True)}
+_MODES = {name: name for name in ("required", "optional", "dynamic")}
 _ATTRIBUTES = {
     **{name: name for name in ("int", "float", "bool", "string", "tensor")},
     **{f"list_{name}": f"{name}s" for name in ("int", "float", "string")},
@@ -69,16 +69,29 @@ _NO_LAYOUT = ("ND", "DEFAULT", "NONE")
 _FUSED = {"I": "int", "U": "uint", "F": "float", "BF": "bfloat", "C": "complex", "BOOL": "bool"}
 
 
-def recognises(root: Any) -> bool:
-    return any(isinstance(item, dict) and "op" in item for item in (root if isinstance(root, list) else [root]))
+class _Entry(NamedTuple):
+    """What one column has for one tensor."""
+
+    type: str
+    format: str
 
 
-def read(root: Any, notes: Notes) -> list[Definition]:
-    items = root if isinstance(root, list) else [root]
+def _items(root: object) -> list[object]:
+    if isinstance(root, list):
+        return root
+    return [root]
+
+
+def recognises(root: object) -> bool:
+    return any(isinstance(item, dict) and "op" in item for item in _items(root))
+
+
+def read(root: object, notes: Notes) -> list[Definition]:
+    items = _items(root)
     ops: dict[str, Definition] = {}
     for item in items:
-        if not isinstance(item, Fields):
-            place = next(other.place for other in items if isinstance(other, Fields))
+        if not isinstance(item, JsonObject):
+            place = next(other.place for other in items if isinstance(other, JsonObject))
             raise malformed(f"each item of the list must be an op, but one is `{item!s:.40}`", place)
         op = _read_op(item)
         if op.op in ops:
@@ -87,26 +100,22 @@ def read(root: Any, notes: Notes) -> list[Definition]:
     return list(ops.values())
 
 
-def _read_op(op: Fields) -> Definition:
+def _read_op(op: JsonObject) -> Definition:
     inputs = op.objects("input_desc")
     if "case_name" in op or any("shape" in item and "value_range" in item for item in inputs):
-        message = (
-            "this is a test case for msopst, not an op prototype: it has `case_name` or sample data\n"
-            "Import the JSON file that msopgen made the op from."
-        )
-        raise fault("not-a-definition", message, op.place)
+        cause = "this is a test case for msopst, not an op prototype: it has `case_name` or sample data"
+        raise fault("not-a-definition", cause, op.place, help="Import the JSON file that msopgen made the op from.")
     outputs = op.objects("output_desc", required=True)
     tensors = inputs + outputs
     columns = [_read_uses(tensor) for tensor in tensors]
     for tensor, uses in zip(tensors, columns):
         if len(uses) != len(columns[0]):
-            message = (
-                f"`{tensor.get('name')}` lists {len(uses)} types, but `{tensors[0].get('name')}` lists "
-                f"{len(columns[0])}\nGive every tensor one entry for each allowed combination."
-            )
-            raise malformed(message, tensor.place)
+            name, first = str(tensor.get("name")), str(tensors[0].get("name"))
+            cause = f"`{name}` lists {len(uses)} types, but `{first}` lists {len(columns[0])}"
+            help = "Give every tensor one entry for each allowed combination."
+            raise malformed(cause, tensor.place, help=help, tensor=name, other=first)
     return Definition(
-        op.take("op", str),
+        op.text("op", required=True),
         None,
         tuple(map(_read_slot, inputs)),
         tuple(map(_read_slot, outputs)),
@@ -117,103 +126,129 @@ def _read_op(op: Fields) -> Definition:
     )
 
 
-def _read_uses(tensor: Fields) -> list[Use]:
+def _read_uses(tensor: JsonObject) -> list[Use]:
+    """One for each column. A single type or format stands for all columns."""
     names = [name for word in tensor.words("type") for name in GROUPS.get(word.lower(), word).split()]
     formats = tensor.words("format")
     if not names:
-        raise malformed('`type` is missing or empty\nList the dtypes, as in "type": ["float16"].', tensor.place)
+        raise malformed("`type` is missing or empty", tensor.place, help='List the dtypes, as in "type": ["float16"].')
     fused = [re.fullmatch(r"(I|U|F|BF|C|BOOL)(\d*)_(\w+)", name) for name in names]
     if not formats and all(fused):  # MindSpore's dialect: I8_NHWC
         names = [f"{_FUSED[match[1]]}{match[2]}".replace("float64", "double") for match in fused if match]
         formats = [match[3] for match in fused if match]
     formats = formats or ["ND"]
-    if len(names) != len(formats) and 1 not in (len(names), len(formats)):
-        message = f"`type` has {len(names)} entries, but `format` has {len(formats)}\nGive as many, or just one."
-        raise malformed(message, tensor.place)
-    count = max(len(names), len(formats))
-    return [
-        Use((tensor.choose(name, DTYPES, "a CANN dtype"),), None if layout.upper() in _NO_LAYOUT else layout)
-        for name, layout in zip(names * (count // len(names)), formats * (count // len(formats)))
-    ]
+    if len(formats) == 1:
+        formats *= len(names)
+    elif len(names) == 1:
+        names *= len(formats)
+    if len(names) != len(formats):
+        cause = f"`type` has {len(names)} entries, but `format` has {len(formats)}"
+        raise malformed(cause, tensor.place, help="Give as many, or just one.", types=len(names), formats=len(formats))
+    return [Use((tensor.choose(name, DTYPES, "a CANN dtype"),), _layout(form)) for name, form in zip(names, formats)]
 
 
-def _read_slot(tensor: Fields) -> Slot:
-    optional, variadic = tensor.choose(tensor.get("param_type", "required"), _MODES, "a `param_type`")
-    rest = tensor.others("name", "param_type", "type", "format")
-    return Slot(tensor.take("name", str), optional, variadic, vendor=carried(NAME, rest))
+def _layout(form: str) -> str | None:
+    if form.upper() in _NO_LAYOUT:
+        return None
+    return form
 
 
-def _read_attribute(item: Fields) -> Parameter:
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", item.take("type", str)).lower()  # listInt occurs too
+def _read_slot(tensor: JsonObject) -> VendorTensor:
+    mode = tensor.choose(tensor.get("param_type", "required"), _MODES, "a `param_type`")
+    vendor = carried(NAME, tensor.others("name", "param_type", "type", "format"))
+    return VendorTensor(tensor.text("name", required=True), mode == "optional", mode == "dynamic", vendor=vendor)
+
+
+def _read_attribute(item: JsonObject) -> Parameter:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", item.text("type", required=True)).lower()  # listInt occurs too
     kind = item.choose(name, _ATTRIBUTES, "a CANN attribute type")
     required = item.choose(item.get("param_type", "required"), {"required": True, "optional": False}, "a `param_type`")
-    exact = _ATTRIBUTE_NAMES[kind] == name or name == "str"
-    default = typed_default(item.get("default_value"), kind) if exact and not required else None
-    rest = item.others("name", "param_type", *["type"] * exact, *["default_value"] * (default is not None))
-    return Parameter(item.take("name", str), kind, required, default, vendor=carried(NAME, rest))
+    rest = item.others("name", "param_type")
+    default = None
+    if name in (_ATTRIBUTE_NAMES[kind], "str"):  # A sheet has this very type.
+        del rest["type"]
+        if not required:
+            default = typed_default(item.get("default_value"), kind)
+    if default is not None:
+        del rest["default_value"]
+    return Parameter(item.text("name", required=True), kind, required, default, vendor=carried(NAME, rest))
 
 
 def write(ops: Sequence[Definition], notes: Notes) -> str:
     return located_json.write([_write_op(op, notes) for op in ops])
 
 
-def _columns(op: Definition, variant: Variant) -> Iterator[tuple[tuple[str, str], ...]]:
+def _columns(op: Definition, variant: Variant) -> Iterator[tuple[_Entry, ...]]:
+    """Every combination of dtypes that the variant allows. Tied tensors share one choice."""
     ties = [use.tie or index for index, use in enumerate(variant.uses)]
     choices = {tie: use.options for tie, use in zip(ties, variant.uses)}
     if (count := math.prod(map(len, choices.values()))) > MAX_COLUMNS:
-        message = f"{op.op}: its dtypes make {count} combinations, and the file would list each\nNarrow the rows."
-        raise fault("export-unsupported", message, op.place)
+        cause = f"{op.op}: its dtypes make {count} combinations, and the file would list each"
+        raise fault("export-unsupported", cause, op.place, help="Narrow the rows.", op=op.op, combinations=count)
     for choice in itertools.product(*choices.values()):
         chosen = dict(zip(choices, choice))
         yield tuple(
-            (spell(chosen[tie], _NAMES, op, slot, "CANN"), use.layout or "ND")
+            _Entry(spell(chosen[tie], _NAMES, op, slot, "CANN"), use.layout or "ND")
             for tie, slot, use in zip(ties, op.slots, variant.uses)
         )
 
 
-def _write_op(op: Definition, notes: Notes) -> dict[str, Any]:
-    names = [op.op, *(slot.name for slot in op.slots), *(item.name for item in op.parameters)]
-    for name in names:
+def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
+    for name in [op.op, *(slot.name for slot in op.slots), *(item.name for item in op.parameters)]:
         if _identifier(name) != name:
-            notes.add("export-renamed", op, f"`{name}` is no C++ identifier, so the file has `{_identifier(name)}`")
+            cause = f"`{name}` is no C++ identifier, so the file has `{_identifier(name)}`"
+            notes.add("export-renamed", op, cause, name=name)
     columns = unique(column for variant in op.variants for column in _columns(op, variant))
-    tensors = [
-        {
-            "name": _identifier(slot.name) or f"tensor{index}",
-            "param_type": "dynamic" if slot.variadic else "optional" if slot.optional else "required",
-            "format": [column[index][1] for column in columns],
-            "type": [column[index][0] for column in columns],
-        }
-        for index, slot in enumerate(op.slots)
-    ]
-    tensors = [_with(tensor, slot.vendor) for tensor, slot in zip(tensors, op.slots)]
-    uses = [use for variant in op.variants for use in variant.uses]
+    tensors = [_write_tensor(slot, index, columns) for index, slot in enumerate(op.slots)]
     notes.dropped(
         op,
         {
             "the domain": op.domain,
-            "docs": op.doc or any(item.doc for item in op.slots) or any(item.doc for item in op.parameters),
-            "ranks": any(use.rank is not None for use in uses),
-            "static inputs": any(use.static for use in uses),
+            "docs": op.has_docs,
+            "ranks": any(use.rank is not None for use in op.uses),
+            "static inputs": any(use.static for use in op.uses),
             "choices": any(item.choices for item in op.parameters),
             "limits on attributes": any(variant.defaults_only for variant in op.variants),
         },
     )
     count = len(op.inputs)
-    written = {"op": _identifier(op.op), "input_desc": tensors[:count], "output_desc": tensors[count:]}
-    return _with(written | ({"attr": list(map(_write_attribute, op.parameters))} if op.parameters else {}), op.vendor)
+    fields: dict[str, object] = {
+        "op": _identifier(op.op),
+        "input_desc": tensors[:count],
+        "output_desc": tensors[count:],
+    }
+    if op.parameters:
+        fields["attr"] = [_write_attribute(item) for item in op.parameters]
+    return _with_carried(fields, op.vendor)
 
 
-def _write_attribute(item: Parameter) -> dict[str, Any]:
+def _write_tensor(slot: VendorTensor, index: int, columns: list[tuple[_Entry, ...]]) -> dict[str, object]:
+    mode = "required"
+    if slot.variadic:
+        mode = "dynamic"
+    elif slot.optional:
+        mode = "optional"
+    fields: dict[str, object] = {
+        "name": _identifier(slot.name) or f"tensor{index}",
+        "param_type": mode,
+        "format": [column[index].format for column in columns],
+        "type": [column[index].type for column in columns],
+    }
+    return _with_carried(fields, slot.vendor)
+
+
+def _write_attribute(item: Parameter) -> dict[str, object]:
     fields = {
         "name": _identifier(item.name),
         "param_type": "required" if item.required else "optional",
         "type": mapping_at(item.vendor, NAME).get("type", _ATTRIBUTE_NAMES[item.type]),
     }
-    return _with(fields | ({} if item.default is None else {"default_value": item.default}), item.vendor)
+    if item.default is not None:
+        fields["default_value"] = item.default
+    return _with_carried(fields, item.vendor)
 
 
-def _with(fields: dict[str, Any], vendor: Any) -> dict[str, Any]:
+def _with_carried(fields: dict[str, object], vendor: Mapping[str, object]) -> dict[str, object]:
     return fields | {key: value for key, value in mapping_at(vendor, NAME).items() if key not in fields}
 
 

@@ -1,4 +1,15 @@
-"""An op as vendors' files state it: tensors, parameters and dtypes, but no shapes. Imports and exports meet here."""
+"""An op as vendors' files state it: tensors, parameters and dtypes, but no shapes. Imports and exports meet here.
+
+    vendor's file  <->  Definition  <->  sheet
+
+A definition lists its tensors once, and then the ways in which the op runs. An op from `x` to `y`, in floats on a CPU
+and quantised on a DSP, has two variants, each with one use for `x` and one for `y`:
+
+    Variant("snpe/cpu", (Use((Option("float32"),)), Use((Option("float32"),))))
+    Variant("snpe/dsp", (Use((Option("uint8", True),)), Use((Option("uint8", True),))))
+
+What a file says beyond this is carried in `vendor`, under the format's name, so that an export can write it back.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +17,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ...diagnostics import Diagnostic, OpsheetError, Place, fault
+from ...diagnostics import Detail, Diagnostic, OpsheetError, Place, a_note, a_warning, fault
+
+_T = TypeVar("_T")
 
 
 class Option(NamedTuple):
@@ -18,23 +31,25 @@ class Option(NamedTuple):
     quantised: bool = False
 
     def __str__(self) -> str:
-        return f"quantised {self.dtype}" if self.quantised else self.dtype
+        if self.quantised:
+            return f"quantised {self.dtype}"
+        return self.dtype
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class VendorTensor:
     """An input or an output."""
 
     name: str
     optional: bool = False
     variadic: bool = False
     doc: str = ""
-    vendor: Mapping[str, Any] = field(default_factory=dict)  # by format
+    vendor: Mapping[str, object] = field(default_factory=dict)  # by format
 
 
 @dataclass(frozen=True, slots=True)
 class Use:
-    """What one variant takes for one slot. Uses with the same `tie` take the same option."""
+    """What one variant takes for one tensor. Uses with the same `tie` take the same option."""
 
     options: tuple[Option, ...]
     layout: str | None = None
@@ -57,98 +72,153 @@ class Parameter:
     name: str
     type: str  # an attribute type of sheets
     required: bool
-    default: Any = None
-    choices: tuple[Any, ...] | None = None
+    default: object = None
+    choices: tuple[object, ...] | None = None
     doc: str = ""
-    vendor: Mapping[str, Any] = field(default_factory=dict)
+    vendor: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Definition:
     op: str
     domain: str | None  # None where the format has none
-    inputs: tuple[Slot, ...]
-    outputs: tuple[Slot, ...]
+    inputs: tuple[VendorTensor, ...]
+    outputs: tuple[VendorTensor, ...]
     parameters: tuple[Parameter, ...]
     variants: tuple[Variant, ...]
     place: Place
     doc: str = ""
-    vendor: Mapping[str, Any] = field(default_factory=dict)
+    vendor: Mapping[str, object] = field(default_factory=dict)
 
     @property
-    def slots(self) -> tuple[Slot, ...]:
+    def slots(self) -> tuple[VendorTensor, ...]:
         return self.inputs + self.outputs
+
+    @property
+    def uses(self) -> list[Use]:
+        return [use for variant in self.variants for use in variant.uses]
+
+    @property
+    def has_docs(self) -> bool:
+        return bool(self.doc) or any(slot.doc for slot in self.slots) or any(item.doc for item in self.parameters)
 
 
 class Notes(list[Diagnostic]):
     """What an import or an export could not keep. Each thing is said once."""
 
-    def add(self, code: str, op: Definition, message: str) -> None:
-        note = Diagnostic("note" if code.endswith("dropped") else "warning", code, f"{op.op}: {message}", op.place)
+    def add(self, code: str, op: Definition, cause: str, *, help: str = "", **values: Detail) -> None:
+        make = a_warning
+        if code in ("import-dropped", "export-dropped"):
+            make = a_note
+        note = make(code, f"{op.op}: {cause}", op.place, help=help, op=op.op, **values)
         if note not in self:
             self.append(note)
 
     def dropped(self, op: Definition, things: Mapping[str, object]) -> None:
-        """Reports those of the named things that the op has."""
-        if names := [name for name, present in things.items() if present]:
-            start = f"{op.op}: the format can't hold these: "
-            earlier = [note for note in self if note.place == op.place and note.message.startswith(start)]
-            self[:] = [note for note in self if note not in earlier]
-            names = [note.message.removeprefix(start) for note in earlier] + names
-            self.append(Diagnostic("note", "export-dropped", start + ", ".join(names), op.place))
+        """Reports those of the named things that the op has. All of an op's stand in one note."""
+        names = tuple(name for name, present in things.items() if present)
+        if not names:
+            return
+        for note in self:
+            earlier = note.values.get("dropped")
+            if isinstance(earlier, tuple) and note.place == op.place and note.values["op"] == op.op:
+                names = earlier + names
+                self.remove(note)
+                break
+        self.add("export-dropped", op, f"the format can't hold these: {', '.join(names)}", dropped=names)
 
 
-def carried(name: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+def carried(name: str, fields: Mapping[str, object]) -> dict[str, object]:
     """A `vendor` mapping for the format of this name."""
     kept = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
-    return {name: kept} if kept else {}
+    if not kept:
+        return {}
+    return {name: kept}
 
 
-def mapping_at(fields: Any, *keys: str) -> dict[str, Any]:
-    """A mapping under `vendor`, which people edit and no schema checks."""
-    for key in keys:
-        fields = fields.get(key) if isinstance(fields, Mapping) else None
-    return {str(key): value for key, value in fields.items()} if isinstance(fields, Mapping) else {}
+def mapping_at(fields: object, *keys: str) -> dict[str, object]:
+    """A mapping under `vendor`, which people edit and no schema checks. It is empty where there is none."""
+    if not isinstance(fields, Mapping):
+        return {}
+    if keys:
+        return mapping_at(fields.get(keys[0]), *keys[1:])
+    return {str(key): value for key, value in fields.items()}
 
 
-def unique(items: Iterable[Any]) -> list[Any]:
+def unique(items: Iterable[_T]) -> list[_T]:
     return list(dict.fromkeys(items))
 
 
-def spell(option: Option, names: Mapping[Option, str], op: Definition, slot: Slot, title: str) -> str:
+def agreed(items: Iterable[_T]) -> _T | None:
+    """The value that all the items have, or None if they differ."""
+    values = unique(items)
+    if len(values) == 1:
+        return values[0]
+    return None
+
+
+def on_core(core: str | None) -> str:
+    """Words to end a cause with, if there is a core."""
+    if core:
+        return f" on {core}"
+    return ""
+
+
+def spell(option: Option, names: Mapping[Option, str], op: Definition, slot: VendorTensor, title: str) -> str:
+    """The name of a dtype in the format that has these `names` and this `title`."""
     if option not in names:
-        message = (
-            f"{op.op}: `{slot.name}` can be {option}, which {title} lacks\n"
+        cause = f"{op.op}: `{slot.name}` can be {option}, which {title} lacks"
+        help = (
             f"It has: {', '.join(map(str, names))}.\n"
             "Give the core a row under `cores` with just the dtypes that its kernel takes."
         )
-        raise fault("export-dtype", message, op.place)
+        raise fault("export-dtype", cause, op.place, help=help, op=op.op, tensor=slot.name, dtype=str(option))
     return names[option]
 
 
-def malformed(message: str, place: Place) -> OpsheetError:
-    return fault("bad-vendor-file", message, place)
+def malformed(cause: str, place: Place, *, help: str = "", **values: Detail) -> OpsheetError:
+    return fault("bad-vendor-file", cause, place, help=help, **values)
 
 
-def typed_default(value: Any, kind: str) -> Any:
+def typed_default(value: object, kind: str) -> object:
     """A default as a value of its attribute type, or None. Vendors paste defaults into C++, so any spelling occurs."""
     if kind in ("ints", "floats", "strings"):
-        if isinstance(value, str):
-            value = [word.strip().strip('"') for word in re.split(r"[,{}\[\]]", value) if word.strip()]
-        items = [typed_default(item, kind[:-1]) for item in (value if isinstance(value, list) else [value])]
-        return None if None in items else items
-    if kind == "string":
-        return str(value) if isinstance(value, str | int | float) else None
-    if kind not in ("int", "float", "bool") or not isinstance(value, str | int | float):
+        items = [typed_default(item, kind.removesuffix("s")) for item in _default_items(value)]
+        if None in items:
+            return None
+        return items
+    if not isinstance(value, str | int | float):
         return None
-    text = str(value).strip().lower()
+    if kind == "string":
+        return str(value)
+    number = _number(str(value), exact=kind == "int")
+    if number is None:
+        return None
+    if kind == "float" and math.isfinite(number):
+        return number
+    if kind == "bool" and number in (0, 1):
+        return bool(number)
+    if kind == "int" and abs(number) < 2**63 and number == int(number):
+        return int(number)
+    return None
+
+
+def _default_items(value: object) -> list[object]:
+    """Of a list, of text such as `{1, 2}`, or of a single value."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, str):
+        return [word.strip().strip('"') for word in re.split(r"[,{}\[\]]", value) if word.strip()]
+    return [value]
+
+
+def _number(text: str, *, exact: bool) -> int | float | None:
+    """Reads C++'s `1.5f`, `8UL` and `true`. With `exact`, a whole number keeps all its digits."""
+    text = text.strip().lower()
     text = {"true": "1", "false": "0"}.get(text, re.sub(r"(?<=[\d.])(f|u?l{0,2})$", "", text))
     try:
-        number = int(text) if kind == "int" and text.lstrip("+-").isdigit() else float(text)
+        if exact and text.lstrip("+-").isdigit():
+            return int(text)
+        return float(text)
     except ValueError:
         return None
-    if kind == "float":
-        return number if math.isfinite(number) else None
-    if kind == "bool":
-        return bool(number) if number in (0, 1) else None
-    return int(number) if abs(number) < 2**63 and number == int(number) else None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...cores.core import find_core
-from ...diagnostics import Diagnostic, OpsheetError, Place, fault
+from ...diagnostics import Diagnostic, OpsheetError, Place, a_note, a_warning, fault
 from ...loading.catalog import Catalog
 from ...lookup.registry import Registry
 from ...onnx_defs import history
@@ -17,8 +18,19 @@ from .from_sheets import Rows, flatten
 from .to_sheets import NO_CORE
 
 
+class _Candidate(NamedTuple):
+    """An op that may go into the file."""
+
+    domain: str
+    op: str
+    sheet: Sheet | None  # None for a standard op that only a core table lists
+    place: Place
+
+
 @dataclass(frozen=True, slots=True)
 class Vendor:
+    """A format. Calling it gives the text of a file."""
+
     name: str
     prefix: str  # of its own cores
     backends: tuple[str, ...]  # that it is known to have; none if the file does not name its core
@@ -26,25 +38,17 @@ class Vendor:
     write: Callable[[Sequence[Definition], Notes], str]
 
     def __call__(self, catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str:
-        notes = Notes()
         if core and (catalog.tables or any(sheet.cores.keys() - {NO_CORE} for sheet in catalog.sheets)):
             find_core(registry, core)  # Sheets with no rows may go to a core of any name.
-        ops, faults = [], list[Diagnostic]()
-        for domain, op, sheet, place in _ops(catalog, registry, report):
-            names = [core] if core else unique([*(sheet.cores if sheet else ()), *(t.core for t in catalog.tables)])
-            cores = [find_core(registry, name) for name in names if name in registry.cores()]
-            found = {each.name: rows for each in cores if (rows := each.rows(domain, op, sheet)) is not None}
-            if core and not found and sheet and NO_CORE in sheet.cores:
-                found = {core: sheet.cores[NO_CORE]}
-            listed = {name: rows for name, rows in found.items() if rows}
-            if not listed and (found or not sheet or sheet.cores or sheet not in catalog.sheets):
-                where = f"`{core}`" if core else "any core"
-                report.append(
-                    Diagnostic("note", "export-dropped", f"{op}: it has no row for {where}, and is left out", place)
-                )
+        notes, ops, faults = Notes(), list[Definition](), list[Diagnostic]()
+        for each in _candidates(catalog, registry, report):
+            listed = _rows_by_core(each, catalog, registry, core)
+            if listed is None:
+                report.append(_left_out(each, core))
                 continue
             try:
-                definition = flatten(domain, op, sheet, self._choose(op, listed, core, place, report), place, notes)
+                rows = self._choose(each, listed, core, report)
+                definition = flatten(each.domain, each.op, each.sheet, rows, each.place, notes)
                 self.write([definition], Notes())  # so that one run reports the faults of every op
                 ops.append(definition)
             except OpsheetError as error:
@@ -52,44 +56,84 @@ class Vendor:
         if faults:
             raise OpsheetError(*faults)
         if not ops:
-            step = "Give sheets or core tables" + (f" with rows for `{core}`." if core else ".")
-            raise fault("export-unsupported", f"there is no op to export\n{step}")
-        for each in ops:
-            owners = [each.vendor, *(slot.vendor for slot in each.slots), *(item.vendor for item in each.parameters)]
-            notes.dropped(each, {f"`vendor` fields of {name}": name != self.name for owner in owners for name in owner})
+            help = "Give sheets or core tables."
+            if core:
+                help = f"Give sheets or core tables with rows for `{core}`."
+            raise fault("export-unsupported", "there is no op to export", help=help)
+        for op in ops:
+            owners = [op.vendor, *(slot.vendor for slot in op.slots), *(item.vendor for item in op.parameters)]
+            notes.dropped(op, {f"`vendor` fields of {name}": name != self.name for owner in owners for name in owner})
         text = self.write(ops, notes)
         report += notes
         return text
 
     def _choose(
-        self, op: str, listed: dict[str, tuple[Row, ...]], core: str | None, place: Place, report: list[Diagnostic]
+        self, each: _Candidate, listed: dict[str, tuple[Row, ...]], core: str | None, report: list[Diagnostic]
     ) -> Rows:
         """Its own cores; else those that end in one of its backends; else the only core; else the sheet's `types`."""
         own = [name for name in listed if name.startswith(self.prefix)]
         alike = [name for name in listed if not self.backends or _backend(name) in self.backends]
-        chosen = [core] if core else own or alike
+        chosen = own or alike
+        if core:
+            chosen = [core]
         if len(chosen) > 1 and not self.backends and len({_cells(listed[name]) for name in chosen}) > 1:
-            message = f"{op}: the file is for one core, and these differ: {', '.join(chosen)}\nChoose one with --core."
-            raise fault("export-core", message, place)
+            cause = f"{each.op}: the file is for one core, and these differ: {', '.join(chosen)}"
+            raise fault("export-core", cause, each.place, help="Choose one with --core.", op=each.op, cores=(*chosen,))
         rows: dict[str | None, list[Row]] = {}
-        everything = (Row({}, (), None, place),)
+        everything = (Row({}, (), None, each.place),)
         for name in chosen:
-            if self.backends and not self.any_backend and _backend(name) not in self.backends:
-                known = ", ".join(self.prefix + backend.lower() for backend in self.backends)
-                raise fault("export-core", f"{op}: the format has no core like `{name}`\nIt has: {known}.", place)
-            key = _backend(name) if self.backends else None
-            rows.setdefault(key, []).extend(listed.get(name, everything))
+            rows.setdefault(self._name_in_file(name, each), []).extend(listed.get(name, everything))
         if not chosen:
-            chosen = list(listed) if len(listed) == 1 else []
-            rows[self.backends[0] if self.backends else None] = list(listed[chosen[0]] if chosen else everything)
-            if self.backends:
-                what = f"the rows of {chosen[0]}" if chosen else "its `types`"
-                message = f"{op}: it has no rows for `{self.prefix}…`, so the file gives {what} to {self.backends[0]}"
-                report.append(Diagnostic("warning", "export-core", message, place))
-        if others := [name for name in listed if name not in chosen]:
-            message = f"{op}: these cores are left out: {', '.join(others)}"
-            report.append(Diagnostic("note", "export-dropped", message, place))
+            what, stand_in = "its `types`", list(everything)
+            if len(listed) == 1:
+                chosen = list(listed)
+                what, stand_in = f"the rows of {chosen[0]}", list(listed[chosen[0]])
+            backend = next(iter(self.backends), None)
+            rows[backend] = stand_in
+            if backend:
+                cause = f"{each.op}: it has no rows for `{self.prefix}…`, so the file gives {what} to {backend}"
+                report.append(a_warning("export-core", cause, each.place, op=each.op, backend=backend))
+        if others := tuple(name for name in listed if name not in chosen):
+            cause = f"{each.op}: these cores are left out: {', '.join(others)}"
+            report.append(a_note("export-dropped", cause, each.place, op=each.op, cores=others))
         return rows
+
+    def _name_in_file(self, core: str, each: _Candidate) -> str | None:
+        if not self.backends:
+            return None
+        if not self.any_backend and _backend(core) not in self.backends:
+            help = f"It has: {', '.join(self.prefix + backend.lower() for backend in self.backends)}."
+            cause = f"{each.op}: the format has no core like `{core}`"
+            raise fault("export-core", cause, each.place, help=help, op=each.op, core=core)
+        return _backend(core)
+
+
+def _rows_by_core(
+    each: _Candidate, catalog: Catalog, registry: Registry, core: str | None
+) -> dict[str, tuple[Row, ...]] | None:
+    """Empty for a given sheet that speaks of no core, whose `types` then count. None if the op is left out."""
+    own: Mapping[str, tuple[Row, ...]] = {}
+    if each.sheet:
+        own = each.sheet.cores
+    names = unique([*own, *(table.core for table in catalog.tables)])
+    if core:
+        names = [core]
+    cores = [find_core(registry, name) for name in names if name in registry.cores()]
+    found = {one.name: rows for one in cores if (rows := one.rows(each.domain, each.op, each.sheet)) is not None}
+    if core and not found and NO_CORE in own:
+        found = {core: own[NO_CORE]}
+    if listed := {name: rows for name, rows in found.items() if rows}:
+        return listed
+    if not found and not own and each.sheet in catalog.sheets:
+        return {}
+    return None
+
+
+def _left_out(each: _Candidate, core: str | None) -> Diagnostic:
+    where = "any core"
+    if core:
+        where = f"`{core}`"
+    return a_note("export-dropped", f"{each.op}: it has no row for {where}, and is left out", each.place, op=each.op)
 
 
 def _backend(core: str) -> str:
@@ -100,27 +144,26 @@ def _cells(rows: Sequence[Row]) -> str:
     return repr([[(key, cell.dtypes, cell.quant, cell.layout) for key, cell in row.cells.items()] for row in rows])
 
 
-def _ops(
-    catalog: Catalog, registry: Registry, report: list[Diagnostic]
-) -> Iterator[tuple[str, str, Sheet | None, Place]]:
+def _candidates(catalog: Catalog, registry: Registry, report: list[Diagnostic]) -> Iterator[_Candidate]:
     """The newest sheet of each op, and then the ops that only tables list."""
     newest: dict[tuple[str, str], Sheet] = {}
     for sheet in sorted(catalog.sheets, key=lambda sheet: sheet.since):
         for op in sheet.ops:
             if older := newest.get((sheet.domain, op)):
-                message = f"{op}: the format has no versions, so only the sheet since {sheet.since} is exported"
-                report.append(Diagnostic("note", "export-dropped", message, older.place))
+                cause = f"{op}: the format has no versions, so only the sheet since {sheet.since} is exported"
+                report.append(a_note("export-dropped", cause, older.place, op=op, since=sheet.since))
             newest[sheet.domain, op] = sheet
-    yield from ((*key, sheet, sheet.place) for key, sheet in newest.items())
+    for (domain, op), sheet in newest.items():
+        yield _Candidate(domain, op, sheet, sheet.place)
     places = {key: table.place for table in catalog.tables for key in table.ops if key not in newest}
     for (domain, op), place in places.items():
         if history(domain, op):
-            yield domain, op, None, place
+            yield _Candidate(domain, op, None, place)
         elif rule := registry.find(domain, op):
-            yield domain, op, rule.sheet, place
+            yield _Candidate(domain, op, rule.sheet, place)
         else:
-            message = f"{op}: a core table lists it, but it has no sheet, so it is left out\nAdd its sheet with --ops."
-            report.append(Diagnostic("warning", "export-dropped", message, place))
+            cause = f"{op}: a core table lists it, but it has no sheet, so it is left out"
+            report.append(a_warning("export-dropped", cause, place, help="Add its sheet with --ops.", op=op))
 
 
 snpe = Vendor(snpe_udo.NAME, "snpe/", tuple(snpe_udo.CORES), False, snpe_udo.write)

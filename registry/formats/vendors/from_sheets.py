@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+
+from onnx.defs import OpSchema
 
 from ... import dtypes
 from ...cores.core import quantisable
@@ -14,52 +15,59 @@ from ...language.pattern import ContainerForm, tensor_forms, walk
 from ...onnx_defs import DEFAULT_DOMAIN, history
 from ...sheets.records import Attribute, Port, Row, Sheet
 from ...sheets.signature import heads, port_dtypes, standard_attributes
-from .definition import Definition, Notes, Option, Parameter, Slot, Use, Variant, unique
+from .definition import Definition, Notes, Option, Parameter, Use, Variant, VendorTensor, agreed, on_core, unique
 
 Rows = Mapping[str | None, Sequence[Row]]  # by the format's name for the core
 
 
 @dataclass(frozen=True, slots=True)
-class _Tensor:
-    slot: Slot
+class _KeyedTensor:
+    """A tensor, with what it takes to apply a row to it."""
+
+    slot: VendorTensor
     keys: tuple[str, ...]  # that rows may call it by
     use: Use  # before any row narrows it; no options stand for all
 
 
 def flatten(domain: str, op: str, sheet: Sheet | None, rows: Rows, place: Place, notes: Notes) -> Definition:
     """A standard op takes its tensors and attributes from onnx, and needs no sheet."""
-    schemas = history(domain, op)
-    if schemas:
-        inputs, outputs = _standard_tensors(schemas[0], sheet, [row for listed in rows.values() for row in listed])
+    if schemas := history(domain, op):
+        keys = {key for listed in rows.values() for row in listed for key in row.cells}
+        inputs = _standard_tensors(schemas[0], "input", sheet, keys)
+        outputs = _standard_tensors(schemas[0], "output", sheet, keys)
         attributes = list(standard_attributes(schemas[0]).values())
     else:
         assert sheet
-        inputs, outputs = (
-            [_sheet_tensor(sheet, port, f"{side}.{index}") for index, port in enumerate(ports)]
-            for side, ports in (("input", sheet.inputs), ("output", sheet.outputs))
-        )
+        inputs = [_sheet_tensor(sheet, port, f"input.{index}") for index, port in enumerate(sheet.inputs)]
+        outputs = [_sheet_tensor(sheet, port, f"output.{index}") for index, port in enumerate(sheet.outputs)]
         attributes = list(sheet.attributes.values())
-    if odd := [item.outside for item in attributes if item.type.startswith("graph") or item.type == "tensors"]:
-        raise fault("export-unsupported", f"{op}: vendors' files have no type for its attribute `{odd[0]}`", place)
+    for item in attributes:
+        if item.type.startswith("graph") or item.type == "tensors":
+            cause = f"{op}: vendors' files have no type for its attribute `{item.outside}`"
+            raise fault("export-unsupported", cause, place, op=op, attribute=item.outside)
+    if domain == DEFAULT_DOMAIN:
+        domain = ""
     definition = Definition(
         op,
-        "" if domain == DEFAULT_DOMAIN else domain,
+        domain,
         tuple(tensor.slot for tensor in inputs),
         tuple(tensor.slot for tensor in outputs),
         tuple(map(_parameter, attributes)),
         (),
         place,
-        sheet.doc if sheet else "",
-        sheet.vendor if sheet else {},
     )
-    lost: dict[str, object] = dict(_lost(sheet)) if sheet else {}
+    lost: dict[str, object] = {}
+    if sheet:
+        definition = replace(definition, doc=sheet.doc, vendor=sheet.vendor)
+        lost |= _lost(sheet)
     variants = [
         _variant(definition, core, row, inputs + outputs, attributes, lost)
         for core, listed in rows.items()
         for row in listed
     ]
     if not any(variants):
-        raise fault("export-unsupported", f"{op}: none of its rows can match\nRun `opsheet validate` on it.", place)
+        help = "Run `opsheet validate` on it."
+        raise fault("export-unsupported", f"{op}: none of its rows can match", place, help=help, op=op)
     notes.dropped(definition, lost)
     return replace(definition, variants=tuple(unique(filter(None, variants))))
 
@@ -83,52 +91,63 @@ def _parameter(item: Attribute) -> Parameter:
     return Parameter(item.outside, item.type, item.required, default, item.choices, item.doc, item.vendor or {})
 
 
-def _sheet_tensor(sheet: Sheet, port: Port, position: str) -> _Tensor:
+def _sheet_tensor(sheet: Sheet, port: Port, position: str) -> _KeyedTensor:
     if any(isinstance(form, ContainerForm) for form in walk(port.pattern.form)):
-        message = f"{sheet.ops[0]}: `{port.outside}` is {port.pattern}, and vendors' files have only tensors"
-        raise fault("export-unsupported", message, port.place)
+        cause = f"{sheet.ops[0]}: `{port.outside}` is {port.pattern}, and vendors' files have only tensors"
+        raise fault("export-unsupported", cause, port.place, op=sheet.ops[0], tensor=port.outside)
     whole = next((other for other in sheet.inputs if heads(port) == [other.name]), port)  # the output is that input
-    ranks = {
-        None if form.items is None or any(item.star for item in form.items) else len(form.items)
-        for form in tensor_forms(whole.pattern)
-    }
-    rank = int(port.rank.text) if port.rank and port.rank.text.isdecimal() else ranks.pop() if len(ranks) == 1 else None
+    rank = _fixed_rank(whole)
+    if port.rank and port.rank.text.isdecimal():
+        rank = int(port.rank.text)
     variables = [head for head in heads(whole) if head in sheet.names]
-    tie = variables[0] if variables and variables == heads(whole)[:1] == heads(whole) else None
+    tie = None
+    if len(variables) == len(heads(whole)) == 1:
+        tie = variables[0]
     use = Use(tuple(map(Option, port_dtypes(sheet, whole))), port.layout, rank, port.static, tie)
-    slot = Slot(port.outside, port.optional, port.variadic is not None, port.doc, port.vendor)
-    return _Tensor(slot, (port.name, port.outside, position, *variables), use)
+    slot = VendorTensor(port.outside, port.optional, port.variadic is not None, port.doc, port.vendor)
+    return _KeyedTensor(slot, (port.name, port.outside, position, *variables), use)
 
 
-def _standard_tensors(schema: Any, sheet: Sheet | None, rows: Sequence[Row]) -> list[list[_Tensor]]:
-    sides = []
-    keys = {key for row in rows for key in row.cells}
-    for side in ("input", "output"):
-        formals, ports = list(getattr(schema, f"{side}s")), getattr(sheet, f"{side}s", ())
-        # Rows may spell out the tensors of a variadic one, by position.
-        spelt = max((int(key.split(".")[1]) + 1 for key in keys if re.fullmatch(rf"{side}\.\d\d?", key)), default=0)
-        spelt = spelt if spelt >= len(formals) and formals and formals[-1].option.name == "Variadic" else 0
-        tensors = []
-        for index, formal in enumerate(formals + formals[-1:] * (spelt - len(formals))):
-            names = (dtypes.canonical(text) for text in sorted(formal.types))
-            variadic = formal.option.name == "Variadic"
-            name = f"{formal.name}{index}" if variadic and spelt else formal.name
-            slot = Slot(name, formal.option.name == "Optional", variadic and not spelt)
-            own = (ports[index].name, *heads(ports[index])) if index < len(ports) else ()
-            use = Use(tuple(Option(name) for name in names if name), tie=formal.type_str)
-            tensors.append(_Tensor(slot, (formal.name, formal.type_str, f"{side}.{index}", *own), use))
-        # Optional tensors at the end that no row names are left out, as the file that the rows came from had them.
-        while len(tensors) > 1 and tensors[-1].slot.optional and keys and not keys.intersection(tensors[-1].keys):
-            tensors.pop()
-        sides.append(tensors)
-    return sides
+def _fixed_rank(port: Port) -> int | None:
+    """The rank that every form of its pattern has."""
+    ranks = []
+    for form in tensor_forms(port.pattern):
+        if form.items is None or any(item.star for item in form.items):
+            return None
+        ranks.append(len(form.items))
+    return agreed(ranks)
+
+
+def _standard_tensors(schema: OpSchema, side: str, sheet: Sheet | None, keys: set[str]) -> list[_KeyedTensor]:
+    """The tensors of one side, "input" or "output". `keys` are those that the op's rows have."""
+    formals, ports = list(getattr(schema, f"{side}s")), getattr(sheet, f"{side}s", ())
+    # Rows may spell out the tensors of a variadic one, by position.
+    count = max((int(key.split(".")[1]) + 1 for key in keys if re.fullmatch(rf"{side}\.\d\d?", key)), default=0)
+    spelt_out = 0 < len(formals) <= count and formals[-1].option.name == "Variadic"
+    if spelt_out:
+        formals += [formals[-1]] * (count - len(formals))
+    tensors = []
+    for index, formal in enumerate(formals):
+        slot = VendorTensor(formal.name, formal.option.name == "Optional", formal.option.name == "Variadic")
+        if slot.variadic and spelt_out:
+            slot = VendorTensor(f"{formal.name}{index}")
+        own = [formal.name, formal.type_str, f"{side}.{index}"]
+        if index < len(ports):
+            own += [ports[index].name, *heads(ports[index])]
+        names = (dtypes.canonical(text) for text in sorted(formal.types))
+        use = Use(tuple(Option(name) for name in names if name), tie=formal.type_str)
+        tensors.append(_KeyedTensor(slot, tuple(own), use))
+    # Optional tensors at the end that no row names are left out, as the file that the rows came from had them.
+    while len(tensors) > 1 and tensors[-1].slot.optional and keys and not keys.intersection(tensors[-1].keys):
+        tensors.pop()
+    return tensors
 
 
 def _variant(
     op: Definition,
     core: str | None,
     row: Row,
-    tensors: Sequence[_Tensor],
+    tensors: Sequence[_KeyedTensor],
     attributes: Sequence[Attribute],
     lost: dict[str, object],
 ) -> Variant | None:
@@ -147,36 +166,39 @@ def _variant(
     for tensor, use in zip(tensors, uses):
         lists = [other.options for other in uses if use.tie and other.tie == use.tie and other.options] or [use.options]
         if not lists[0]:
-            message = (
-                f"{op.op}: `{tensor.slot.name}` may have any dtype{f' on {core}' if core else ''}, "
-                "and the file must list them\nList its dtypes under `types`, or in a row under `cores`."
-            )
-            raise fault("export-dtype", message, op.place)
+            name = tensor.slot.name
+            cause = f"{op.op}: `{name}` may have any dtype{on_core(core)}, and the file must list them"
+            help = "List its dtypes under `types`, or in a row under `cores`."
+            raise fault("export-dtype", cause, op.place, help=help, op=op.op, tensor=name)
         options = tuple(option for option in lists[0] if all(option in others for others in lists))
         # Tied tensors with no dtype in common can still meet as floats, each behind its own quantisation.
         if not options and all(quantisable(option.dtype) for option in use.options):
             tied.append(replace(use, tie=None))
         else:
             tied.append(replace(use, options=options))
-    only = tuple(fixed[text] for text in texts if text in fixed)
-    return Variant(core, tuple(tied), only) if all(use.options for use in tied) else None
+    if not all(use.options for use in tied):
+        return None
+    return Variant(core, tuple(tied), tuple(fixed[text] for text in texts if text in fixed))
 
 
-def _narrowed(tensor: _Tensor, row: Row) -> Use:
+def _narrowed(tensor: _KeyedTensor, row: Row) -> Use:
+    """The tensor's use, with all that the row's cells ask of it."""
     cells = [cell for key, cell in row.cells.items() if key in tensor.keys]
     lists = [cell.dtypes for cell in cells if cell.dtypes]
     quantised = any(cell.quant for cell in cells)
-    options = tensor.use.options
+    options, tie = tensor.use.options, tensor.use.tie
     if lists:
         names = [name for name in lists[0] if all(name in others for others in lists)] or list(lists[-1])
         asked = tuple(Option(name, quantised and quantisable(name)) for name in names)
         options = tuple(option for option in asked if option.quantised or option in (options or asked)) or asked
     # Each tensor is quantised by itself, so a variable ties only plain dtypes.
-    loose = any(option.quantised for option in options) and sum(not option.quantised for option in options) < 2
+    plain = [option for option in options if not option.quantised]
+    if len(plain) < 2 and any(option.quantised for option in options):
+        tie = None
     return replace(
         tensor.use,
         options=options,
         layout=next((cell.layout for cell in cells if cell.layout), tensor.use.layout),
         static=tensor.use.static or any(cell.static for cell in cells),
-        tie=None if loose else tensor.use.tie,
+        tie=tie,
     )

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import difflib
-import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, OpsheetError, Place, fault
 from . import cann_json, located_json, qnn_xml_read, snpe_udo
-from .definition import Definition, Notes, Parameter, Slot, malformed, mapping_at, unique
-from .to_sheets import documents
+from .definition import Definition, Notes, Parameter, VendorTensor, agreed, malformed, mapping_at, unique
+from .to_sheets import NamedDocument, documents
 
 MAX_BYTES = 8 * 2**20
 _FORMATS = "Give an SNPE UDO file (JSON), a QNN op package (XML) or a CANN op prototype (JSON)."
@@ -24,10 +24,16 @@ _FIELDS = (
 )
 
 
+class Imported(NamedTuple):
+    documents: list[NamedDocument]
+    ops: list[str]
+    notes: list[Diagnostic]  # on what was not kept
+
+
 def import_files(
     paths: Iterable[str | os.PathLike[str]], domain: str | None = None, core: str | None = None
-) -> tuple[list[tuple[str, Any]], list[str], list[Diagnostic]]:
-    """The named documents, the ops, and notes on what was not kept. Raises with the faults of every file."""
+) -> Imported:
+    """Raises with the faults of every file."""
     notes, ops, faults = Notes(), list[Definition](), list[Diagnostic]()
     for path in paths:
         try:
@@ -37,119 +43,150 @@ def import_files(
     if faults:
         raise OpsheetError(*faults)
     ops = merge([_adopt(op, domain, core, notes) for op in ops], notes)
-    return documents(ops, notes), [op.op for op in ops], notes
+    return Imported(documents(ops, notes), [op.op for op in ops], notes)
 
 
 def _bytes(path: Path) -> bytes:
+    place = Place(str(path))
     try:
         with open(path, "rb") as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise fault("cannot-read", f"can't read this file: {error.strerror}\n{_FORMATS}", Place(str(path))) from error
+        reason = str(error.strerror)
+        raise fault("cannot-read", f"can't read this file: {reason}", place, help=_FORMATS, reason=reason) from error
     if len(data) > MAX_BYTES:
-        raise fault("not-a-definition", f"this file is over {MAX_BYTES // 2**20} MB\n{_FORMATS}", Place(str(path)))
+        cause = f"this file is over {MAX_BYTES // 2**20} MB"
+        raise fault("not-a-definition", cause, place, help=_FORMATS, limit=MAX_BYTES)
     return data
 
 
 def read(data: bytes, file: str, notes: Notes) -> list[Definition]:
-    encoding = json.detect_encoding(data)
-    start = data.decode(encoding, errors="replace").lstrip()[:1]
+    """The first visible ASCII sign tells XML from JSON. The encoding is left to their parsers."""
+    first = re.search(rb"[!-~]", data)
+    if first is None:
+        raise fault("not-a-definition", "this file is empty", Place(file), help=_FORMATS)
     try:
-        if start == "<":
+        if first[0] == b"<":
             return qnn_xml_read.read(qnn_xml_read.parse(data.lstrip(), file), notes)
-        if start in ("[", "{", "/"):
-            root = located_json.parse(data.decode(encoding), file)
-            for module in (snpe_udo, cann_json):
-                if module.recognises(root):
-                    return module.read(root, notes)
+        if first[0] in b"[{/":  # A comment gets the JSON parser's own message.
+            return _read_json(data, file, notes)
     except OpsheetError:
         raise
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise malformed(f"this is not {encoding.upper()} text\nSave the file as UTF-8.", Place(file, line)) from error
     except (RecursionError, ValueError) as error:  # Python limits the digits of an integer.
         raise malformed("this file is nested too deeply, or has too long a number", Place(file)) from error
-    what = "has neither `Operators` nor `op`" if start in ("[", "{") else "is not JSON or XML" if start else "is empty"
-    raise fault("not-a-definition", f"this file {what}\n{_FORMATS}", Place(file))
+    raise fault("not-a-definition", "this file is not JSON or XML", Place(file), help=_FORMATS)
+
+
+def _read_json(data: bytes, file: str, notes: Notes) -> list[Definition]:
+    root = located_json.parse(data, file)
+    if snpe_udo.recognises(root):
+        return snpe_udo.read(root)
+    if cann_json.recognises(root):
+        return cann_json.read(root, notes)
+    raise fault("not-a-definition", "this file has neither `Operators` nor `op`", Place(file), help=_FORMATS)
 
 
 def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -> Definition:
+    """Checks what no format's reader does, and applies the user's --domain and --core."""
     if core and all(variant.core for variant in op.variants):
-        notes.add("import-skipped", op, f"the file names its cores, so `--core {core}` is not used")
+        notes.add("import-skipped", op, f"the file names its cores, so `--core {core}` is not used", core=core)
     names = [item.name for item in op.parameters]
-    if repeated := [name for index, name in enumerate(names) if name in names[:index]]:
-        raise malformed(f"{op.op} has two parameters named `{repeated[0]}`\nRename one.", op.place)
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            cause = f"{op.op} has two parameters named `{name}`"
+            raise malformed(cause, op.place, help="Rename one.", op=op.op, parameter=name)
     _note_doubts(op, notes)
-    for side, slots in (("inputs", op.inputs), ("outputs", op.outputs)):
-        if len(lists := [f"`{slot.name}`" for slot in slots if slot.variadic]) > 1:
-            message = f"the {side} {' and '.join(lists)} are lists, and an ONNX node can't say where each ends"
-            notes.add("ambiguous-node", op, f"{message}\nTo use the sheet on a model, keep `variadic` on only one.")
+    _note_lists(op, "inputs", op.inputs, notes)
+    _note_lists(op, "outputs", op.outputs, notes)
+    if domain is None:
+        domain = op.domain
+    if domain == "ai.onnx":
+        domain = ""
     variants = tuple(replace(variant, core=variant.core or core) for variant in op.variants)
-    domain = op.domain if domain is None else domain
-    return replace(op, domain="" if domain == "ai.onnx" else domain, variants=variants)
+    return replace(op, domain=domain, variants=variants)
+
+
+def _note_lists(op: Definition, side: str, slots: Sequence[VendorTensor], notes: Notes) -> None:
+    lists = tuple(slot.name for slot in slots if slot.variadic)
+    if len(lists) > 1:
+        cause = f"the {side} `{'` and `'.join(lists)}` are lists, and an ONNX node can't say where each ends"
+        help = "To use the sheet on a model, keep `variadic` on only one."
+        notes.add("ambiguous-node", op, cause, help=help, tensors=lists)
 
 
 def _note_doubts(op: Definition, notes: Notes) -> None:
     """What is only carried under `vendor`, though its author likely meant it to count."""
-    items: list[Slot | Parameter] = [*op.slots, *op.parameters]
+    items: list[VendorTensor | Parameter] = [*op.slots, *op.parameters]
     owners = [mapping_at(op.vendor, snpe_udo.NAME, "fields"), mapping_at(op.vendor, cann_json.NAME)]
     owners += [mapping_at(item.vendor, name) for item in items for name in (snpe_udo.NAME, cann_json.NAME)]
     for key in (key for fields in owners for key in fields if key not in _FIELDS):
         for match in difflib.get_close_matches(key.lower()[:100], _FIELDS, n=1, cutoff=0.75):
-            notes.add("import-skipped", op, f"the field `{key}` is not known\nDid you mean `{match}`?")
+            notes.add("import-skipped", op, f"the field `{key}` is not known", help=f"Did you mean `{match}`?", key=key)
     for item in op.parameters:
-        kept = {key: value for fields in item.vendor.values() for key, value in fields.items()}
+        kept = {key: value for name in item.vendor for key, value in mapping_at(item.vendor, name).items()}
         if not item.required and (given := kept.get("default_value", kept.get("Default"))) is not None:
-            message = f"`{given!s:.60}` is no default for `{item.name}` as {item.type}, and is only kept under `vendor`"
-            notes.add("import-skipped", op, message)
+            cause = f"`{given!s:.60}` is no default for `{item.name}` as {item.type}, and is only kept under `vendor`"
+            notes.add("import-skipped", op, cause, parameter=item.name, value=str(given))
 
 
 def merge(ops: Sequence[Definition], notes: Notes) -> list[Definition]:
+    """One definition for each op. A file with no domain joins the op of that name, if others give it just one."""
     merged: dict[tuple[str | None, str], Definition] = {}
     for op in ops:
-        # A file with no domain joins the op of that name, if another file gives it just one.
-        domains = unique(other.domain for other in ops if other.op == op.op and other.domain is not None)
-        op = replace(op, domain=domains[0]) if op.domain is None and len(domains) == 1 else op
-        key = op.domain, op.op
-        merged[key] = _join(merged[key], op, notes) if key in merged else op
+        if op.domain is None:
+            op = replace(op, domain=agreed(each.domain for each in ops if each.op == op.op and each.domain is not None))
+        if earlier := merged.get((op.domain, op.op)):
+            op = _join(earlier, op, notes)
+        merged[op.domain, op.op] = op
     return list(merged.values())
+
+
+def _conflict(first: Definition, second: Definition, cause: str) -> OpsheetError:
+    help = "If they are two ops, import each file by itself, with a --domain of its own."
+    cause = f"{second.op} {cause} at {first.place}"
+    return fault("import-conflict", cause, second.place, help=help, op=second.op, other=str(first.place))
+
+
+def _counts(op: Definition) -> str:
+    return f"{len(op.inputs)} inputs and {len(op.outputs)} outputs"
 
 
 def _join(first: Definition, second: Definition, notes: Notes) -> Definition:
     """Tensors match by position, since their names are often placeholders."""
-
-    def conflict(cause: str) -> OpsheetError:
-        step = "If they are two ops, import each file by itself, with a --domain of its own."
-        return fault("import-conflict", f"{second.op} {cause} at {first.place}\n{step}", second.place)
-
-    def counts(op: Definition) -> str:
-        return f"{len(op.inputs)} inputs and {len(op.outputs)} outputs"
-
-    if counts(first) != counts(second):
-        raise conflict(f"has {counts(second)} here, but {counts(first)}")
-    parameters: dict[str, Parameter] = {}
-    theirs = {item.name: item for item in second.parameters}
-    for item in (*first.parameters, *second.parameters):
-        other = theirs.get(item.name, item)
-        if other.type != item.type:
-            raise conflict(f"has `{item.name}` as {other.type} here, but as {item.type}")
-        shared = item.name in theirs and any(own.name == item.name for own in first.parameters)
-        if not shared or (item.default, item.required) != (other.default, other.required):
-            notes.add("import-merged", second, f"the files differ on `{item.name}`, so it is optional in the sheet")
-        choices = tuple(unique(item.choices + other.choices)) if item.choices and other.choices else None
-        required = shared and item.required and other.required
-        parameters.setdefault(item.name, replace(item, required=required, choices=choices))
+    if len(first.inputs) != len(second.inputs) or len(first.outputs) != len(second.outputs):
+        raise _conflict(first, second, f"has {_counts(second)} here, but {_counts(first)}")
     return replace(
         first,
         inputs=tuple(map(_join_slots, first.inputs, second.inputs)),
         outputs=tuple(map(_join_slots, first.outputs, second.outputs)),
-        parameters=tuple(parameters.values()),
+        parameters=_join_parameters(first, second, notes),
         variants=tuple(unique(first.variants + second.variants)),
         doc=first.doc or second.doc,
         vendor={**second.vendor, **first.vendor},
     )
 
 
-def _join_slots(a: Slot, b: Slot) -> Slot:
+def _join_parameters(first: Definition, second: Definition, notes: Notes) -> tuple[Parameter, ...]:
+    """Parameters match by name. One stays required only if both files require it."""
+    ours = {item.name: item for item in first.parameters}
+    theirs = {item.name: item for item in second.parameters}
+    joined = []
+    for name in ours | theirs:
+        item = ours.get(name) or theirs[name]
+        other = theirs.get(name, item)
+        if other.type != item.type:
+            raise _conflict(first, second, f"has `{name}` as {other.type} here, but as {item.type}")
+        in_both = name in ours and name in theirs
+        if not in_both or item.default != other.default or item.required != other.required:
+            cause = f"the files differ on `{name}`, so it is optional in the sheet"
+            notes.add("import-merged", second, cause, parameter=name)
+        choices = None
+        if item.choices and other.choices:
+            choices = tuple(unique(item.choices + other.choices))
+        joined.append(replace(item, required=in_both and item.required and other.required, choices=choices))
+    return tuple(joined)
+
+
+def _join_slots(a: VendorTensor, b: VendorTensor) -> VendorTensor:
     optional, variadic = a.optional or b.optional, a.variadic or b.variadic
-    return Slot(a.name or b.name, optional, variadic, a.doc or b.doc, {**b.vendor, **a.vendor})
+    return VendorTensor(a.name or b.name, optional, variadic, a.doc or b.doc, {**b.vendor, **a.vendor})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import cast
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from xml.parsers import expat
 
@@ -11,17 +11,18 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from ... import dtypes
-from ...diagnostics import Place, fault, suggest
+from ...diagnostics import Place, fault, suggestion
 from .definition import (
     Definition,
     Notes,
     Option,
     Parameter,
-    Slot,
     Use,
     Variant,
+    VendorTensor,
     carried,
     malformed,
+    on_core,
     typed_default,
     unique,
 )
@@ -52,77 +53,82 @@ _CHILDREN = {
 }
 
 
-class Node(Element):
+class XmlElement(Element):
     """An element that knows its line."""
 
     place: Place
 
-    def all(self, path: str) -> list[Any]:
-        return self.findall(path)
+    def all(self, path: str) -> list[XmlElement]:
+        return cast(list[XmlElement], self.findall(path))
 
     def word(self, path: str = ".", *, required: bool = False) -> str:
         text = " ".join((self.findtext(path) or "").split())
         if required and not text:
-            raise malformed(f"<{self.tag}> has no <{path}>\nAdd it to the element that starts here.", self.place)
+            help = "Add it to the element that starts here."
+            raise malformed(f"<{self.tag}> has no <{path}>", self.place, help=help, element=self.tag, child=path)
         return text
 
     def flag(self, path: str, *, default: bool = False) -> bool:
         value = typed_default(self.word(path) or default, "bool")
-        if value is None:
-            raise malformed(f"<{path}> must be true or false, not `{self.word(path):.60}`", self.place)
+        if not isinstance(value, bool):
+            raise malformed(f"<{path}> must be true or false, not `{self.word(path):.60}`", self.place, element=path)
         return value
 
 
-def parse(data: bytes, file: str) -> Node:
-    def node(tag: str, attributes: dict[str, str]) -> Node:
-        made = Node(tag.rpartition("}")[2], {key: value for key, value in attributes.items() if "}" not in key})
-        made.place = Place(file, parser.parser.CurrentLineNumber)
+def parse(data: bytes, file: str) -> XmlElement:
+    def here() -> Place:
+        return Place(file, parser.parser.CurrentLineNumber)
+
+    def element(tag: str, attributes: dict[str, str]) -> XmlElement:
+        """Without namespaces."""
+        made = XmlElement(tag.rpartition("}")[2], {key: value for key, value in attributes.items() if "}" not in key})
+        made.place = here()
         return made
 
-    parser: Any = DefusedXMLParser(target=TreeBuilder(element_factory=node))
+    parser = DefusedXMLParser(target=TreeBuilder(element_factory=element))
     try:
         parser.feed(data)
-        return parser.close()
+        return cast(XmlElement, parser.close())
     except DefusedXmlException as error:
-        message = "this XML declares entities, which are not read\nWrite their text in place, and drop the DOCTYPE."
-        raise fault("xml-entities", message, Place(file, parser.parser.CurrentLineNumber)) from error
+        help = "Write their text in place, and drop the DOCTYPE."
+        raise fault("xml-entities", "this XML declares entities, which are not read", here(), help=help) from error
     except ParseError as error:
         line, column = error.position
-        raise malformed(f"this is not XML: {expat.ErrorString(error.code)}", Place(file, line, column + 1)) from error
+        reason = str(expat.ErrorString(error.code))
+        raise malformed(f"this is not XML: {reason}", Place(file, line, column + 1), reason=reason) from error
     except (LookupError, ValueError) as error:
-        raise malformed(
-            f"can't read the encoding that the XML declares: {error}\nUse UTF-8.", Place(file, 1)
-        ) from error
+        cause = f"can't read the encoding that the XML declares: {error}"
+        raise malformed(cause, Place(file, 1), help="Use UTF-8.", reason=str(error)) from error
 
 
-def read(root: Node, notes: Notes) -> list[Definition]:
+def read(root: XmlElement, notes: Notes) -> list[Definition]:
     if root.tag != "OpDefCollection":
-        message = f"the root element is <{root.tag}>, but that of a QNN op package is <OpDefCollection>"
-        raise fault("not-a-definition", message, root.place)
+        cause = f"the root element is <{root.tag}>, but that of a QNN op package is <OpDefCollection>"
+        raise fault("not-a-definition", cause, root.place, element=root.tag)
     ops = [_read_op(op, root) for op in root.all("OpDefList/OpDef")]
     if not ops:
         raise malformed("this package has no <OpDef> in an <OpDefList>", root.place)
-    for parent in root.iter():
+    for parent in [root, *root.all(".//*")]:
         known = _CHILDREN.get(parent.tag, "").split()
-        for child in parent:
+        for child in parent.all("*"):
             if known and child.tag not in known:
-                line = child.place.line  # type: ignore[attr-defined]
-                notes.add(
-                    "import-skipped", ops[0], f"<{child.tag}> in line {line} is not known{suggest(child.tag, known)}"
-                )
+                cause = f"<{child.tag}> in line {child.place.line} is not known"
+                notes.add("import-skipped", ops[0], cause, help=suggestion(child.tag, known), element=child.tag)
     names = [op.op for op in ops]
-    for name in root.all("*/SupplementalOpDef/Name") + root.all("*/SupportedOps/OpName"):
-        if name.word() not in names:
-            message = f"line {name.place.line} names `{name.word()}`, which the file does not define"
-            notes.add("import-skipped", ops[0], message + suggest(name.word(), names))
+    for mention in root.all("*/SupplementalOpDef/Name") + root.all("*/SupportedOps/OpName"):
+        if (name := mention.word()) not in names:
+            cause = f"line {mention.place.line} names `{name}`, which the file does not define"
+            notes.add("import-skipped", ops[0], cause, help=suggestion(name, names), name=name)
     return ops
 
 
-def _read_op(op: Node, root: Node) -> Definition:
+def _read_op(op: XmlElement, root: XmlElement) -> Definition:
     name = op.word("Name", required=True)
     if not op.all("Output"):
-        raise malformed(f"`{name}` has no <Output>", op.place)
-    backends: dict[str, list[Node]] = {item.word().upper(): [] for item in op.all("SupportedBackend") if item.word()}
+        raise malformed(f"`{name}` has no <Output>", op.place, op=name)
+    backends: dict[str, list[XmlElement]] = {
+        item.word().upper(): [] for item in op.all("SupportedBackend") if item.word()
+    }
     for extra in root.all("SupplementalOpDefList"):
         if not (backend := extra.get("Backend", "").strip().upper()):
             raise malformed("<SupplementalOpDefList> has no `Backend`", extra.place)
@@ -130,7 +136,8 @@ def _read_op(op: Node, root: Node) -> Definition:
         if own or name in [item.word() for item in extra.all("SupportedOps/OpName")]:
             backends.setdefault(backend, []).extend(own)
     if odd := [backend for backend in backends if not re.fullmatch(r"[\w.-]+", backend)]:
-        raise malformed(f"`{odd[0]:.60}` is no name of a backend\nName one in each element, such as HTP.", op.place)
+        help = "Name one in each element, such as HTP."
+        raise malformed(f"`{odd[0]:.60}` is no name of a backend", op.place, help=help, backend=odd[0])
     kept = {
         "package": {key: value for key, value in root.attrib.items() if key != "Domain"},
         "Code": op.word("Description/Code"),
@@ -151,42 +158,42 @@ def _read_op(op: Node, root: Node) -> Definition:
     )
 
 
-def _versions(tensor: Node, supplements: list[Node]) -> list[Node]:
+def _versions(tensor: XmlElement, supplements: list[XmlElement]) -> list[XmlElement]:
     """What the supplements say of a tensor, and then the tensor itself."""
     found = (item for supplement in supplements for item in supplement.all(tensor.tag))
     return [*(item for item in found if item.word("Name") == tensor.word("Name")), tensor]
 
 
-def _options(versions: list[Node], backend: str) -> tuple[Option, ...]:
+def _options(versions: list[XmlElement], backend: str) -> tuple[Option, ...]:
+    """The dtypes of the first version that lists some."""
     for version in versions:
         items = [item for item in version.all("Datatype") if item.word().upper() != SPECIFIC]
         for item in items:
             if (word := item.word().upper().removeprefix(PREFIX)) not in _SPELLINGS:
-                raise malformed(f"`{item.word():.60}` is not a QNN dtype{suggest(word, DTYPES)}", item.place)
+                cause = f"`{item.word():.60}` is not a QNN dtype"
+                raise malformed(cause, item.place, help=suggestion(word, DTYPES), value=item.word())
         if items:
             return tuple(unique(_SPELLINGS[item.word().upper().removeprefix(PREFIX)] for item in items))
-    message = (
-        f"`{versions[-1].word('Name')}` has no dtype{f' on {backend}' if backend else ''}\n"
-        "Give it a <Datatype>, here or in the backend's <SupplementalOpDef>."
-    )
-    raise malformed(message, versions[-1].place)
+    name = versions[-1].word("Name")
+    help = "Give it a <Datatype>, here or in the backend's <SupplementalOpDef>."
+    raise malformed(f"`{name}` has no dtype{on_core(backend)}", versions[-1].place, help=help, tensor=name)
 
 
-def _rank(tensor: Node) -> int | None:
+def _rank(tensor: XmlElement) -> int | None:
     word = tensor.word("Shape/Rank").upper() or "ND"
     if word not in RANKS:
-        message = f"`{word:.60}` is not a <Rank>\nChoose from: {', '.join(RANKS)}."
-        raise malformed(message, tensor.all("Shape/Rank")[0].place)
+        help = f"Choose from: {', '.join(RANKS)}."
+        raise malformed(f"`{word:.60}` is not a <Rank>", tensor.all("Shape/Rank")[0].place, help=help, value=word)
     return RANKS[word]
 
 
-def _read_variant(op: Node, backend: str, supplements: list[Node]) -> Variant:
-    names = [(item.tag, item.word("Name")) for item in op.all("*")]
+def _read_variant(op: XmlElement, backend: str, supplements: list[XmlElement]) -> Variant:
     for item in (item for supplement in supplements for item in supplement.all("*[Name]")):
-        if (item.tag, item.word("Name")) not in names:
-            known = [name for tag, name in names if tag == item.tag]
-            message = f"`{op.word('Name')}` has no <{item.tag}> named `{item.word('Name')}`"
-            raise malformed(message + suggest(item.word("Name"), known), item.place)
+        name = item.word("Name")
+        known = [own.word("Name") for own in op.all("*") if own.tag == item.tag]
+        if name not in known:
+            cause = f"`{op.word('Name')}` has no <{item.tag}> named `{name}`"
+            raise malformed(cause, item.place, help=suggestion(name, known), op=op.word("Name"), name=name)
     uses = []
     for tensor in op.all("Input") + op.all("Output"):
         versions = _versions(tensor, supplements)
@@ -198,10 +205,13 @@ def _read_variant(op: Node, backend: str, supplements: list[Node]) -> Variant:
         for item in op.all("Parameter")
         if any(version.flag("OnlyDefaultSupported") for version in _versions(item, supplements))
     ]
-    return Variant(f"qnn/{backend.lower()}" if backend else None, tuple(uses), tuple(fixed))
+    core = None
+    if backend:
+        core = f"qnn/{backend.lower()}"
+    return Variant(core, tuple(uses), tuple(fixed))
 
 
-def _kept(tensor: Node) -> dict[str, Any]:
+def _kept(tensor: XmlElement) -> dict[str, object]:
     return {
         "Code": tensor.word("Description/Code"),
         "Constraint": [dict(item.attrib) | {"text": item.word()} for item in tensor.all("Constraint")],
@@ -210,32 +220,55 @@ def _kept(tensor: Node) -> dict[str, Any]:
     }
 
 
-def _read_slot(tensor: Node) -> Slot:
+def _read_slot(tensor: XmlElement) -> VendorTensor:
     optional = not tensor.flag("Mandatory", default=True)
     doc = tensor.word("Description/Content")
-    return Slot(tensor.word("Name"), optional, tensor.flag("Repeated"), doc, carried(NAME, _kept(tensor)))
+    return VendorTensor(tensor.word("Name"), optional, tensor.flag("Repeated"), doc, carried(NAME, _kept(tensor)))
 
 
-def _read_parameter(item: Node, supplements: list[Node]) -> Parameter:
+def _attribute_type(option: Option, rank: int | None) -> str:
+    kind = "int"
+    if option.dtype in ("bool", "string"):
+        kind = option.dtype
+    elif "float" in option.dtype or option.quantised:
+        kind = "float"
+    if rank == 0:
+        return kind
+    if rank != 1:
+        return "tensor"
+    if kind == "bool":
+        return "ints"
+    return f"{kind}s"
+
+
+def _read_parameter(item: XmlElement, supplements: list[XmlElement]) -> Parameter:
+    """An <Enumeration> gives the choices: its names for a string, and their positions for an int."""
     options = _options([item, *_versions(item, supplements)], "")
-    dtype, rank = options[0].dtype, _rank(item)
-    kind = dtype if dtype in ("bool", "string") else "float" if "float" in dtype or options[0].quantised else "int"
-    kind = kind if rank == 0 else f"{'int' if kind == 'bool' else kind}s" if rank == 1 else "tensor"
+    rank = _rank(item)
+    kind = _attribute_type(options[0], rank)
     required = item.flag("Mandatory", default=True)
     enum = [entry.word() for entry in item.all("Enumeration/Enum")]
+    choices: tuple[object, ...] | None = None
+    if enum and kind == "int":
+        choices = tuple(range(len(enum)))
+    elif enum and kind == "string":
+        choices = tuple(enum)
     text = item.word("Default")
-    default = None if required or not text else enum.index(text) if text in enum and kind == "int" else text
-    default = None if default is None else typed_default(default, kind)
-    choices = tuple(range(len(enum)) if kind == "int" else enum if kind == "string" else ()) or None
+    default = None
+    if text and not required:
+        default = typed_default(text, kind)
+        if kind == "int" and text in enum:
+            default = enum.index(text)
     if choices and default not in choices:
         default = None
+    kept = _kept(item)
+    if default is not None:
+        del kept["Default"]
     names = [next(name for name, known in DTYPES.items() if known == option) for option in options]
-    kept = _kept(item) | {
-        "Default": text if default is None else None,
-        "Datatype": None if names == [PARAMETER_DTYPES[kind.removesuffix("s")]] else names,
-        "Rank": item.word("Shape/Rank").upper() if kind == "tensor" and rank else None,
-        "Layout": item.word("Shape/Layout"),
-        "Enumeration": enum,
-    }
+    if names != [PARAMETER_DTYPES[kind.removesuffix("s")]]:
+        kept["Datatype"] = names
+    if kind == "tensor" and rank:
+        kept["Rank"] = item.word("Shape/Rank").upper()
+    kept |= {"Layout": item.word("Shape/Layout"), "Enumeration": enum}
     doc = item.word("Description/Content")
     return Parameter(item.word("Name", required=True), kind, required, default, choices, doc, carried(NAME, kept))

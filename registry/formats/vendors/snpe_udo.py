@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple, TypeGuard
 
 from ...diagnostics import fault
 from . import located_json
@@ -13,9 +13,10 @@ from .definition import (
     Notes,
     Option,
     Parameter,
-    Slot,
     Use,
     Variant,
+    VendorTensor,
+    agreed,
     carried,
     malformed,
     mapping_at,
@@ -23,7 +24,7 @@ from .definition import (
     typed_default,
     unique,
 )
-from .located_json import Fields
+from .located_json import JsonObject
 
 NAME = "snpe-udo"
 CORES = {name: name for name in ("CPU", "GPU", "DSP")}
@@ -42,12 +43,19 @@ _PER_CORE = ("per_core_data_types", "per_core_data_type")  # The guide's prose h
 _PARAMETER_DTYPES = {"float": "FLOAT_32", "floats": "FLOAT_32", "tensor": "FLOAT_32", "string": "STRING"}
 
 
-def recognises(root: Any) -> bool:
+class _Pick(NamedTuple):
+    """The one dtype that the file gives a tensor on a core."""
+
+    data_type: str
+    use: Use
+
+
+def recognises(root: object) -> TypeGuard[JsonObject]:
     return isinstance(root, dict) and any(isinstance(item, dict) and "Operators" in item for item in root.values())
 
 
-def read(root: Fields, notes: Notes) -> list[Definition]:
-    packages = {key: item for key, item in root.items() if isinstance(item, Fields)}
+def read(root: JsonObject) -> list[Definition]:
+    packages = {key: item for key, item in root.items() if isinstance(item, JsonObject)}
     return [
         _read_op(op, {"key": key, "package": package.others("Operators")})
         for key, package in packages.items()
@@ -55,12 +63,13 @@ def read(root: Fields, notes: Notes) -> list[Definition]:
     ]
 
 
-def _read_op(op: Fields, package: dict[str, Any]) -> Definition:
+def _read_op(op: JsonObject, package: dict[str, object]) -> Definition:
     inputs, outputs = op.objects("inputs", required=True), op.objects("outputs", required=True)
     tensors = inputs + outputs
     cores = unique(op.choose(word, CORES, "an SNPE core") for word in op.words("core_types"))
     if not cores:
-        raise malformed('`core_types` is missing or empty\nList the cores, as in "core_types": ["CPU"].', op.place)
+        help = 'List the cores, as in "core_types": ["CPU"].'
+        raise malformed("`core_types` is missing or empty", op.place, help=help)
     variants = []
     for core in cores:
         uses = tuple(_read_use(tensor, core) for tensor in tensors)
@@ -71,7 +80,7 @@ def _read_op(op: Fields, package: dict[str, Any]) -> Definition:
     lists = [_read_parameter(item, scalar=False) for item in op.objects("tensor_params")]
     rest = op.others("type", "inputs", "outputs", "scalar_params", "tensor_params", "core_types")
     return Definition(
-        op.take("type", str),
+        op.text("type", required=True),
         None,
         tuple(map(_read_slot, inputs)),
         tuple(map(_read_slot, outputs)),
@@ -82,21 +91,21 @@ def _read_op(op: Fields, package: dict[str, Any]) -> Definition:
     )
 
 
-def _per_core(tensor: Fields) -> dict[str, Any]:
-    given = tensor.take(_PER_CORE[0], dict, None) or tensor.take(_PER_CORE[1], dict, {})
+def _per_core(tensor: JsonObject) -> dict[str, object]:
+    given = tensor.mapping(_PER_CORE[0]) or tensor.mapping(_PER_CORE[1])
     return {tensor.choose(core, CORES, "an SNPE core"): name for core, name in given.items()}
 
 
-def _read_use(tensor: Fields, core: str) -> Use:
+def _read_use(tensor: JsonObject, core: str) -> Use:
     name = _per_core(tensor).get(core, tensor.get("data_type"))
     if name is None:
-        message = f"this tensor has no dtype on {core}\nGive `data_type`, or add {core} to `per_core_data_types`."
-        raise malformed(message, tensor.place)
+        help = f"Give `data_type`, or add {core} to `per_core_data_types`."
+        raise malformed(f"this tensor has no dtype on {core}", tensor.place, help=help, core=core)
     option = tensor.choose(name, DTYPES, "an SNPE dtype")
-    return Use((option,), tensor.take("tensor_layout", str, None) or None, static=tensor.take("static", bool, False))
+    return Use((option,), tensor.text("tensor_layout") or None, static=tensor.flag("static"))
 
 
-def _quantised(use: Use, tensor: Fields) -> Use:
+def _quantised(use: Use, tensor: JsonObject) -> Use:
     """A static tensor with one dtype for all cores is a table of true integers, unless it says otherwise."""
     (option,) = use.options
     stored = use.static and len(set(map(str, _per_core(tensor).values()))) < 2 and "quantization_mode" not in tensor
@@ -105,84 +114,103 @@ def _quantised(use: Use, tensor: Fields) -> Use:
     return replace(use, options=(Option(option.dtype, True),))
 
 
-def _read_slot(tensor: Fields) -> Slot:
+def _read_slot(tensor: JsonObject) -> VendorTensor:
     rest = tensor.others("name", "data_type", *_PER_CORE, "static", "tensor_layout")
     fixed = str(_per_core(tensor).get("DSP", tensor.get("data_type"))).upper().startswith("FIXED")
-    return Slot(tensor.take("name", str, ""), vendor=carried(NAME, rest | {"fixed": fixed or None}))
+    return VendorTensor(tensor.text("name"), vendor=carried(NAME, rest | {"fixed": fixed or None}))
 
 
-def _read_parameter(item: Fields, *, scalar: bool) -> Parameter:
+def _read_parameter(item: JsonObject, *, scalar: bool) -> Parameter:
     name = item.get("data_type", next(iter(_per_core(item).values()), None))
     if name is None:
-        raise malformed("this parameter has no dtype\nGive `data_type`.", item.place)
+        raise malformed("this parameter has no dtype", item.place, help="Give `data_type`.")
     option = item.choose(name, DTYPES, "an SNPE dtype")
-    kind = "string" if option.dtype == "string" else "float" if "float" in option.dtype else "int"
-    kind += "" if scalar else "s"
+    kind = {"string": "string", "float32": "float", "float16": "float"}.get(option.dtype, "int")
+    if not scalar:
+        kind += "s"
     given = item.get("default_value")
     default = typed_default(given, kind)
-    rest = item.others("name", "data_type", *(["default_value"] if default is not None else []))
+    rest = item.others("name", "data_type")
+    if default is not None:
+        del rest["default_value"]
     if _NAMES[option] != _PARAMETER_DTYPES.get(kind, "INT_32") and "data_type" in item:
         rest["data_type"] = _NAMES[option]
-    return Parameter(item.take("name", str), kind, given is None, default, vendor=carried(NAME, rest))
+    return Parameter(item.text("name", required=True), kind, given is None, default, vendor=carried(NAME, rest))
 
 
 def write(ops: Sequence[Definition], notes: Notes) -> str:
-    root: dict[str, Any] = {}
-    keys: dict[str, str] = {}
+    """An op goes back into the package that it came from, and any other into one named after the first op."""
+    root: dict[str, object] = {}
+    operators: dict[str, list[object]] = {}  # by the name of their package
     for op in ops:
         kept = mapping_at(op.vendor, NAME)
         package = {"UDO_PACKAGE_NAME": f"{ops[0].op}UdoPackage"} | mapping_at(kept, "package")
         name = str(package["UDO_PACKAGE_NAME"])
-        if name not in keys:
-            free = (key for key in (kept.get("key"), *(f"UdoPackage_{n}" for n in range(len(ops) + 1))) if key)
-            keys[name] = next(str(key) for key in free if str(key) not in root)
-            root[keys[name]] = package | {"Operators": []}
-        root[keys[name]]["Operators"].append(_write_op(op, notes))
+        if name not in operators:
+            keys = [str(kept.get("key") or ""), *(f"UdoPackage_{number}" for number in range(len(ops) + 1))]
+            free = next(key for key in keys if key and key not in root)
+            operators[name] = []
+            root[free] = package | {"Operators": operators[name]}
+        operators[name].append(_write_op(op, notes))
     return located_json.write(root)
 
 
-def _write_op(op: Definition, notes: Notes) -> dict[str, Any]:
+def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
     if not op.inputs:
-        raise fault("export-unsupported", f"{op.op}: a UDO needs an input, and this op has none", op.place)
+        raise fault("export-unsupported", f"{op.op}: a UDO needs an input, and this op has none", op.place, op=op.op)
     for slot in op.slots:
         if slot.optional or slot.variadic:
             kind = "variadic" if slot.variadic else "optional"
-            notes.add("export-narrowed", op, f"`{slot.name}` is {kind}; the file has it as one required tensor")
+            cause = f"`{slot.name}` is {kind}; the file has it as one required tensor"
+            notes.add("export-narrowed", op, cause, tensor=slot.name)
     cores = {core: _choose(op, core, notes) for core in unique(variant.core for variant in op.variants)}
-    tensors = [_write_tensor(op, index, cores) for index in range(len(op.slots))]
-    written = {"type": op.op, "inputs": tensors[: len(op.inputs)], "outputs": tensors[len(op.inputs) :]}
+    tensors = [
+        _write_tensor(slot, {core: picks[index] for core, picks in cores.items()})
+        for index, slot in enumerate(op.slots)
+    ]
+    lists = {"inputs": tensors[: len(op.inputs)], "outputs": tensors[len(op.inputs) :]}
     for item in op.parameters:
-        scalar = item.type not in ("ints", "floats", "strings", "tensor")
-        dtype = "STRING" if item.type == "strings" else _PARAMETER_DTYPES.get(item.type, "INT_32")
-        kept = mapping_at(item.vendor, NAME)
-        fields: dict[str, Any] = {"name": item.name} | ({} if kept.keys() & _PER_CORE else {"data_type": dtype}) | kept
-        if item.default is not None:
-            fields["default_value"] = int(item.default) if item.type == "bool" else item.default
-        elif not item.required and "default_value" not in fields:
-            notes.add("export-narrowed", op, f"`{item.name}` has no default, so the file has it as required")
-        written.setdefault("scalar_params" if scalar else "tensor_params", []).append(fields)  # type: ignore[attr-defined]
-    uses = [use for variant in op.variants for use in variant.uses]
+        key = "scalar_params"
+        if item.type in ("ints", "floats", "strings", "tensor"):
+            key = "tensor_params"
+        lists.setdefault(key, []).append(_write_parameter(op, item, notes))
     notes.dropped(
         op,
         {
             "the domain": op.domain,
-            "docs": op.doc or any(item.doc for item in op.slots) or any(item.doc for item in op.parameters),
-            "ranks": any(use.rank is not None for use in uses),
+            "docs": op.has_docs,
+            "ranks": any(use.rank is not None for use in op.uses),
             "choices": any(item.choices for item in op.parameters),
             "limits on attributes": any(variant.defaults_only for variant in op.variants),
         },
     )
-    return mapping_at(op.vendor, NAME, "fields") | written | {"core_types": list(cores)}
+    return {**mapping_at(op.vendor, NAME, "fields"), "type": op.op, **lists, "core_types": list(cores)}
 
 
-def _spell(op: Definition, slot: Slot, option: Option, core: str | None) -> str:
+def _write_parameter(op: Definition, item: Parameter, notes: Notes) -> dict[str, object]:
+    kept = mapping_at(item.vendor, NAME)
+    fields: dict[str, object] = {"name": item.name}
+    if not kept.keys() & _PER_CORE:
+        fields["data_type"] = (_PARAMETER_DTYPES | {"strings": "STRING"}).get(item.type, "INT_32")
+    fields |= kept
+    if isinstance(item.default, bool):
+        fields["default_value"] = int(item.default)
+    elif item.default is not None:
+        fields["default_value"] = item.default
+    elif not item.required and "default_value" not in fields:
+        cause = f"`{item.name}` has no default, so the file has it as required"
+        notes.add("export-narrowed", op, cause, parameter=item.name)
+    return fields
+
+
+def _spell(op: Definition, slot: VendorTensor, option: Option, core: str | None) -> str:
     name = spell(option, _NAMES, op, slot, "SNPE UDO")
     if core == "DSP" and name in ("FIXED_8", "FIXED_16") and not mapping_at(slot.vendor, NAME).get("fixed"):
         return name.replace("FIXED", "UINT")
     return name
 
 
-def _choose(op: Definition, core: str | None, notes: Notes) -> list[tuple[str, Use]]:
+def _choose(op: Definition, core: str | None, notes: Notes) -> list[_Pick]:
     """A core has one dtype for each tensor: the first that its first row allows."""
     rows = [variant.uses for variant in op.variants if variant.core == core]
     spelt = [
@@ -192,24 +220,20 @@ def _choose(op: Definition, core: str | None, notes: Notes) -> list[tuple[str, U
     chosen = [names[0] for names in spelt[0]]
     if any(names != [name] for row in spelt for names, name in zip(row, chosen)):
         picks = ", ".join(f"{slot.name} {name}" for slot, name in zip(op.slots, chosen))
-        message = f"{core} can have one dtype for each tensor, so the file has only the first: {picks}"
-        notes.add("export-narrowed", op, message)
-    return list(zip(chosen, rows[0]))
+        cause = f"{core} can have one dtype for each tensor, so the file has only the first: {picks}"
+        notes.add("export-narrowed", op, cause, core=str(core))
+    return list(map(_Pick, chosen, rows[0]))
 
 
-def _write_tensor(op: Definition, index: int, cores: dict[Any, list[tuple[str, Use]]]) -> dict[str, Any]:
-    slot = op.slots[index]
-    names = {core: row[index][0] for core, row in cores.items()}
-    uses = [row[index][1] for row in cores.values()]
-    fields: dict[str, Any] = {"name": slot.name}
-    if len(set(names.values())) == 1:
-        fields["data_type"] = next(iter(names.values()))
+def _write_tensor(slot: VendorTensor, picks: dict[str | None, _Pick]) -> dict[str, object]:
+    fields: dict[str, object] = {"name": slot.name}
+    if data_type := agreed(pick.data_type for pick in picks.values()):
+        fields["data_type"] = data_type
     else:
-        fields[_PER_CORE[0]] = names
-    if any(use.static for use in uses):
+        fields[_PER_CORE[0]] = {core: pick.data_type for core, pick in picks.items()}
+    if any(pick.use.static for pick in picks.values()):
         fields["static"] = True
-    if layouts := [use.layout for use in uses if use.layout]:
+    if layouts := [pick.use.layout for pick in picks.values() if pick.use.layout]:
         fields["tensor_layout"] = layouts[0]
-    return fields | {
-        key: value for key, value in mapping_at(slot.vendor, NAME).items() if key not in (*fields, "fixed")
-    }
+    kept = mapping_at(slot.vendor, NAME)
+    return fields | {key: value for key, value in kept.items() if key not in fields and key != "fixed"}

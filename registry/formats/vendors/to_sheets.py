@@ -6,15 +6,15 @@ import itertools
 import keyword
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 from ... import dtypes
 from ...cores.core import quantisable
 from ...onnx_defs import DEFAULT_DOMAIN, history
 from ...text.yaml_writer import Commented
-from .definition import Definition, Notes, Parameter, Use, Variant, unique
+from .definition import Definition, Notes, Parameter, Use, Variant, agreed, unique
 
 NO_DOMAIN = "custom"
 NO_CORE = "vendor/default"
@@ -22,20 +22,37 @@ MAX_ROWS = 64  # that one variant becomes
 _RESERVED = {"node", "require", "opsets", "sequence", "optional", "map", *keyword.kwlist, *dtypes.FAMILIES}
 
 
-def documents(ops: Sequence[Definition], notes: Notes) -> list[tuple[str, Any]]:
-    """Each with the name of its op or core."""
-    sheets: list[tuple[str, Any]] = []
-    tables: dict[str, dict[str, Any]] = {}
+class NamedDocument(NamedTuple):
+    name: str  # of its op or core
+    document: Commented | dict[str, object]
+
+
+def documents(ops: Sequence[Definition], notes: Notes) -> list[NamedDocument]:
+    """The sheets, and then the core tables."""
+    sheets: list[NamedDocument] = []
+    tables: list[NamedDocument] = []
+    listed: dict[str, dict[str, object]] = {}  # the `ops` of each core's table
     for op in ops:
         if (keys := _standard_keys(op)) is None:
-            sheets.append((op.op, _sheet(op, notes)))
+            sheets.append(NamedDocument(op.op, _sheet(op, notes)))
             continue
-        message = "it is a standard op, so only its rows are kept, in core tables\nGive --domain to get a sheet."
-        notes.add("import-dropped", op, message)
+        cause = "it is a standard op, so only its rows are kept, in core tables"
+        notes.add("import-dropped", op, cause, help="Give --domain to get a sheet.")
         groups = {key: [index] for index, key in enumerate(keys)}
-        for core, rows in _cores(op, groups, keys, [Use(())] * len(keys), notes).items():
-            tables.setdefault(core, {"core": core, "source": _file_name(op), "ops": {}})["ops"][op.op] = rows
-    return [*sheets, *tables.items()]
+        for core, rows in _cores(op, _Naming(keys, groups, None), [Use(())] * len(keys), notes).items():
+            if core not in listed:
+                listed[core] = {}
+                tables.append(NamedDocument(core, {"core": core, "source": _file_name(op), "ops": listed[core]}))
+            listed[core][op.op] = rows
+    return sheets + tables
+
+
+class _Naming(NamedTuple):
+    """What a sheet or a table calls the parts of an op."""
+
+    tensors: Sequence[str]
+    groups: dict[str, list[int]]  # each key of a row, and the positions of its tensors
+    attributes: dict[str, str] | None  # by parameter; None in a table
 
 
 def _file_name(op: Definition) -> str:
@@ -44,7 +61,9 @@ def _file_name(op: Definition) -> str:
 
 def _standard_keys(op: Definition) -> list[str] | None:
     """onnx's names for the tensors, if this is a standard op."""
-    schemas = () if op.domain or not op.op.isidentifier() else history(DEFAULT_DOMAIN, op.op)
+    if op.domain or not op.op.isidentifier():
+        return None
+    schemas = history(DEFAULT_DOMAIN, op.op)
     if not schemas:
         return None
     keys: list[str] = []
@@ -55,8 +74,11 @@ def _standard_keys(op: Definition) -> list[str] | None:
             variadic = lists[0] and lists[0][-1].option.name == "Variadic" and index >= len(lists[0]) - 1
             if not names and not variadic:
                 return None
-            by_name = len(names) == 1 and (slot.variadic or not variadic) and not names & {*keys}
-            keys.append(names.pop() if by_name else f"{side}.{index}")
+            has_one_name = len(names) == 1 and names.isdisjoint(keys)
+            if has_one_name and (slot.variadic or not variadic):
+                keys.append(names.pop())
+            else:
+                keys.append(f"{side}.{index}")
     return keys
 
 
@@ -65,7 +87,8 @@ def _identifiers(names: Iterable[tuple[str, str]]) -> list[str]:
     made: list[str] = []
     for name, fallback in names:
         word = re.sub(r"\W+", "_", re.sub(r"\[(\d+)\]", r"\1", name), flags=re.ASCII).strip("_")[:60]
-        word = word if word[:1].isalpha() else fallback
+        if not word[:1].isalpha():
+            word = fallback
         options = itertools.chain([word], (f"{word}_{number}" for number in itertools.count(1)))
         made.append(next(w for w in options if w not in made and w not in _RESERVED and not dtypes.canonical(w)))
     return made
@@ -78,166 +101,222 @@ def _visible(use: Use) -> set[str]:
 
 def _groups(op: Definition, taken: Sequence[str]) -> dict[str, list[int]]:
     """Type variables and their tensors. Equal lists of several dtypes don't prove that two tensors are tied."""
-    groups: dict[Any, list[int]] = {}
+    groups: dict[Hashable, list[int]] = {}
     for index, uses in enumerate(zip(*(variant.uses for variant in op.variants))):
-        tied = all(len(_visible(use)) == 1 for use in uses)
-        key = tuple((frozenset(use.options), use.static and _has_quantised(use)) for use in uses)
-        groups.setdefault(key if tied else index, []).append(index)
+        key: Hashable = index  # a variable of its own
+        if all(len(_visible(use)) == 1 for use in uses):
+            key = tuple((frozenset(use.options), use.static and _has_quantised(use)) for use in uses)
+        groups.setdefault(key, []).append(index)
     names = (name for number in itertools.count() if (name := f"T{number or ''}") not in taken)
     return dict(zip(names, groups.values()))
 
 
 def _common(uses: Sequence[Use]) -> Use:
     """What all variants agree on, and so stands on the tensor and not in rows."""
-    layouts, ranks = {use.layout for use in uses}, {use.rank for use in uses}
     options = tuple(unique(option for use in uses for option in use.options))
-    layout, rank = layouts.pop() if len(layouts) == 1 else None, ranks.pop() if len(ranks) == 1 else None
+    layout, rank = agreed(use.layout for use in uses), agreed(use.rank for use in uses)
     return Use(options, layout, rank, all(use.static for use in uses))
 
 
-def _sheet(op: Definition, notes: Notes) -> Commented:
-    count = len(op.inputs)
-    fallbacks = [f"in{index}" for index in range(count)] + [f"out{index}" for index in range(len(op.outputs))]
-    named = [(item.name, "attribute") for item in op.parameters] + list(zip((s.name for s in op.slots), fallbacks))
+def _sheet_naming(op: Definition) -> _Naming:
+    named = [(item.name, "attribute") for item in op.parameters]
+    named += [(slot.name, f"in{index}") for index, slot in enumerate(op.inputs)]
+    named += [(slot.name, f"out{index}") for index, slot in enumerate(op.outputs)]
     words = _identifiers(named)
-    attributes, names = words[: len(op.parameters)], words[len(op.parameters) :]
-    groups = _groups(op, words)
+    attributes = {item.name: word for item, word in zip(op.parameters, words)}
+    return _Naming(words[len(op.parameters) :], _groups(op, words), attributes)
+
+
+def _sheet(op: Definition, notes: Notes) -> Commented:
+    naming = _sheet_naming(op)
     common = [_common(uses) for uses in zip(*(variant.uses for variant in op.variants))]
-    plain = {name: common[group[0]] for name, group in groups.items() if not _has_quantised(common[group[0]])}
-    cores = _cores(op, groups, names, common, notes, dict(zip((item.name for item in op.parameters), attributes)))
-    types = {name: [option.dtype for option in use.options] for name, use in plain.items()}
+    cores = _cores(op, naming, common, notes)
+    plain = {
+        variable: [option.dtype for option in common[group[0]].options]
+        for variable, group in naming.groups.items()
+        if not _has_quantised(common[group[0]])
+    }
+    types = dict(plain)
     if any(variant.core for variant in op.variants):
         types = {}  # The rows say it all, and a refusal then names each core's dtypes.
-    elif cores[NO_CORE] == {name: _one_or_list(items) for name, items in types.items()}:
+    elif cores[NO_CORE] == {variable: _one_or_list(listed) for variable, listed in types.items()}:
         cores = {}
     else:
-        message = f"the file names no core, so its rows stand under `{NO_CORE}`\nGive --core to name it."
-        notes.add("import-no-core", op, message)
-    ports: list[Any] = []
-    spelt_out = set[str]()  # variables whose one dtype is written in their place
-    outside = [slot.name for slot in op.slots]
-    for index, (slot, use) in enumerate(zip(op.slots, common)):
-        head = next(name for name, group in groups.items() if index in group)
-        if min(groups[head]) >= count and len(use.options) == 1 and head in plain and head not in types:
-            types[head] = [use.options[0].dtype]
-        dims = "" if use.rank is None or index >= count else f"[{', '.join('_' * use.rank)}]"
-        fields = {
-            "rank": use.rank if index >= count else None,
-            "optional": slot.optional or None,
-            "variadic": slot.variadic or None,
-            "static": (use.static and index < count) or None,
-            "layout": use.layout,
-            "name": slot.name if slot.name not in ("", names[index]) and outside.count(slot.name) == 1 else None,
-        }
-        single = min(groups[head]) >= count and len(types.get(head, ())) == 1 and types[head][0] in dtypes.CODES
-        spelt_out |= {head} if single and not cores else set()
-        ports.append(_entry((types[head][0] if single else head) + dims, fields, slot.doc, slot.vendor))
-    wanted = "TODO: add the shape formula. For an input's own shape, write T[*s] on both."
-    document: dict[str, Any] = {
-        "op": op.op,
-        "domain": NO_DOMAIN if op.domain is None else op.domain,
-        "aliases": [f"*:{op.op}"] if op.domain is None and ":" not in op.op else None,
+        cause = f"the file names no core, so its rows stand under `{NO_CORE}`"
+        notes.add("import-no-core", op, cause, help="Give --core to name it.")
+
+    # No input binds a variable that only outputs have. If it has one dtype, that is written in its place.
+    heads: dict[int, str] = {}
+    for variable, group in naming.groups.items():
+        head = variable
+        if min(group) >= len(op.inputs) and len(plain.get(variable, ())) == 1:
+            types[variable] = plain[variable]
+            if plain[variable][0] in dtypes.CODES:
+                head = plain[variable][0]
+                if not cores:
+                    del types[variable]
+        heads |= dict.fromkeys(group, head)
+
+    names, count = naming.tensors, len(op.inputs)
+    ports = [_port(op, index, names[index], heads[index], use) for index, use in enumerate(common)]
+    attributes = zip((naming.attributes or {}).values(), op.parameters)
+    todo = "TODO: add the shape formula. For an input's own shape, write T[*s] on both."
+    sections = {
         "doc": op.doc,
-        "types": {name: listed for name, listed in types.items() if name not in spelt_out},
+        "types": types,
         "inputs": dict(zip(names[:count], ports)),
-        "attributes": dict(map(_attribute, attributes, op.parameters)),
-        "outputs": {name: Commented(port, wanted) for name, port in zip(names[count:], ports[count:])},
+        "attributes": {name: _attribute(name, item) for name, item in attributes},
+        "outputs": {name: Commented(port, todo) for name, port in zip(names[count:], ports[count:])},
         "cores": cores,
         "vendor": op.vendor,
     }
-    kept = {key: value for key, value in document.items() if value or key == "domain"}
+    document = _heading(op) | {key: value for key, value in sections.items() if value}
+    return Commented(document, f"Imported from {_file_name(op)}.")
+
+
+def _heading(op: Definition) -> dict[str, object]:
+    heading: dict[str, object] = {"op": op.op, "domain": op.domain}
     if op.domain is None:
-        kept["domain"] = Commented(NO_DOMAIN, "The file has no domain, so the alias matches the op in any.")
-    return Commented(kept, f"Imported from {_file_name(op)}.")
+        heading["domain"] = Commented(NO_DOMAIN, "The file has no domain, so the alias matches the op in any.")
+        if ":" not in op.op:
+            heading["aliases"] = [f"*:{op.op}"]
+    return heading
+
+
+def _port(op: Definition, index: int, name: str, head: str, use: Use) -> object:
+    slot, is_input = op.slots[index], index < len(op.inputs)
+    pattern = head
+    fields: dict[str, object] = {}
+    if use.rank is not None and is_input:
+        pattern += f"[{', '.join('_' * use.rank)}]"
+    elif use.rank is not None:
+        fields["rank"] = use.rank
+    if slot.optional:
+        fields["optional"] = True
+    if slot.variadic:
+        fields["variadic"] = True
+    if use.static and is_input:
+        fields["static"] = True
+    if use.layout is not None:
+        fields["layout"] = use.layout
+    if slot.name not in ("", name) and [other.name for other in op.slots].count(slot.name) == 1:
+        fields["name"] = slot.name
+    return _entry(pattern, fields, slot.doc, slot.vendor)
+
+
+def _attribute(name: str, item: Parameter) -> object:
+    fields: dict[str, object] = {}
+    if item.default is not None:
+        fields["default"] = item.default
+    elif not item.required:
+        fields["optional"] = True
+    if item.choices:
+        fields["choices"] = list(item.choices)
+    if item.name != name:
+        fields["name"] = item.name
+    return _entry(item.type, fields, item.doc, item.vendor)
+
+
+def _entry(kind: str, fields: dict[str, object], doc: str, vendor: Mapping[str, object]) -> object:
+    entry = {"type": kind, **fields}
+    if doc:
+        entry["doc"] = doc
+    if vendor:
+        entry["vendor"] = vendor
+    return _short(entry)
+
+
+def _short(entry: dict[str, object]) -> object:
+    """An entry that has only a type is written as that type."""
+    if entry.keys() == {"type"}:
+        return entry["type"]
+    return entry
 
 
 def _has_quantised(use: Use) -> bool:
     return any(option.quantised for option in use.options)
 
 
-def _one_or_list(items: list[Any]) -> Any:
-    return items[0] if len(items) == 1 else items
+def _one_or_list(items: Sequence[object]) -> object:
+    if len(items) == 1:
+        return items[0]
+    return items
 
 
-def _entry(kind: str, fields: dict[str, Any], doc: str, vendor: Any) -> Any:
-    given = {
-        key: value
-        for key, value in (fields | {"doc": doc or None, "vendor": vendor or None}).items()
-        if value is not None
-    }
-    return {"type": kind} | given if given else kind
-
-
-def _attribute(name: str, item: Parameter) -> tuple[str, Any]:
-    fields = {
-        "default": item.default,
-        "optional": (not item.required and item.default is None) or None,
-        "choices": list(item.choices) if item.choices else None,
-        "name": item.name if item.name != name else None,
-    }
-    return name, _entry(item.type, fields, item.doc, item.vendor)
-
-
-def _cores(
-    op: Definition,
-    groups: dict[str, list[int]],
-    names: Sequence[str],
-    common: Sequence[Use],
-    notes: Notes,
-    attributes: dict[str, str] | None = None,
-) -> dict[str, Any]:
-    """The rows of each core. `attributes` has a sheet's names for parameters, and is None for a table."""
-    cores: dict[str, list[Any]] = {}
-    for variant in _compact(op.variants, list(groups.values())):
-        require = [
-            f"{name}.rank == {use.rank}"
-            for name, use, shared in zip(names if attributes is None else names[: len(op.inputs)], variant.uses, common)
-            if use.rank != shared.rank and name.isidentifier() and not keyword.iskeyword(name)
-        ]
-        for item in op.parameters:
-            if attributes and item.name in variant.defaults_only and item.default is not None:
-                require.append(f"{attributes[item.name]} == {item.default!r}")
-        alternatives = [_cells(variant.uses[group[0]]) for group in groups.values()]
-        choices: Iterable[Sequence[Any]] = itertools.product(*alternatives)
+def _cores(op: Definition, naming: _Naming, common: Sequence[Use], notes: Notes) -> dict[str, object]:
+    """The rows of each core. They leave out what `common` says of each tensor."""
+    cores: dict[str, list[object]] = {}
+    for variant in _compact(op.variants, list(naming.groups.values())):
+        alternatives = [_cells(variant.uses[group[0]]) for group in naming.groups.values()]
+        choices: Iterable[Sequence[dict[str, object]]] = itertools.product(*alternatives)
         if math.prod(map(len, alternatives)) > MAX_ROWS:
-            choices = ([cells[end] for cells in alternatives] for end in (0, -1))
+            choices = [[cells[0] for cells in alternatives], [cells[-1] for cells in alternatives]]
             notes.add("import-skipped", op, "mixes of plain and quantised integers are too many to list as rows")
         for choice in choices:
-            row = dict(zip(groups, choice))
-            for index, (name, use, shared) in enumerate(zip(names, variant.uses, common)):
-                own: dict[str, Any] = {"static": True} if use.static > shared.static and index < len(op.inputs) else {}
-                own |= {"layout": use.layout} if use.layout != shared.layout else {}
-                row |= {name: row.get(name, {}) | own} if own else {}
-            row = {key: cell["type"] if cell.keys() == {"type"} else cell for key, cell in row.items()}
-            cores.setdefault(variant.core or NO_CORE, []).append(row | ({"require": require} if require else {}))
+            cells = dict(zip(naming.groups, choice))
+            for index, (name, use, shared) in enumerate(zip(naming.tensors, variant.uses, common)):
+                if use.static and not shared.static and index < len(op.inputs):
+                    cells[name] = cells.get(name, {}) | {"static": True}
+                if use.layout != shared.layout:
+                    cells[name] = cells.get(name, {}) | {"layout": use.layout}
+            row = {key: _short(cell) for key, cell in cells.items()}
+            if require := _conditions(op, variant, naming, common):
+                row["require"] = require
+            cores.setdefault(variant.core or NO_CORE, []).append(row)
     return {core: _one_or_list(rows) for core, rows in cores.items()}
 
 
-def _cells(use: Use) -> list[dict[str, Any]]:
+def _conditions(op: Definition, variant: Variant, naming: _Naming, common: Sequence[Use]) -> list[str]:
+    """The ranks that only this variant asks for, and the attributes that must keep their default."""
+    names = naming.tensors
+    if naming.attributes is not None:  # A sheet's rows see only its inputs.
+        names = names[: len(op.inputs)]
+    require = [
+        f"{name}.rank == {use.rank}"
+        for name, use, shared in zip(names, variant.uses, common)
+        if use.rank != shared.rank and name.isidentifier() and not keyword.iskeyword(name)
+    ]
+    for item in op.parameters:
+        if naming.attributes and item.name in variant.defaults_only and item.default is not None:
+            require.append(f"{naming.attributes[item.name]} == {item.default!r}")
+    return require
+
+
+def _cells(use: Use) -> list[dict[str, object]]:
     """One cell, or two if it takes integers both plain and quantised: `quant` holds for all of a cell's integers."""
     plain = [option.dtype for option in use.options if not option.quantised]
     quantised = [option.dtype for option in use.options if option.quantised]
-    quant = {"quant": ["per_tensor", "per_channel"] if use.static else "per_tensor"}
-    if not quantised or not any(map(quantisable, plain)):
-        return [{"type": _one_or_list(plain + quantised)} | (quant if quantised else {})]
-    return [{"type": _one_or_list(plain)}, {"type": _one_or_list(quantised)} | quant]
+    if not quantised:
+        return [{"type": _one_or_list(plain)}]
+    quant: object = "per_tensor"
+    if use.static:
+        quant = ["per_tensor", "per_channel"]
+    if not any(map(quantisable, plain)):
+        return [{"type": _one_or_list(plain + quantised), "quant": quant}]
+    return [{"type": _one_or_list(plain)}, {"type": _one_or_list(quantised), "quant": quant}]
 
 
-def _compact(variants: Sequence[Variant], groups: list[list[int]]) -> Iterator[Variant]:
+def _compact(variants: Sequence[Variant], groups: list[list[int]]) -> Sequence[Variant]:
     """The same combinations in fewer variants: two that differ in the dtypes of one variable become one."""
     for group in groups:
-        merged: dict[Any, Variant] = {}
+        merged: dict[Hashable, Variant] = {}
         for variant in variants:
-            # A cell with `quant` does not tie the tensors of its variable, so those stay apart.
-            apart = len(group) > 1 and _has_quantised(variant.uses[group[0]])
-            rest = [
-                (replace(use, options=()), frozenset(use.options) if apart or index not in group else None)
-                for index, use in enumerate(variant.uses)
-            ]
-            key = variant.core, variant.defaults_only, *rest
-            uses = zip(merged.get(key, variant).uses, variant.uses)
-            merged[key] = replace(
-                variant, uses=tuple(replace(a, options=tuple(unique(a.options + b.options))) for a, b in uses)
-            )
+            key = _all_but(variant, group)
+            pairs = zip(merged.get(key, variant).uses, variant.uses)
+            uses = tuple(replace(a, options=tuple(unique(a.options + b.options))) for a, b in pairs)
+            merged[key] = replace(variant, uses=uses)
         variants = list(merged.values())
-    return iter(variants)
+    return variants
+
+
+def _all_but(variant: Variant, group: list[int]) -> Variant:
+    """The variant without the dtypes of these tensors, in a form that can be compared."""
+    # A cell with `quant` does not tie the tensors of its variable, so those stay apart.
+    stays_apart = len(group) > 1 and _has_quantised(variant.uses[group[0]])
+    uses = []
+    for index, use in enumerate(variant.uses):
+        if index in group and not stays_apart:
+            uses.append(replace(use, options=()))
+        else:
+            uses.append(replace(use, options=tuple(sorted(set(use.options)))))
+    return replace(variant, uses=tuple(uses))

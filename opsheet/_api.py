@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import onnx
 
@@ -15,6 +15,10 @@ from opsheet.registry.language.values import Value
 from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.lookup.registry import load as load_registry
 from opsheet.registry.symbolic.facts import Fact
+
+if TYPE_CHECKING:  # These modules are imported by the functions that need them, so that `infer` does not wait.
+    from opsheet.engine.hosts import Registration
+    from opsheet.engine.placement.place import Report
 
 __all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "infer", "load", "lower", "register"]
 
@@ -61,15 +65,22 @@ class Result(Mapping[str, Value]):
 
 def load(*paths: PathLike | Sequence[PathLike]) -> Registry:
     """The built-in sheets, plus those in these files and folders. Raises OpsheetError with all their faults."""
-    listed: list[Any] = [each for path in paths for each in (path if isinstance(path, list | tuple) else [path])]
-    if not all(isinstance(path, str | os.PathLike) for path in listed):
-        raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
+    listed: list[PathLike] = []
+    for given in paths:
+        group: Sequence[object] = [given]
+        if isinstance(given, list | tuple):
+            group = given
+        for path in group:
+            if not isinstance(path, str | os.PathLike):
+                raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
+            listed.append(path)
     return load_registry(listed)
 
 
 def _or_builtin(registry: Registry | None) -> Registry:
     if registry is not None and not isinstance(registry, Registry):
-        raise fault("bad-argument", f"`registry` is a {type(registry).__name__}\nMake one with opsheet.load(path).")
+        given = type(registry).__name__
+        raise fault("bad-argument", f"`registry` is a {given}", help="Make one with opsheet.load(path).", type=given)
     return registry or load()
 
 
@@ -77,8 +88,8 @@ def infer(
     model: ModelLike,
     registry: Registry | None = None,
     *,
-    dims: Mapping[str, Any] | None = None,
-    inputs: Mapping[str, Sequence[Any]] | None = None,
+    dims: Mapping[str, int | str] | None = None,
+    inputs: Mapping[str, Sequence[int | str]] | None = None,
     strict: bool = False,
 ) -> Result:
     """The type of every tensor. The model is left unchanged.
@@ -95,8 +106,8 @@ def check(
     cores: Sequence[str] = (),
     *,
     will_quantize: bool = False,
-    dims: Mapping[str, Any] | None = None,
-) -> Any:
+    dims: Mapping[str, int | str] | None = None,
+) -> Report:
     """Places each node on the first of `cores` that takes it. The report has `placement` and `diagnostics`."""
     from opsheet.engine.placement import place
 
@@ -110,7 +121,7 @@ def lower(model: ModelLike, registry: Registry | None = None, *, inline_function
     return lowering.lower(model, _or_builtin(registry), inline_functions)
 
 
-def register(registry: Registry, host: str, *, domains: Sequence[str] = (), core: Any = None) -> Any:
+def register(registry: Registry, host: str, *, domains: Sequence[str] = (), core: object = None) -> Registration:
     """Makes the user's sheets, and the built-in ones of `domains`, known to a host. The handle has `undo()`."""
     from opsheet.engine import hosts
 

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 
 from opsheet import render
-from opsheet.registry.diagnostics import OpsheetError, suggest
+from opsheet.registry.diagnostics import OpsheetError, suggestion
 
 _EPILOG = "Exit status: 0 fine, 1 findings, 2 can't run. `opsheet COMMAND --help` tells more."
 
@@ -103,14 +103,31 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _refuse(parser: argparse.ArgumentParser, extra: list[str]) -> None:
+    """Exits as argparse does on arguments that it doesn't know, with help."""
+    help = "Each value needs its flag, such as --ops."
+    if extra[0].startswith("-"):
+        help = suggestion(extra[0], re.findall(r"--[\w-]+", parser.format_usage()))
+    parser.error(f"unrecognized arguments: {render.safe(' '.join(extra))}\n{help}".removesuffix("\n"))
+
+
+def _run(args: argparse.Namespace) -> int:
+    """A command's module is imported only now, since most of them take a second to."""
+    module = args.command
+    if keyword.iskeyword(module):
+        module += "_"
+    try:
+        return importlib.import_module(f"opsheet.commands.{module}").run(args)
+    except OpsheetError as error:
+        render.report(error.diagnostics, args.format)
+        return 2
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     args, extra = parser.parse_known_args(arguments)
     if extra:
-        sub = getattr(args, "parser", parser)
-        flags = re.findall(r"--[\w-]+", sub.format_usage())
-        hint = suggest(extra[0], flags) if extra[0].startswith("-") else "\nEach value needs its flag, such as --ops."
-        sub.error(f"unrecognized arguments: {render.safe(' '.join(extra))}{hint}")
+        _refuse(getattr(args, "parser", parser), extra)
     if args.version:
         from importlib.metadata import version
 
@@ -123,12 +140,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        try:
-            name = args.command + "_" * keyword.iskeyword(args.command)
-            status = importlib.import_module(f"opsheet.commands.{name}").run(args)
-        except OpsheetError as error:
-            render.report(error.diagnostics, args.format)
-            status = 2
+        status = _run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130

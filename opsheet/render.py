@@ -1,4 +1,7 @@
-"""Output for terminals, programs and CI services."""
+"""Output for terminals, programs and CI services.
+
+`opsheet --help` imports this module, so wcwidth and tqdm are imported where they are used.
+"""
 
 from __future__ import annotations
 
@@ -6,18 +9,20 @@ import json
 import os
 import re
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 from urllib.parse import quote
 
 from opsheet.registry.diagnostics import Diagnostic, Place
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2", "good": "32"}
 _MOST_OF_A_CODE = 20  # on a terminal, of the diagnostics of a model
+_MOST_STALE_CLAIMS = 3
+_WIDEST_COLUMN = 60  # A longer cell pushes its own row to the right, and no other.
+_LARGE_FILE = 50e6  # bytes
 
 
 def safe(text: str) -> str:
@@ -30,18 +35,24 @@ def safe(text: str) -> str:
 
 def paint(text: str, style: str, stream: TextIO | None = None) -> str:
     stream = stream or sys.stdout
-    plain = not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return text if plain else f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def _width(text: str) -> int:
+    """In the columns of a terminal."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    from wcwidth import wcswidth
+
+    return wcswidth(text)
 
 
 def table(rows: Iterable[Sequence[str]], title: str = "") -> None:
@@ -51,12 +62,17 @@ def table(rows: Iterable[Sequence[str]], title: str = "") -> None:
         return
     if title:
         print(f"\n{paint(title, 'bold')}")
-    widths = [min(max(map(_width, column)), 60) for column in zip(*cells)]
+    widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells)]
     for row in cells:
         print(("  " + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths))).rstrip())
 
 
-def report(diagnostics: Sequence[Diagnostic], form: str = "text", data: Mapping[str, Any] | None = None) -> None:
+def wrote(paths: Iterable[Path]) -> None:
+    for path in paths:
+        print(safe(f"Wrote {path}"))
+
+
+def report(diagnostics: Sequence[Diagnostic], form: str = "text", data: Mapping[str, object] | None = None) -> None:
     """As text on stderr; in any other form on stdout. `data` is the rest of a JSON report."""
     if form == "json":
         print(json.dumps({**(data or {}), "diagnostics": [item.to_json() for item in diagnostics]}))
@@ -66,32 +82,52 @@ def report(diagnostics: Sequence[Diagnostic], form: str = "text", data: Mapping[
         for item in diagnostics:
             print(_github(item))
     else:
-        sys.stdout.flush()
-        seen: Counter[str] = Counter()
-        for item in diagnostics:
-            seen[item.code] += bool(item.node)
-            if seen[item.code] <= (_MOST_OF_A_CODE if item.code != "stale-claim" else 3) or not item.node:
-                print(_text(item), file=sys.stderr)
-        for code, number in seen.items():
-            if (more := number - (_MOST_OF_A_CODE if code != "stale-claim" else 3)) > 0:
-                print(f"… and {more:,} more of [{code}]; `--format json` lists them all", file=sys.stderr)
+        _print_diagnostics(diagnostics)
+
+
+def _print_diagnostics(diagnostics: Sequence[Diagnostic]) -> None:
+    """A model can have one fault at thousands of nodes, so only the first few of a code are printed."""
+    sys.stdout.flush()
+    at_nodes: Counter[str] = Counter()
+    for item in diagnostics:
+        if item.node:
+            at_nodes[item.code] += 1
+        if not item.node or at_nodes[item.code] <= _most_of(item.code):
+            print(_text(item), file=sys.stderr)
+    for code, number in at_nodes.items():
+        if (more := number - _most_of(code)) > 0:
+            print(f"… and {more:,} more of [{code}]; `--format json` lists them all", file=sys.stderr)
+
+
+def _most_of(code: str) -> int:
+    if code == "stale-claim":
+        return _MOST_STALE_CLAIMS
+    return _MOST_OF_A_CODE
 
 
 def _text(item: Diagnostic) -> str:
-    cause, *steps = item.message.split("\n")
-    where = f"node {item.node}: " if item.node else f"{item.place}: " if item.place else ""
-    lines = [f"{safe(where)}{paint(f'{item.severity}[{item.code}]', item.severity, sys.stderr)}: {safe(cause)}"]
+    """The cause's first line, then the place, then the other lines and the help, indented."""
+    headline, *below = item.cause.split("\n")
+    if item.help:
+        below += item.help.split("\n")
+    where = ""
+    if item.node:
+        where = f"node {item.node}: "
+    elif item.place:
+        where = f"{item.place}: "
+    lines = [f"{safe(where)}{paint(f'{item.severity}[{item.code}]', item.severity, sys.stderr)}: {safe(headline)}"]
     if item.node and item.place:
         lines.append(safe(f"  by the rule at {item.place}"))
     elif item.place and item.place.source:
         lines += _snippet(item.place, item.severity)
-    return "\n".join([*lines, *(safe(f"  {step}") for step in steps)])
+    return "\n".join([*lines, *(safe(f"  {line}") for line in below)])
 
 
 def _snippet(place: Place, style: str) -> list[str]:
+    """The source line, or 160 characters of it, with marks under the place."""
     start = max(0, place.column - 81)
     source, column = place.source.replace("\t", " ")[start : start + 160], place.column - 1 - start
-    marks = "^" * max(1, _width(source[column : column + place.length]))
+    marks = "^" * max(1, _width(safe(source[column : column + place.length])))
     pointer = f"{'':5} | {' ' * _width(safe(source[:column]))}{paint(marks, style, sys.stderr)}"
     return [safe(f"{place.line:5} | {source}"), pointer]
 
@@ -103,25 +139,36 @@ def _github(item: Diagnostic) -> str:
     place = item.place or Place("")
     fields = {"file": _relative(place.file), "line": place.line, "col": place.column, "title": item.code}
     properties = ",".join(f"{key}={escaped(value, ':,')}" for key, value in fields.items() if value)
-    return f"::{'notice' if item.severity == 'note' else item.severity} {properties}::{escaped(item.message)}"
+    level = {"error": "error", "warning": "warning", "note": "notice"}[item.severity]
+    return f"::{level} {properties}::{escaped(item.message)}"
 
 
 def _relative(file: str) -> str:
     """CI services want paths from the root of the repository, which is where commands run."""
+    if not file:
+        return ""
     path = Path(file)
-    return file and (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    return path.as_posix()
 
 
-def _sarif(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
+def _uri(file: str) -> str:
+    path = Path(_relative(file))
+    if path.is_absolute():
+        return path.as_uri()
+    return quote(os.fsencode(path.as_posix()))
+
+
+def _sarif(diagnostics: Sequence[Diagnostic]) -> dict[str, object]:
     results = []
     for item in diagnostics:
-        result: dict[str, Any] = {"ruleId": item.code, "level": item.severity, "message": {"text": item.message}}
-        results.append(result)
+        result: dict[str, object] = {"ruleId": item.code, "level": item.severity, "message": {"text": item.message}}
         if place := item.place:
-            path = Path(_relative(place.file))
-            uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
             region = {"startLine": place.line or 1, "startColumn": place.column or 1}
-            result["locations"] = [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}]
+            location = {"artifactLocation": {"uri": _uri(place.file)}, "region": region}
+            result["locations"] = [{"physicalLocation": location}]
+        results.append(result)
     driver = {"name": "opsheet", "rules": [{"id": code} for code in sorted({item.code for item in diagnostics})]}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -132,19 +179,35 @@ def _sarif(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
 
 @contextmanager
 def writing(path: str) -> Iterator[Callable[[int, int], None] | None]:
-    """A callback that shows how much of a large file is written, if stderr is a terminal."""
+    """A callback for the bytes done and their total. It shows a bar for a large file, if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
 
-    def show(done: int, total: int) -> None:
-        if total > 50e6:
-            print(
-                f"\r\x1b[Kwriting {safe(path)}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+    with ExitStack() as stack:
+        bar = None
 
-    try:
-        yield show if sys.stderr.isatty() else None
-    finally:
-        if sys.stderr.isatty():
-            print("\r\x1b[K", end="", file=sys.stderr)
+        def show(done: int, total: int) -> None:
+            nonlocal bar
+            if total <= _LARGE_FILE:
+                return
+            if bar is None:
+                title = f"writing {safe(path)}"
+                bar = stack.enter_context(tqdm(desc=title, total=total, unit="B", unit_scale=True, leave=False))
+            bar.update(done - bar.n)
+
+        yield show
+
+
+@contextmanager
+def counting(title: str, things: str) -> Iterator[Callable[[int], None]]:
+    """A callback for how many things are done. It shows their number, if stderr is a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(desc=safe(title), bar_format="{desc}: {n:,} {unit}", unit=things, leave=False, disable=None) as bar:
+
+        def show(done: int) -> None:
+            bar.update(done - bar.n)
+
+        yield show

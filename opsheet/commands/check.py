@@ -36,9 +36,12 @@ def _print_summary(report: Report, model: str) -> None:
 
 
 def _grouped(cause: Cause) -> Diagnostic:
+    """One diagnostic for all the nodes of a cause."""
     if len(cause.nodes) == 1:
         return cause.diagnostic
     others = cause.nodes[1:]
-    names = ", ".join(others[:_MOST_NAMES]) + ", …" * (len(others) > _MOST_NAMES)
+    names = ", ".join(others[:_MOST_NAMES])
+    if len(others) > _MOST_NAMES:
+        names += ", …"
     line = f"The same holds for {render.count(len(others), 'more node')}: {names}"
     return cause.diagnostic.with_help(line)

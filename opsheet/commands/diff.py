@@ -18,9 +18,10 @@ def run(args: Namespace) -> int:
     changes = diff(old, new)
     breaks = [change for change in changes if change.breaks]
     additions = [change for change in changes if not change.breaks]
-    if args.format == "text":
-        counts = f"{render.count(len(breaks), 'breaking change')}, {render.count(len(additions), 'addition')}"
-        print(counts if changes else "No change")
+    if args.format == "text" and not changes:
+        print("No change")
+    elif args.format == "text":
+        print(f"{render.count(len(breaks), 'breaking change')}, {render.count(len(additions), 'addition')}")
         render.table(([change.subject, change.message] for change in breaks), "Breaks existing models")
         render.table(([change.subject, change.message] for change in additions), "Only adds")
     render.report([], args.format, {"changes": list(map(asdict, changes))})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -26,14 +27,14 @@ def run(args: Namespace) -> int:
     if texts and args.output:
         files = write_named(texts, Path(args.output), (".yaml", ".yml"), "---\n", args.force, [args.model])
         write_text(files[0].with_name(SCHEMA_FILE), check_schema.SCHEMA.read_text(encoding="utf-8"), overwrite=True)
-    if args.format == "text" and not args.output:
-        print("---\n".join(text for _, text in texts), end="")
-    elif args.format == "text":
-        print(*(render.safe(f"Wrote {path}") + "\n" for path in files), sep="", end="")
-    if args.format == "text" and not found:
-        print("# Every op of this model has a sheet.")
-    elif args.format == "text" and args.output:
-        print(render.safe(f"Settle each TODO and each guess, then run: opsheet validate {args.output}"))
+    if args.format == "text":
+        if not found:
+            print("# Every op of this model has a sheet.")
+        elif args.output:
+            render.wrote(files)
+            print(render.safe(f"Settle each TODO and each guess, then run: opsheet validate {args.output}"))
+        else:
+            print("---\n".join(text for _, text in texts), end="")
     render.report([], args.format, {"ops": ops, "files": list(map(str, files)), "sheets": [text for _, text in texts]})
     return 0
 
@@ -44,6 +45,6 @@ def _checked(document: Commented) -> str:
     read_into(catalog, text := dump([document]), "draft")
     if not any(check_examples(sheet, Registry([catalog])) for sheet in catalog.sheets):
         return text
-    head, _, tail = text.partition("\n# What the model declares")
-    lines = ("# What the model declares" + tail).splitlines()
-    return head + "\n" + "".join(f"{line}\n" if line.startswith("#") else f"# {line}\n" for line in lines)
+    sheet = dict(document.value)
+    examples = dump([{"examples": sheet.pop("examples")}])
+    return dump([Commented(sheet, document.comment)]) + re.sub(r"^(?=[^#\n])", "# ", examples, flags=re.MULTILINE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pkgutil
 from argparse import Namespace
 from pathlib import Path
+from typing import NamedTuple
 
 from opsheet import render
 from opsheet.commands.given import read_given
@@ -13,14 +14,24 @@ from opsheet.registry.diagnostics import Diagnostic
 from opsheet.registry.formats import markdown
 from opsheet.registry.lookup.registry import load
 
-# For each format, its file's suffix, and a function in registry/formats that gives the text:
-#     (catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str
-# `catalog` holds what is to be exported. The function adds notes to `report`, and raises OpsheetError to refuse.
+
+class _Format(NamedTuple):
+    """`function` is in registry/formats, and gives the text of the file:
+
+        (catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str
+
+    `catalog` holds what is to be exported. The function adds notes to `report`, and raises OpsheetError to refuse.
+    """
+
+    suffix: str
+    function: str
+
+
 FORMATS = {
-    "snpe-udo": (".json", "vendors.exporter:snpe"),
-    "qnn-xml": (".xml", "vendors.exporter:qnn"),
-    "cann-json": (".json", "vendors.exporter:cann"),
-    "cpp": (".hpp", "cpp.header:header"),
+    "snpe-udo": _Format(".json", "vendors.exporter:snpe"),
+    "qnn-xml": _Format(".xml", "vendors.exporter:qnn"),
+    "cann-json": _Format(".json", "vendors.exporter:cann"),
+    "cpp": _Format(".hpp", "cpp.header:header"),
 }
 
 
@@ -38,6 +49,6 @@ def run(args: Namespace) -> int:
         text = pkgutil.resolve_name(f"opsheet.registry.formats.{function}")(catalog, registry, args.core, report)
         files = write_named([("", text)], target, (target.suffix.lower(),), "", args.force, catalog.files)
     if args.format == "text":
-        print(*(render.safe(f"Wrote {path}") for path in files), sep="\n")
+        render.wrote(files)
     render.report(report, args.format, {"files": list(map(str, files))})
     return 0

@@ -13,8 +13,11 @@ def read_given(paths: Sequence[str], *, needs_sheets: bool) -> Catalog:
     if has_errors(catalog.diagnostics):
         raise OpsheetError(*catalog.diagnostics)
     if needs_sheets and not catalog.sheets:
-        step = "Sheets are files that end in .yaml, .yml or .json."
         if catalog.tables:
-            step = "A core table has no shapes. Give the sheets of its ops."
-        raise fault("no-sheets", f"no sheet was found\n{step}", Place(paths[0]))
+            raise no_sheets(paths[0], help="A core table has no shapes. Give the sheets of its ops.")
+        raise no_sheets(paths[0])
     return catalog
+
+
+def no_sheets(path: str, help: str = "Sheets are files that end in .yaml, .yml or .json.") -> OpsheetError:
+    return fault("no-sheets", "no sheet was found", Place(path), help=help)

@@ -16,8 +16,10 @@ def run(args: Namespace) -> int:
     texts = [(name, dump([document])) for name, document in documents]
     files = write_named(texts, Path(args.output), (".yaml", ".yml"), "---\n", args.force, args.files)
     if args.format == "text":
-        print(*(render.safe(f"Wrote {path}") for path in files), sep="\n")
-        todo = any("# TODO" in text for _, text in texts)
-        print(render.safe(f"Imported {', '.join(ops)}.{' Add a shape formula at each TODO.' * todo}"))
+        render.wrote(files)
+        summary = f"Imported {', '.join(ops)}."
+        if any(each.is_sheet for each in documents):
+            summary += " Add a shape formula at each TODO."
+        print(render.safe(summary))
     render.report(notes, args.format, {"files": list(map(str, files)), "ops": ops})
     return 0

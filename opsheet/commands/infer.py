@@ -5,17 +5,16 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
 
 from opsheet import render
 from opsheet.commands.options import assignments
+from opsheet.commands.targets import not_written
 from opsheet.engine.inference import why
 from opsheet.engine.inference.infer import findings, infer
 from opsheet.engine.inference.result import Inference
 from opsheet.engine.model import protos
-from opsheet.registry.diagnostics import Diagnostic
 from opsheet.registry.language.operators import show
-from opsheet.registry.language.values import Tensor
+from opsheet.registry.language.values import Tensor, Value
 from opsheet.registry.lookup.registry import load
 from opsheet.registry.symbolic import dims
 from opsheet.registry.symbolic.facts import Fact
@@ -28,26 +27,36 @@ _EXACT, _BY_DATA, _CLAIMED, _UNKNOWN = "exact", "with a size that data decides",
 def run(args: Namespace) -> int:
     shapes = {name: _sizes(text) for name, text in assignments(args.input, "--input").items()}
     result = infer(args.model, load(args.ops, strict=False), assignments(args.dim, "--dim"), shapes)
-    steps = why.why(result, args.why) if args.why is not None else None
+    steps = None
+    if args.why is not None:
+        steps = why.why(result, args.why)
     diagnostics, failed = list(result.diagnostics), bool(findings(result.diagnostics, args.strict))
     if args.output and failed:
-        diagnostics.append(Diagnostic("note", "not-written", f"{args.output} was not written, because of the findings"))
+        diagnostics.append(not_written(args.output))
     elif args.output:
         with render.writing(args.output) as progress:
             diagnostics += result.walker.model.write(result.annotated(), args.output, progress)
-    if args.format == "text":
-        _print_summary(result, args) if steps is None else _print_why(steps, args.all)
-        if args.output and not failed:
-            print(f"\nWrote {render.safe(args.output)}")
-    render.report(diagnostics, args.format, _json(result, steps) if args.format == "json" else None)
+    if args.format == "json":
+        render.report(diagnostics, "json", _json(result, steps))
+        return int(failed)
+    if steps is None:
+        _print_summary(result, args)
+    else:
+        _print_why(steps, args.all)
+    if args.output and not failed:
+        print(f"\nWrote {render.safe(args.output)}")
+    render.report(diagnostics)
     return int(failed)
 
 
 def _sizes(text: str) -> list[str]:
     """Splits `1,3,max(H, 2),W` at the commas that stand outside brackets."""
-    inner = text[1:-1] if text[:1] + text[-1:] == "[]" else text
+    if text.startswith("[") and text.endswith("]"):
+        text = text[1:-1]
+    if not text.strip():
+        return []
     parts: list[str] = []
-    for piece in inner.split(",") if inner.strip() else ():
+    for piece in text.split(","):
         if parts and parts[-1].count("(") > parts[-1].count(")"):
             parts[-1] += f",{piece}"
         else:
@@ -55,20 +64,23 @@ def _sizes(text: str) -> list[str]:
     return parts
 
 
-def _json(result: Inference, steps: list[why.Step] | None) -> dict[str, Any]:
-    facts = {"constraints": result.constraints, "assumptions": result.assumptions}
-    return {
+def _json(result: Inference, steps: list[why.Step] | None) -> dict[str, object]:
+    facts = [*result.constraints, *result.assumptions]
+    data: dict[str, object] = {
         "tensors": {name: result.describe(value) for name, value in result.items()},
-        **{key: list(map(str, listed)) for key, listed in facts.items()},
-        "origins": {str(fact): {"node": fact.node, "op": fact.op} for listed in facts.values() for fact in listed},
-        **({} if steps is None else {"why": list(map(asdict, steps))}),
+        "constraints": [str(fact) for fact in result.constraints],
+        "assumptions": [str(fact) for fact in result.assumptions],
+        "origins": {str(fact): {"node": fact.node, "op": fact.op} for fact in facts},
     }
+    if steps is not None:
+        data["why"] = [asdict(step) for step in steps]
+    return data
 
 
 def _print_summary(result: Inference, args: Namespace) -> None:
     graph, values = result.walker.model.proto.graph, result.frame.values
     given = {tensor.name for tensor in graph.initializer} | result.sizes.values.keys()
-    kinds: dict[int, str] = {}
+    kinds: dict[int, str] = {}  # by id, since many tensors share one value
     tally = dict.fromkeys([_EXACT, _BY_DATA, _CLAIMED, _UNKNOWN], 0)
     for name, value in values.items():
         if name not in given:
@@ -76,14 +88,17 @@ def _print_summary(result: Inference, args: Namespace) -> None:
                 kinds[id(value)] = _kind(result, value)
             tally[kinds[id(value)]] += 1
     parts = ", ".join(f"{number:,} {kind}" for kind, number in tally.items() if number)
-    tensors = render.count(sum(tally.values()), "tensor") + (f": {parts}" if parts else "")
+    tensors = render.count(sum(tally.values()), "tensor")
+    if parts:
+        tensors += f": {parts}"
     print(f"{render.safe(args.model)}: {render.count(len(graph.node), 'node')}, {tensors}")
 
     def section(title: str, rows: list[list[str]]) -> None:
-        hidden = 0 if args.all or len(rows) <= _MOST_ROWS + 1 else len(rows) - _MOST_ROWS
-        render.table(rows[: len(rows) - hidden], title)
-        if hidden:
-            print(f"  … and {hidden:,} more; --all lists them")
+        if args.all or len(rows) <= _MOST_ROWS + 1:
+            render.table(rows, title)
+        else:
+            render.table(rows[:_MOST_ROWS], title)
+            print(f"  … and {len(rows) - _MOST_ROWS:,} more; --all lists them")
 
     def typed(names: Iterable[str]) -> list[list[str]]:
         return [[name, *_type_cells(result, name)] for name in names if name in result]
@@ -101,17 +116,21 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     section("Unknown from here on (--why TENSOR tells more)", lost)
 
 
-def _kind(result: Inference, value: Any) -> str:
+def _kind(result: Inference, value: Value) -> str:
     if why.is_unknown(value) or not value.dtype:
         return _UNKNOWN
     final = result.final(value)
-    sizes = (final if isinstance(final, Tensor) else final.item).shape
+    if not isinstance(final, Tensor):
+        final = final.item
+    sizes = final.shape
     names = {name for size in sizes or () if size is not None for name in dims.symbols(size)}
     if names & result.frame.facts.lost_names:
         return _UNKNOWN
     if result.walker.is_doubted(value):
         return _CLAIMED
-    return _BY_DATA if sizes is None or None in sizes or not names <= result.sizes.symbols else _EXACT
+    if sizes is None or None in sizes or not names <= result.sizes.symbols:
+        return _BY_DATA
+    return _EXACT
 
 
 def _type_cells(result: Inference, name: str) -> list[str]:
@@ -119,16 +138,25 @@ def _type_cells(result: Inference, name: str) -> list[str]:
     if not isinstance(value, Tensor):
         return [value.kind, show(value)[len(value.kind) :]]
     shape = result.describe(value)["shape"]
-    return [value.dtype or "?", "?" if shape is None else f"[{', '.join(map(str, shape))}]"]
+    if shape is None:
+        return [value.dtype or "?", "?"]
+    return [value.dtype or "?", f"[{', '.join(map(str, shape))}]"]
 
 
 def _print_why(steps: list[why.Step], everything: bool) -> None:
-    for step in steps if everything else steps[:_MOST_STEPS]:
+    shown = steps
+    if not everything:
+        shown = steps[:_MOST_STEPS]
+    for step in shown:
         if step.passed:
             print(render.paint(f"    (handed on unchanged by {render.count(step.passed, 'node')})", "dim"))
         print(f"{render.paint(render.safe(step.tensor), 'bold')}  {render.safe(step.type)}")
-        source = f"{step.op} {step.node}" + (f", by {step.sheet}" if step.sheet else "") if step.node else ""
+        source = ""
+        if step.node:
+            source = f"{step.op} {step.node}"
+            if step.sheet:
+                source += f", by {step.sheet}"
         for line in filter(None, [source, step.reason, *(f"  {formula}" for formula in step.formulas)]):
             print(render.safe(f"    {line}"))
-    if not everything and len(steps) > _MOST_STEPS:
+    if len(shown) < len(steps):
         print(f"… and {len(steps) - _MOST_STEPS:,} more steps; --all lists them")

@@ -4,41 +4,68 @@ from __future__ import annotations
 
 import textwrap
 from argparse import Namespace
-from typing import Any
+from dataclasses import asdict, dataclass
+from itertools import groupby
 
 from opsheet import render
-from opsheet.registry.diagnostics import fault, has_errors, suggest
-from opsheet.registry.lookup.registry import load
+from opsheet.registry.diagnostics import fault, has_errors, suggestion
+from opsheet.registry.lookup.registry import Registry, load
 from opsheet.registry.onnx_defs import domain_name
 from opsheet.registry.sheets.signature import first_opset
 from opsheet.registry.tools.describe import checked_by
 
 
+@dataclass(slots=True)
+class _ListedOp:
+    """An op in all its versions. The fields are the keys of the JSON report."""
+
+    domain: str
+    op: str
+    since: list[int]
+    builtin: bool
+    checked_by: list[str]
+    doc: str
+
+
 def run(args: Namespace) -> int:
     registry = load(args.ops, strict=False)
-    ops: dict[tuple[str, str], dict[str, Any]] = {}
-    for sheet in registry.sheets():
-        for op in sheet.ops:
-            about = {"builtin": sheet.builtin, "checked_by": checked_by(sheet, op), "doc": sheet.doc}
-            entry = ops.setdefault((sheet.domain, op), {"domain": sheet.domain, "op": op, "since": [], **about})
-            entry["since"] = sorted({*entry["since"], first_opset(sheet, op)})
-    listed = sorted(ops.values(), key=lambda entry: (not entry["builtin"], entry["domain"], entry["op"]))
+    ops = _ops(registry)
     if args.domain is not None:
-        listed = [entry for entry in listed if entry["domain"] == domain_name(args.domain)]
-        if not listed:
-            hint = suggest(args.domain, (domain for domain, _ in ops))
-            raise fault("bad-argument", f"no sheet is of the domain `{args.domain}`{hint}")
+        domains = {each.domain for each in ops}
+        if domain_name(args.domain) not in domains:
+            cause = f"no sheet is of the domain `{args.domain}`"
+            raise fault("bad-argument", cause, help=suggestion(args.domain, domains), domain=args.domain)
+        ops = [each for each in ops if each.domain == domain_name(args.domain)]
     if args.format == "text":
-        for domain, is_builtin in dict.fromkeys((entry["domain"], entry["builtin"]) for entry in listed):
-            own = [entry for entry in listed if (entry["domain"], entry["builtin"]) == (domain, is_builtin)]
-            title = f"{render.safe(domain)} ({render.count(len(own), 'op')}, {'built in' if is_builtin else 'yours'})"
-            render.table(map(_row, own), title)
-        render.table(([core] for core in (registry.cores() if args.domain is None else ())), "Cores")
-    render.report(registry.diagnostics, args.format, {"ops": listed, "cores": registry.cores()})
+        for _, group in groupby(ops, key=lambda each: (each.builtin, each.domain)):
+            _print_domain(list(group))
+        if args.domain is None:
+            render.table(([core] for core in registry.cores()), "Cores")
+    render.report(registry.diagnostics, args.format, {"ops": list(map(asdict, ops)), "cores": registry.cores()})
     return int(has_errors(registry.diagnostics))
 
 
-def _row(entry: dict[str, Any]) -> list[str]:
-    since = "since " + ", ".join(map(str, entry["since"]))
-    kernel = "" if not entry["builtin"] else "checked" if entry["checked_by"] else "unchecked"
-    return [entry["op"], since, kernel, textwrap.shorten(entry["doc"].split(". ")[0], 70, placeholder="…")]
+def _ops(registry: Registry) -> list[_ListedOp]:
+    """The built-in ones first, and the user's last, where a terminal still shows them."""
+    ops: dict[tuple[str, str], _ListedOp] = {}
+    for sheet in registry.sheets():
+        for op in sheet.ops:
+            new = _ListedOp(sheet.domain, op, [], sheet.builtin, checked_by(sheet, op), sheet.doc)
+            entry = ops.setdefault((sheet.domain, op), new)
+            entry.since = sorted({*entry.since, first_opset(sheet, op)})
+    return sorted(ops.values(), key=lambda each: (not each.builtin, each.domain, each.op))
+
+
+def _print_domain(ops: list[_ListedOp]) -> None:
+    owner = "built in" if ops[0].builtin else "yours"
+    render.table(map(_row, ops), f"{render.safe(ops[0].domain)} ({render.count(len(ops), 'op')}, {owner})")
+
+
+def _row(each: _ListedOp) -> list[str]:
+    kernel = ""
+    if each.checked_by:
+        kernel = "checked"
+    elif each.builtin:
+        kernel = "unchecked"
+    since = "since " + ", ".join(map(str, each.since))
+    return [each.op, since, kernel, textwrap.shorten(each.doc.split(". ")[0], 70, placeholder="…")]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Mapping
 
 from opsheet import render
+from opsheet.commands.targets import not_written
 from opsheet.engine.lowering import lower
-from opsheet.registry.diagnostics import Diagnostic, has_errors
+from opsheet.registry.diagnostics import has_errors
 from opsheet.registry.lookup.registry import load
 
 
@@ -15,16 +17,20 @@ def run(args: Namespace) -> int:
     diagnostics = list(result.diagnostics)
     failed = has_errors(diagnostics) or (args.strict and bool(result.kept))
     if failed:
-        diagnostics.append(Diagnostic("note", "not-written", f"{args.output} was not written, because of the findings"))
+        diagnostics.append(not_written(args.output))
     else:
         with render.writing(args.output) as progress:
             diagnostics += result.model.write(result.proto, args.output, progress)
     if args.format == "text":
         total = result.lowered.total() + result.kept.total()
         print(f"{render.safe(args.model)}: {result.lowered.total():,} of {render.count(total, 'custom node')} lowered")
-        for title, counts in (("Replaced by their bodies", result.lowered), ("Still custom", result.kept)):
-            render.table([[op, render.count(count, "node")] for op, count in sorted(counts.items())], title)
+        _print_counts(result.lowered, "Replaced by their bodies")
+        _print_counts(result.kept, "Still custom")
         if not failed:
             print(f"\nWrote {render.safe(args.output)}")
     render.report(diagnostics, args.format, {"lowered": result.lowered, "kept": result.kept})
     return int(failed)
+
+
+def _print_counts(counts: Mapping[str, int], title: str) -> None:
+    render.table([[op, render.count(count, "node")] for op, count in sorted(counts.items())], title)

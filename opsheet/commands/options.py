@@ -14,6 +14,6 @@ def assignments(texts: Iterable[str], flag: str) -> dict[str, str]:
     for text in (part for each in texts for part in re.split(r",(?=\s*\w+=)", each)):
         name, equals, value = text.rpartition("=")
         if not (equals and name.strip()):
-            raise fault("bad-argument", f"`{flag} {text}` is not of the form NAME=VALUE")
+            raise fault("bad-argument", f"`{flag} {text}` is not of the form NAME=VALUE", flag=flag, value=text)
         found[name.strip()] = value.strip()
     return found

@@ -4,57 +4,77 @@ from __future__ import annotations
 
 import textwrap
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from opsheet import render
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, has_errors, nearest
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, an_error, has_errors, nearest
 from opsheet.registry.loading.reader import qualified
-from opsheet.registry.lookup.registry import load
+from opsheet.registry.lookup.registry import Registry, load
 from opsheet.registry.onnx_defs import ANY_DOMAIN
 from opsheet.registry.rules.rule import Rule
 from opsheet.registry.tools.describe import attribute_text, describe
 
+_MOST_DTYPES = 8
+
 
 def run(args: Namespace) -> int:
     registry = load(args.ops, strict=False)
-    domain, name = qualified(args.op if ":" in args.op else ":".join(args.op.rsplit(".", 1)), ANY_DOMAIN)
-    found: dict[tuple[str, str, int], dict[str, Any]] = {}
-    for sheet in registry.sheets_named(name):
-        op = name if name in sheet.ops else sheet.ops[0]
-        if domain in (ANY_DOMAIN, sheet.domain) or {(domain, name), (ANY_DOMAIN, name)} & set(sheet.aliases):
-            page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
-            found.setdefault((sheet.domain, op, page["since"]), page)
-    if not found:
-        names = {op: f"{sheet.domain}:{op}" for sheet in reversed(registry.sheets()) for op in sheet.ops}
-        near = nearest(name, names)
-        hint = f"Did you mean `{names[near]}`?" if near else "`opsheet list` names all ops."
-        raise OpsheetError(
-            *registry.diagnostics, Diagnostic("error", "unknown-op", f"no sheet describes {args.op}\n{hint}")
-        )
-    pages = sorted(found.values(), key=lambda page: (page["builtin"], page["domain"], -page["since"]))
-    for index, page in enumerate(pages if args.format == "text" else ()):
-        print(end="\n\n" * bool(index))
-        _print(page)
+    wanted = args.op
+    if ":" not in wanted:  # domain.Name, as ONNX's text syntax has it
+        wanted = ":".join(wanted.rsplit(".", 1))
+    domain, name = qualified(wanted, ANY_DOMAIN)
+    pages = _pages(registry, domain, name)
+    if not pages:
+        raise OpsheetError(*registry.diagnostics, _unknown(registry, args.op, name))
+    if args.format == "text":
+        _print(pages[0])
+        for page in pages[1:]:
+            print("\n")
+            _print(page)
     render.report(registry.diagnostics, args.format, {"sheets": pages})
     return int(has_errors(registry.diagnostics))
 
 
+def _pages(registry: Registry, domain: str, name: str) -> list[dict[str, Any]]:
+    """One for each domain and version: the user's first, and the newest first."""
+    found = {}
+    for sheet in registry.sheets_named(name):
+        is_alias = (domain, name) in sheet.aliases or (ANY_DOMAIN, name) in sheet.aliases
+        if is_alias or domain in (ANY_DOMAIN, sheet.domain):
+            op = name if name in sheet.ops else sheet.ops[0]
+            page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
+            if (key := (sheet.domain, op, page["since"])) not in found:
+                found[key] = page
+    return sorted(found.values(), key=lambda page: (page["builtin"], page["domain"], -page["since"]))
+
+
+def _unknown(registry: Registry, given: str, name: str) -> Diagnostic:
+    names = {op: f"{sheet.domain}:{op}" for sheet in reversed(registry.sheets()) for op in sheet.ops}
+    help = "`opsheet list` names all ops."
+    if near := nearest(name, names):
+        help = f"Did you mean `{names[near]}`?"
+    return an_error("unknown-op", f"no sheet describes {given}", help=help, op=given)
+
+
 def _print(page: dict[str, Any]) -> None:
     print(render.paint(render.safe(f"{page['domain']}:{page['op']}"), "bold") + f", since version {page['since']}")
-    kernel = f"checked against {' and '.join(page['checked_by'])}" if page["checked_by"] else "not checked by a kernel"
-    lines = [
-        *textwrap.wrap(page["doc"], 100),
-        *([f"Also: {', '.join(page['aliases'])}"] if page["aliases"] else []),
-        f"{page['file']}:{page['line']}" + (f" (built in, {kernel})" if page["builtin"] else ""),
-    ]
-    print("\n".join(map(render.safe, lines)))
+    lines = textwrap.wrap(page["doc"], 100)
+    if page["aliases"]:
+        lines.append(f"Also: {', '.join(page['aliases'])}")
+    place = f"{page['file']}:{page['line']}"
+    if page["checked_by"]:
+        place += f" (built in, checked against {' and '.join(page['checked_by'])})"
+    elif page["builtin"]:
+        place += " (built in, not checked by a kernel)"
+    print("\n".join(map(render.safe, [*lines, place])))
 
-    def tensors(key: str) -> list[list[str]]:
-        limited = not page["types"]
-        return [
-            [each["name"], each["type"], ", ".join(each["flags"]), each["doc"] or _dtypes(each["dtypes"]) * limited]
-            for each in page[key]
-        ]
+    def tensors(key: str) -> Iterator[list[str]]:
+        for each in page[key]:
+            remark = each["doc"]
+            if not remark and not page["types"]:
+                remark = _dtypes(each["dtypes"])
+            yield [each["name"], each["type"], ", ".join(each["flags"]), remark]
 
     render.table(([name, ", ".join(allowed)] for name, allowed in page["types"].items()), "Types")
     render.table(tensors("inputs"), "Inputs")
@@ -67,4 +87,7 @@ def _print(page: dict[str, Any]) -> None:
 
 
 def _dtypes(names: list[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+    text = ", ".join(names[:_MOST_DTYPES])
+    if len(names) > _MOST_DTYPES:
+        text += f" and {len(names) - _MOST_DTYPES} more"
+    return text

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from opsheet.registry.diagnostics import Place, fault
-from opsheet.registry.text.atomic_write import write_text
+from opsheet.registry.diagnostics import Diagnostic, Place, a_note, fault
+from opsheet.registry.text.atomic_write import exists_already, write_text
+
+
+@dataclass(frozen=True, slots=True)
+class _PlannedFile:
+    path: Path
+    texts: list[str]
 
 
 def write_named(
@@ -18,24 +25,39 @@ def write_named(
     force: bool,
     sources: Sequence[str],
 ) -> list[Path]:
-    """A `target` with one of the suffixes is a file, and any other a folder. No file of `sources` is replaced."""
-    is_file = target.suffix.lower() in suffixes and not target.is_dir()
-    grouped: dict[str, tuple[Path, list[str]]] = {}
+    """Writes each (name, text), with `joint` between those that share a file. No file of `sources` is replaced.
+
+    A `target` with one of the suffixes is a file, and any other a folder.
+    """
+    is_folder = target.suffix.lower() not in suffixes or target.is_dir()
+    files: dict[str, _PlannedFile] = {}  # by path in lower case, since some file systems ignore case
     for name, text in texts:
-        stem = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("-.")[:100] or "op"
-        path = target if is_file else target / f"{stem}{suffixes[0]}"
-        grouped.setdefault(str(path).lower(), (path, []))[1].append(text)  # Some file systems ignore letter case.
-    for path, _ in grouped.values():  # All are checked first, so that a refusal leaves nothing half done.
+        path = target
+        if is_folder:
+            stem = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("-.")[:100] or "op"
+            path = target / f"{stem}{suffixes[0]}"
+        files.setdefault(str(path).lower(), _PlannedFile(path, [])).texts.append(text)
+    paths = [file.path for file in files.values()]
+    for path in paths:  # All are checked first, so that a refusal leaves nothing half done.
         if path.exists() and any(path.samefile(source) for source in sources):
-            raise fault("file-exists", "this is one of the files to read\nChoose another name.", Place(str(path)))
+            help = "Choose another name."
+            raise fault("file-exists", "this is one of the files to read", Place(str(path)), help=help)
         if path.is_file() and not force:
-            message = "this file exists already\nChoose another name, or give --force to replace it."
-            raise fault("file-exists", message, Place(str(path)))
-    for path, parts in grouped.values():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            message = f"can't make this folder: {error.strerror}\nGive a folder, or a name that ends in {suffixes[0]}."
-            raise fault("cannot-write", message, Place(str(path.parent))) from error
-        write_text(path, joint.join(parts), overwrite=force)
-    return [path for path, _ in grouped.values()]
+            raise exists_already(path)
+    for file in files.values():
+        _make_folder(file.path.parent, suffixes[0])
+        write_text(file.path, joint.join(file.texts), overwrite=force)
+    return paths
+
+
+def _make_folder(folder: Path, suffix: str) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        reason, help = str(error.strerror), f"Give a folder, or a name that ends in {suffix}."
+        cause = f"can't make this folder: {reason}"
+        raise fault("cannot-write", cause, Place(str(folder)), help=help, reason=reason) from error
+
+
+def not_written(path: str) -> Diagnostic:
+    return a_note("not-written", f"{path} was not written, because of the findings", path=path)

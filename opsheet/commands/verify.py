@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from collections import Counter
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 from opsheet import render
 from opsheet.commands.given import read_given
 from opsheet.engine.verify.runtime import Runtime
 from opsheet.engine.verify.search import Verdict, verify
-from opsheet.registry.diagnostics import fault, suggest
+from opsheet.registry.diagnostics import fault, suggestion
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.loading.reader import qualified
 from opsheet.registry.lookup.registry import Registry, load
@@ -20,48 +18,62 @@ from opsheet.registry.onnx_defs import ANY_DOMAIN
 from opsheet.registry.sheets.records import Sheet
 
 
-def _chosen(args: Namespace) -> tuple[Registry, list[tuple[Sheet, str]]]:
-    if not args.paths and not args.op:
-        raise fault("bad-argument", "there is nothing to verify\nGive the path of a sheet, or name an op with --op.")
-    registry = load([*args.paths, *args.ops])
-    given = read_given(args.paths, needs_sheets=bool(args.paths))
-    chosen = [] if args.op else [(sheet, op) for sheet in given.sheets for op in sheet.ops]
+class _SheetOp(NamedTuple):
+    sheet: Sheet
+    op: str
+
+
+def _chosen(args: Namespace, registry: Registry) -> list[_SheetOp]:
+    """The ops that --op names, from the paths if there are any. Without --op, all that the paths have."""
+    given = read_given(args.paths, needs_sheets=bool(args.paths)).sheets
+    if not args.op:
+        return [_SheetOp(sheet, op) for sheet in given for op in sheet.ops]
+    chosen = []
     for name in args.op:
         domain, op = qualified(name, ANY_DOMAIN)
-        sheets = given.sheets if args.paths else registry.sheets_named(op)
+        sheets = given or registry.sheets_named(op)
         sheets = [sheet for sheet in sheets if op in sheet.ops and domain in (ANY_DOMAIN, sheet.domain)]
         if not sheets:
-            own = given.sheets if args.paths else registry.user_sheets()
-            known = [*(each for sheet in own for each in sheet.ops), *([] if args.paths else builtin_index.words())]
-            hint = "\nCheck its domain." if op in known else suggest(op, known)
-            for owner in (
-                sheet for sheet in (*own, *registry.sheets_named(op)) if any(op == alias for _, alias in sheet.aliases)
-            ):
-                hint = f"\nIt is an alias. Give --op {owner.domain}:{owner.ops[0]}."
-            raise fault("unknown-op", f"there is no sheet for `{name}`{' in these paths' * bool(args.paths)}{hint}")
+            cause = f"there is no sheet for `{name}`"
+            if given:
+                cause += " in these paths"
+            raise fault("unknown-op", cause, help=_help_to_find(op, given, registry), op=name)
         replaced = {sheet.domain for sheet in sheets if not sheet.builtin}
-        chosen += [(sheet, op) for sheet in sheets if not (sheet.builtin and sheet.domain in replaced)]
-    return registry, list(dict.fromkeys(chosen))
+        chosen += [_SheetOp(sheet, op) for sheet in sheets if not (sheet.builtin and sheet.domain in replaced)]
+    return list(dict.fromkeys(chosen))
 
 
-def _progress(text: str, ran: int | None = None) -> None:
-    if sys.stderr.isatty():
-        line = text if ran is None else f"{text}: {render.count(ran, 'case')}"
-        print(f"\r\x1b[K{render.safe(line)}", end="", file=sys.stderr, flush=True)
+def _help_to_find(op: str, given: list[Sheet], registry: Registry) -> str:
+    own = given or registry.user_sheets()
+    for sheet in reversed([*own, *registry.sheets_named(op)]):
+        if any(op == alias for _, alias in sheet.aliases):
+            return f"It is an alias. Give --op {sheet.domain}:{sheet.ops[0]}."
+    known = [name for sheet in own for name in sheet.ops]
+    if not given:
+        known += builtin_index.words()
+    if op in known:
+        return "Check its domain."
+    return suggestion(op, known)
 
 
 def _line(verdict: Verdict) -> str:
-    counts = [f"{render.count(verdict.ran, 'case')} ran" + " through its body" * verdict.by_body]
-    counts += [f"{verdict.refused} refused by {'ONNX Runtime' if verdict.by_body else 'the kernel'}"] * bool(
-        verdict.refused
-    )
-    counts += [f"{verdict.crashed} crashed or hung"] * bool(verdict.crashed)
-    since = f" since {verdict.sheet.since}" * (verdict.sheet.since > 1)
+    counts = [f"{render.count(verdict.ran, 'case')} ran"]
+    judge = "the kernel"
+    if verdict.by_body:
+        counts[0] += " through its body"
+        judge = "ONNX Runtime"
+    if verdict.refused:
+        counts.append(f"{verdict.refused} refused by {judge}")
+    if verdict.crashed:
+        counts.append(f"{verdict.crashed} crashed or hung")
+    name = render.safe(verdict.name)
+    if verdict.sheet.since > 1:
+        name += f" since {verdict.sheet.since}"
     status = render.paint(f"{verdict.status:8}", "good" if verdict.status == "passed" else "error")
-    return f"{status} {render.safe(verdict.name)}{since}: {', '.join(counts)}"
+    return f"{status} {name}: {', '.join(counts)}"
 
 
-def _as_json(verdict: Verdict) -> dict[str, Any]:
+def _as_json(verdict: Verdict) -> dict[str, object]:
     fields = ("op", "status", "ran", "refused", "crashed", "by_body", "examples")
     return {"domain": verdict.sheet.domain, "since": verdict.sheet.since} | {f: getattr(verdict, f) for f in fields}
 
@@ -69,18 +81,18 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
 def run(args: Namespace) -> int:
     if args.cases < 1 or not args.timeout > 0:
         raise fault("bad-argument", "--cases and --timeout must be above 0")
-    registry, chosen = _chosen(args)
+    if not args.paths and not args.op:
+        help = "Give the path of a sheet, or name an op with --op."
+        raise fault("bad-argument", "there is nothing to verify", help=help)
+    registry = load([*args.paths, *args.ops])
+    chosen = _chosen(args, registry)
     verdicts = []
     with Runtime(args.library, args.timeout) as runtime:
         for number, (sheet, op) in enumerate(chosen, 1):
-            progress = partial(_progress, f"[{number}/{len(chosen)}] {sheet.domain}:{op}")
-            try:
-                progress(0)
+            with render.counting(f"[{number}/{len(chosen)}] {sheet.domain}:{op}", "cases") as progress:
                 verdict = verify(
                     sheet, op, registry, runtime, seed=args.seed, cases=args.cases, bodies=True, progress=progress
                 )
-            finally:
-                _progress("")
             verdicts.append(verdict)
             if args.format == "text":
                 print(_line(verdict))
@@ -91,4 +103,8 @@ def run(args: Namespace) -> int:
     else:
         found = [item for verdict in verdicts for item in verdict.diagnostics]
         render.report(found, args.format, {"checker": runtime.name, "ops": list(map(_as_json, verdicts))})
-    return 0 if statuses.keys() == {"passed"} else 2 if statuses.keys() == {"not run"} else 1
+    if statuses.keys() == {"passed"}:
+        return 0
+    if statuses.keys() == {"not run"}:
+        return 2
+    return 1

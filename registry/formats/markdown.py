@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import dtypes
 from ..loading.catalog import Catalog
@@ -14,15 +14,20 @@ from ..sheets.records import Row, Sheet
 from ..tools.describe import attribute_text, cell_notes, describe, row_notes
 
 
-def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[tuple[str, str]]:
-    """The name and the text of each page."""
+class MarkdownPage(NamedTuple):
+    name: str
+    text: str
+
+
+def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[MarkdownPage]:
+    """With a `core`, a page has only that one's rows."""
     found = []
     for sheet in catalog.sheets:
         for op in sheet.ops:
             page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
             listed = {t.core: rows for t in registry.user_tables() if (rows := t.ops.get((sheet.domain, op)))}
             cores = {name: rows for name, rows in {**sheet.cores, **listed}.items() if core in (None, name)}
-            found.append((f"{sheet.domain}.{op}", "\n\n".join(_sections(page, sheet, cores)) + "\n"))
+            found.append(MarkdownPage(f"{sheet.domain}.{op}", "\n\n".join(_sections(page, sheet, cores)) + "\n"))
     return found
 
 
@@ -37,14 +42,20 @@ def _code(text: str, in_table: bool = True) -> str:
     text = " ".join(text.split())
     if re.search(r"`|<[A-Za-z/!?]|\\\|", text):
         return _text(text)
-    return "`" + (text.replace("|", "\\|") if in_table else text) + "`" if text else ""
+    if not text:
+        return ""
+    if in_table:
+        text = text.replace("|", "\\|")
+    return f"`{text}`"
 
 
 def _prose(text: str) -> str:
     """Docs name things in backticks, so those spans stay code."""
-    parts = re.split(r"`([\w .,:/()+*-]+)`", " ".join(text.split()))
-    spaced = (" " * part.startswith(" ") + _text(part) + " " * (part.endswith(" ") and part != " ") for part in parts)
-    return "".join(f"`{part}`" if index % 2 else plain for index, (part, plain) in enumerate(zip(parts, spaced)))
+    parts = re.split(r"(`[\w .,:/()+*-]+`)", " ".join(text.split()))
+    for index in range(0, len(parts), 2):  # what stands between the spans, with the spaces at its ends
+        words = parts[index].strip()
+        parts[index] = parts[index].replace(words, _text(words), 1)
+    return "".join(parts)
 
 
 def _table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
@@ -58,21 +69,22 @@ def _table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> I
 
 def _sections(page: dict[str, Any], sheet: Sheet, cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
     yield f"# {_text(page['op'])}"
-    aliases = f" Also named {', '.join(_code(alias, False) for alias in page['aliases'])}." if page["aliases"] else ""
-    yield f"Domain {_code(page['domain'], False)}, since version {page['since']}.{aliases}"
+    origin = f"Domain {_code(page['domain'], in_table=False)}, since version {page['since']}."
+    if page["aliases"]:
+        origin += f" Also named {', '.join(_code(alias, in_table=False) for alias in page['aliases'])}."
+    yield origin
     yield from map(_prose, filter(None, page["doc"].split("\n\n")))
-    names = [", ".join(each["name"] for each in page[key]) for key in ("inputs", "outputs")]
-    yield _code(f"{page['op']}({names[0]}) → {names[1]}", False)
+    inputs = ", ".join(each["name"] for each in page["inputs"])
+    outputs = ", ".join(each["name"] for each in page["outputs"])
+    yield _code(f"{page['op']}({inputs}) → {outputs}", in_table=False)
 
     def tensors(key: str) -> Iterator[list[str]]:
         for each in page[key]:
             formulas = [_code(each[part] or "") for part in ("name", "type", "rank", "value")]
-            yield [
-                *formulas,
-                "" if sheet.types else ", ".join(each["dtypes"]),
-                ", ".join(each["flags"]),
-                _prose(each["doc"]),
-            ]
+            allowed = ""
+            if not sheet.types:  # Otherwise the table of types has them.
+                allowed = ", ".join(each["dtypes"])
+            yield [*formulas, allowed, ", ".join(each["flags"]), _prose(each["doc"])]
 
     heads = ["name", "type", "rank", "value", "dtypes", "notes", "meaning"]
     yield from _table("Types", ["variable", "dtypes"], ([_code(k), ", ".join(v)] for k, v in page["types"].items()))
@@ -94,7 +106,9 @@ def _cores(cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
     lines = []
     for core, rows in cores.items():
         for number, row in enumerate(rows, 1):
-            label = _code(core) + (f", row {number}" if len(rows) > 1 else "")
+            label = _code(core)
+            if len(rows) > 1:
+                label += f", row {number}"
             conditions = list(map(_code, row_notes(row)))
             for key, cell in row.cells.items():
                 marks = ["✓" if dtype in cell.dtypes or not cell.dtypes else "" for dtype in columns]

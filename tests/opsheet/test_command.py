@@ -1,5 +1,6 @@
 """`infer`, `validate`, `list`, `show` and `schema`, as a user runs them."""
 
+import io
 import json
 import os
 import pty
@@ -12,6 +13,7 @@ import pytest
 from support import ROOT, model, run, run_json, write
 
 import opsheet
+from opsheet import render
 
 EXAMPLES = ROOT / "examples"
 MODEL, OPS = EXAMPLES / "model.onnxtxt", EXAMPLES / "ops"
@@ -247,3 +249,24 @@ def test_check_shows_a_misspelt_op_in_the_users_table(capsys, tmp_path):
     table = write(tmp_path / "core.yaml", "core: my/x\ncomplete: true\nops:\n  Reshpe: {T: float32}\n")
     status, _, err = run(capsys, "check", MODEL, "--ops", OPS, "--ops", table, "--core", "my/x")
     assert (status, "Reshpe" in err, "Did you mean `Reshape`?" in err) == (1, True, True)
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_progress_shows_on_a_terminal_and_only_for_a_large_file(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    with render.writing("small.onnx") as small, render.writing("large.onnx") as large:
+        small(1, 100)
+        large(10**8, 10**9)
+    with render.counting("acme:Op", "cases") as counted:
+        counted(3)
+    shown = sys.stderr.getvalue()
+    assert "writing large.onnx" in shown and "acme:Op: 0 cases" in shown and "small" not in shown
+
+
+def test_a_table_is_aligned_by_the_columns_of_a_terminal(capsys):
+    render.table([["池化", "a"], ["e\u0301", "b"]])
+    assert capsys.readouterr().out == "  池化  a\n  e\u0301     b\n"

@@ -26,6 +26,11 @@ class NamedDocument(NamedTuple):
     name: str  # of its op or core
     document: Commented | dict[str, object]
 
+    @property
+    def is_sheet(self) -> bool:
+        """A core table has no comments."""
+        return isinstance(self.document, Commented)
+
 
 def documents(ops: Sequence[Definition], notes: Notes) -> list[NamedDocument]:
     """The sheets, and then the core tables."""

@@ -13,7 +13,7 @@ from support import ROOT
 
 from opsheet import OpsheetError
 from opsheet.cli import main
-from opsheet.registry.formats.vendors import exporter, importer
+from opsheet.registry.formats.vendors import exporter, importer, located_json
 from opsheet.registry.formats.vendors.definition import Notes
 from opsheet.registry.loading.catalog import Catalog, read_into
 from opsheet.registry.lookup.registry import Registry
@@ -356,3 +356,21 @@ def test_import_warns_of_two_lists_and_leaves_no_unused_variable(tmp_path, capsy
     assert "the inputs `a` and `b` are lists, and an ONNX node can't say where each ends" in capsys.readouterr().err
     assert main(["validate", str(tmp_path / "op.yaml")]) == 0
     assert "unused-name" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("to", FORMATS.values())
+def test_a_domain_may_hold_a_colon(run, to):
+    exported(run, SHEET.replace("acme", "urn:acme:ops") + "aliases: [urn:old:Zoom]", to)
+    for name in ("urn:acme:ops:Scale", "urn:old:Zoom", "Scale"):
+        assert run("show", name, "--ops", "s.yaml").startswith("urn:acme:ops:Scale, since")
+    assert "urn:acme:ops (1 op, yours)" in run("list", "--ops", "s.yaml", "--domain", "urn:acme:ops")
+    assert "urn-acme-ops.Scale.md" in run("export", "s.yaml", "--to", "markdown", "-o", "pages")
+    assert imported(run, "out", "--domain", "urn:acme:ops")[0]["domain"] == "urn:acme:ops"
+    if to == "qnn-xml":  # the one format that states a domain
+        assert imported(run, "out")[0]["domain"] == "urn:acme:ops"
+
+
+def test_a_json_object_has_the_line_on_which_it_opens():
+    root = located_json.parse(b'{"a": "}\\"{",\r\n"b": [\n{"c":\n{},\n},\r{}]}', "file")
+    first, second = root["b"]
+    assert [each.place.line for each in (root, first, first["c"], second)] == [1, 3, 4, 6]

@@ -120,12 +120,12 @@ class Notes(list[Diagnostic]):
         if not names:
             return
         for note in self:
-            earlier = note.values.get("dropped")
+            earlier = note.values.get("not_held")
             if isinstance(earlier, tuple) and note.place == op.place and note.values["op"] == op.op:
                 names = earlier + names
                 self.remove(note)
                 break
-        self.add("export-dropped", op, f"the format can't hold these: {', '.join(names)}", dropped=names)
+        self.add("export-dropped", op, f"the format can't hold these: {', '.join(names)}", not_held=names)
 
 
 def carried(name: str, fields: Mapping[str, object]) -> dict[str, object]:

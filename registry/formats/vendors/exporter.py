@@ -18,7 +18,7 @@ from .from_sheets import Rows, flatten
 from .to_sheets import NO_CORE
 
 
-class _Candidate(NamedTuple):
+class _OpToExport(NamedTuple):
     """An op that may go into the file."""
 
     domain: str
@@ -41,7 +41,7 @@ class Vendor:
         if core and (catalog.tables or any(sheet.cores.keys() - {NO_CORE} for sheet in catalog.sheets)):
             find_core(registry, core)  # Sheets with no rows may go to a core of any name.
         notes, ops, faults = Notes(), list[Definition](), list[Diagnostic]()
-        for each in _candidates(catalog, registry, report):
+        for each in _ops_to_export(catalog, registry, report):
             listed = _rows_by_core(each, catalog, registry, core)
             if listed is None:
                 report.append(_left_out(each, core))
@@ -68,7 +68,7 @@ class Vendor:
         return text
 
     def _choose(
-        self, each: _Candidate, listed: dict[str, tuple[Row, ...]], core: str | None, report: list[Diagnostic]
+        self, each: _OpToExport, listed: dict[str, tuple[Row, ...]], core: str | None, report: list[Diagnostic]
     ) -> Rows:
         """Its own cores; else those that end in one of its backends; else the only core; else the sheet's `types`."""
         own = [name for name in listed if name.startswith(self.prefix)]
@@ -98,7 +98,7 @@ class Vendor:
             report.append(a_note("export-dropped", cause, each.place, op=each.op, cores=others))
         return rows
 
-    def _name_in_file(self, core: str, each: _Candidate) -> str | None:
+    def _name_in_file(self, core: str, each: _OpToExport) -> str | None:
         if not self.backends:
             return None
         if not self.any_backend and _backend(core) not in self.backends:
@@ -109,7 +109,7 @@ class Vendor:
 
 
 def _rows_by_core(
-    each: _Candidate, catalog: Catalog, registry: Registry, core: str | None
+    each: _OpToExport, catalog: Catalog, registry: Registry, core: str | None
 ) -> dict[str, tuple[Row, ...]] | None:
     """Empty for a given sheet that speaks of no core, whose `types` then count. None if the op is left out."""
     own: Mapping[str, tuple[Row, ...]] = {}
@@ -129,7 +129,7 @@ def _rows_by_core(
     return None
 
 
-def _left_out(each: _Candidate, core: str | None) -> Diagnostic:
+def _left_out(each: _OpToExport, core: str | None) -> Diagnostic:
     where = "any core"
     if core:
         where = f"`{core}`"
@@ -144,7 +144,7 @@ def _cells(rows: Sequence[Row]) -> str:
     return repr([[(key, cell.dtypes, cell.quant, cell.layout) for key, cell in row.cells.items()] for row in rows])
 
 
-def _candidates(catalog: Catalog, registry: Registry, report: list[Diagnostic]) -> Iterator[_Candidate]:
+def _ops_to_export(catalog: Catalog, registry: Registry, report: list[Diagnostic]) -> Iterator[_OpToExport]:
     """The newest sheet of each op, and then the ops that only tables list."""
     newest: dict[tuple[str, str], Sheet] = {}
     for sheet in sorted(catalog.sheets, key=lambda sheet: sheet.since):
@@ -154,13 +154,13 @@ def _candidates(catalog: Catalog, registry: Registry, report: list[Diagnostic]) 
                 report.append(a_note("export-dropped", cause, older.place, op=op, since=sheet.since))
             newest[sheet.domain, op] = sheet
     for (domain, op), sheet in newest.items():
-        yield _Candidate(domain, op, sheet, sheet.place)
+        yield _OpToExport(domain, op, sheet, sheet.place)
     places = {key: table.place for table in catalog.tables for key in table.ops if key not in newest}
     for (domain, op), place in places.items():
         if history(domain, op):
-            yield _Candidate(domain, op, None, place)
+            yield _OpToExport(domain, op, None, place)
         elif rule := registry.find(domain, op):
-            yield _Candidate(domain, op, rule.sheet, place)
+            yield _OpToExport(domain, op, rule.sheet, place)
         else:
             cause = f"{op}: a core table lists it, but it has no sheet, so it is left out"
             report.append(a_warning("export-dropped", cause, place, help="Add its sheet with --ops.", op=op))

@@ -96,8 +96,8 @@ def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -
             cause = f"{op.op} has two parameters named `{name}`"
             raise malformed(cause, op.place, help="Rename one.", op=op.op, parameter=name)
     _note_doubts(op, notes)
-    _note_lists(op, "inputs", op.inputs, notes)
-    _note_lists(op, "outputs", op.outputs, notes)
+    _check_lists(op, "inputs", op.inputs, notes)
+    _check_lists(op, "outputs", op.outputs, notes)
     if domain is None:
         domain = op.domain
     if domain == "ai.onnx":
@@ -106,7 +106,7 @@ def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -
     return replace(op, domain=domain, variants=variants)
 
 
-def _note_lists(op: Definition, side: str, slots: Sequence[VendorTensor], notes: Notes) -> None:
+def _check_lists(op: Definition, side: str, slots: Sequence[VendorTensor], notes: Notes) -> None:
     lists = tuple(slot.name for slot in slots if slot.variadic)
     if len(lists) > 1:
         cause = f"the {side} `{'` and `'.join(lists)}` are lists, and an ONNX node can't say where each ends"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -74,7 +75,11 @@ def load(*paths: PathLike | Sequence[PathLike]) -> Registry:
             if not isinstance(path, str | os.PathLike):
                 raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
             listed.append(path)
-    return load_registry(listed)
+    registry = load_registry(listed)
+    for item in registry.diagnostics:
+        if item.code == "sorted-keys":  # The shapes may be wrong with no other sign, so a program must hear of it.
+            warnings.warn(str(item), stacklevel=2)
+    return registry
 
 
 def _or_builtin(registry: Registry | None) -> Registry:

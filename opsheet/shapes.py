@@ -5,7 +5,6 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import onnx
 
@@ -13,11 +12,12 @@ from opsheet.engine.inference import infer as inference
 from opsheet.engine.inference.annotate import Annotator
 from opsheet.engine.inference.frame import Frame, Values
 from opsheet.engine.inference.input_sizes import InputSizes
+from opsheet.engine.inference.node_context import NodeContext
 from opsheet.engine.inference.walker import Walker
 from opsheet.engine.model import protos
 from opsheet.engine.model.file import Model, read_model
 from opsheet.registry import dtypes
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault, suggest
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault, suggestion
 from opsheet.registry.language.values import Tensor, Value
 from opsheet.registry.lookup.registry import Registry, load
 from opsheet.registry.onnx_defs import LATEST, domain_name
@@ -58,7 +58,9 @@ class ShapesContext:
 
     def get(self, name: str) -> OptimTensor:
         if not name or not self._frame.values.sees(name):
-            raise fault("undefined-tensor", f"the context has no tensor `{name}`{suggest(name, self._frame.values)}")
+            raise fault(
+                "undefined-tensor", f"the context has no tensor `{name}`", help=suggestion(name, self._frame.values)
+            )
         value = self._frame.values[name]
         shape = None if value.shape is None else [n if isinstance(n, int) else self._text(n) for n in value.shape]
         return OptimTensor(dtypes.CODES.get(value.dtype, 0), shape)
@@ -108,7 +110,8 @@ class ShapesContext:
         walker.overrides = dict.fromkeys(self._callbacks, self._call_back)
         return walker
 
-    def _call_back(self, walker: Walker, frame: Frame, index: int, node: onnx.NodeProto, inputs: Any) -> list[Value]:
+    def _call_back(self, context: NodeContext) -> list[Value]:
+        frame, node = context.frame, context.node
         outer, own = self._frame, Values(frame.values)
         self._frame = Frame((), own, frame.facts, frame.opsets)
         try:
@@ -130,12 +133,13 @@ def compute_shape_node(ctx: ShapesContext, node: onnx.NodeProto) -> None:
     """Sets the node's outputs in the context. Raises OpsheetError for a fault, or for an op that is not known."""
     walker, frame = ctx._walker, ctx._frame
     if missing := [name for name in node.input if not frame.values.sees(name)]:
-        message = f"{node.op_type}: the context has no tensor `{missing[0]}`\nSet it with ctx.set."
-        raise OpsheetError(Diagnostic("error", "undefined-tensor", message, node=protos.label(node), op=node.op_type))
+        message = f"{node.op_type}: the context has no tensor `{missing[0]}`"
+        label, help = protos.label(node), "Set it with ctx.set."
+        raise OpsheetError(Diagnostic("error", "undefined-tensor", message, node=label, op=node.op_type, help=help))
     opsets = {domain_name(node.domain): LATEST, **ctx._opsets}
     one = Frame((node,), frame.values, frame.facts, opsets)
     walker.diagnostics.clear()
-    outputs = walker.step(one, 0, node, [frame.values[name] for name in node.input])
+    outputs = walker.step(NodeContext(walker, one, 0, node, [frame.values[name] for name in node.input]))
     _raise_findings(list(inference.merged(walker)))
     frame.values.update({name: value for name, value in zip(node.output, outputs) if name})
 

@@ -47,6 +47,15 @@ def canonical(text: str) -> str | None:
     return SPELLINGS.get(word.replace("_", ""))
 
 
+def named(value: object) -> str | None:
+    """The dtype that a formula's value or an attribute stands for: by its spelling, or by its ONNX code."""
+    if isinstance(value, str):
+        return canonical(value)
+    if isinstance(value, int):
+        return NAMES.get(value)
+    return None
+
+
 def onnx_name(dtype: str) -> str:
     """The spelling of onnx's schemas: `tensor(float)`."""
     return "tensor({})".format({"float32": "float", "float64": "double"}.get(dtype, dtype))
@@ -60,3 +69,41 @@ def integer_range(dtype: str) -> tuple[int, int] | None:
 _RANGES = {f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (2, 4, 8, 16, 32, 64)} | {
     f"uint{bits}": (0, 2**bits - 1) for bits in (2, 4, 8, 16, 32, 64)
 }
+
+
+def is_float(dtype: str | None) -> bool:
+    return dtype is not None and "float" in dtype
+
+
+def bits(dtype: str) -> int:
+    """The width of one element. Raises ValueError for a dtype that has none, such as `string`."""
+    if dtype == "bool":
+        return 8
+    if width := re.search(r"\d+", dtype):
+        return int(width[0])
+    raise ValueError(f"{dtype} has no fixed width")
+
+
+_SIGNED = ("int8", "int16", "int32", "int64")
+_PROMOTED_FLOATS = (*FAMILIES["floating"], "complex64", "complex128")
+
+
+def promote(a: str, b: str) -> str:
+    """The dtype of `a + b`, by torch's rule. Raises ValueError where torch has none."""
+    pair = {a, b}
+    if len(pair) == 1:
+        return a
+    floats = pair.intersection(_PROMOTED_FLOATS)
+    if not pair <= {"bool", *FAMILIES["integer"], *_PROMOTED_FLOATS}:
+        raise ValueError(f"{a} and {b} have no common dtype")
+    if pair == {"float16", "bfloat16"}:
+        return "float32"
+    if pair == {"float64", "complex64"}:
+        return "complex128"
+    if floats:
+        return max(floats, key=bits)
+    if not pair <= {"bool", "uint8", *_SIGNED}:
+        raise ValueError(f"{a} and {b} have no common dtype")
+    if pair == {"uint8", "int8"}:
+        return "int16"
+    return max(pair - {"bool"}, key=bits)

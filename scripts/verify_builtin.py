@@ -16,7 +16,7 @@ from other_runtimes import OPENVINO, QONNX
 from opsheet import render
 from opsheet.engine.verify.runtime import Runtime
 from opsheet.engine.verify.search import Verdict, verify
-from opsheet.registry.loading.catalog import VERIFIED
+from opsheet.registry.loading.builtin_files import VERIFIED
 from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.sheets.records import Sheet
 from opsheet.registry.text.atomic_write import write_text

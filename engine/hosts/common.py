@@ -8,8 +8,6 @@ imports: `Op.rule`. Where a host does not tell that version, `Op.rule_from` give
 from __future__ import annotations
 
 import abc
-import copy
-import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +16,7 @@ from typing import Generic, TypeVar
 from onnx import NodeProto
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, fault, suggestion
-from ...registry.language.pattern import formulas
+from ...registry.language import ir
 from ...registry.language.values import NOTHING_KNOWN, Value
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, domain_name, history
@@ -71,25 +69,16 @@ class Op:
         rule = self.rule(first)
         if first + 1 in starts or not reads_opset(rule.sheet):
             return rule
-        rule = copy.copy(rule)
-        rule.opset = UNKNOWN  # type: ignore[assignment]
-        return rule
+        return rule.with_unknown_opset()
 
     def __str__(self) -> str:
         return f"{self.domain}:{self.name}"
 
 
 def reads_opset(sheet: Sheet) -> bool:
-    """Whether a formula may read `node.opset`. A wrong yes costs only time."""
-    found = [*sheet.lets.values(), *(line.formula for line in sheet.body)]
-    found += [function.formula for function in sheet.functions.values()]
-    found += [condition.check for condition in sheet.require]
-    for port in (*sheet.inputs, *sheet.outputs):
-        found += formulas(port.pattern)
-        found += filter(None, (port.rank, port.value, port.length))
-    texts = [formula.text for formula in found]
-    texts += [condition.message.text for condition in sheet.require if condition.message]
-    return any(re.search(r"\.\s*opset\b", text) for text in texts)
+    """Whether a formula may read `node.opset`."""
+    nodes = ir.walk_with_functions(formula.tree for formula in sheet.formulas())
+    return any(isinstance(node, ir.FieldOf) and node.name == "opset" for node in nodes)
 
 
 @contextmanager
@@ -98,8 +87,7 @@ def needing_opset(rule: Rule, reason: str, help: str) -> Iterator[None]:
     try:
         yield
     except OpsheetError as error:
-        opset: object = rule.opset
-        if opset is UNKNOWN and _is_undecided(error):
+        if not rule.is_opset_known and _is_undecided(error):
             cause = f"the sheet reads `node.opset`, and {reason}"
             raise fault("ambiguous-node", cause, rule.sheet.place, help=help) from error
         raise
@@ -257,17 +245,9 @@ def fullest_node(
 
 
 def _count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:
-    """A variadic output has a tensor for each item of the lists that it names."""
-    ports = [slot.port for slot in rule.signature.outputs]
-    lists = next((port.variadic for port in ports if port.variadic is not None), None)
-    if lists is None:
-        return len(ports)
-    scope = rule.bind(inputs, protos.attributes(node, NO_MODEL), UNKNOWN, Facts(), [])  # type: ignore[arg-type]
-    for name in lists:
-        items = scope[name]
-        if isinstance(items, list):
-            return len(ports) - 1 + len(items)
-    return None
+    if not any(slot.variadic for slot in rule.signature.outputs):
+        return len(rule.signature.outputs)
+    return rule.output_total(rule.bind(inputs, protos.attributes(node, NO_MODEL), UNKNOWN, Facts()))
 
 
 def _gives(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], index: int) -> bool:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
-
-from onnx import NodeProto
+from typing import Any, cast
 
 from ...registry.diagnostics import fault, has_errors
 from ...registry.language import operators
@@ -24,26 +22,19 @@ from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from . import declared_shapes
-from .frame import Frame
-
-if TYPE_CHECKING:
-    from .walker import Step, Walker
-
-# Faults of sizes and types, as opposed to faults in the structure of the model.
-RUN_TIME_CODES = frozenset(
-    "shape-mismatch rank-mismatch dtype-mismatch type-mismatch unmet-condition bad-axis bad-dim formula-failed".split()  # noqa: SIM905
-)
+from .node_context import NodeContext, NodeStep
 
 
-class _Call:
+class _Subgraphs:
     """A node with subgraphs."""
 
-    def __init__(self, walker: Walker, frame: Frame, index: int, node: NodeProto) -> None:
+    def __init__(self, context: NodeContext) -> None:
+        walker, frame, index, node = context.walk, context.frame, context.index, context.node
         self.walker, self.frame, self.index = walker, frame, index
         self.facts = frame.facts
         self.opset = frame.opsets.get(DEFAULT_DOMAIN, LATEST)
         if (schema := onnx_schema(DEFAULT_DOMAIN, node.op_type, self.opset)) is None:
-            raise fault("missing-import", f"opset {self.opset} does not have this op yet\nImport a later opset.")
+            raise fault("missing-import", f"opset {self.opset} does not have this op yet", help="Import a later opset.")
         self.attributes = read_attributes(standard_attributes(schema), protos.attributes(node, walker.model), [])
         self.graphs = dict(protos.subgraphs(node))
         self.count = len(node.output)
@@ -184,8 +175,9 @@ def _one_size(counts: Collection[Dim], facts: Facts) -> Dim:
     return first
 
 
-def _if(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
-    call, facts = _Call(walker, frame, index, node), frame.facts
+def _if(context: NodeContext) -> Sequence[Value]:
+    call, walker, frame, inputs = _Subgraphs(context), context.walk, context.frame, context.inputs
+    facts = frame.facts
     if len(inputs) != 1 or inputs[0] is None:
         raise fault("missing-input", "it takes one input, the condition")
     test: Truth = facts.restate(operators.truth(_element(inputs[0], UNKNOWN), facts))
@@ -201,8 +193,8 @@ def _if(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seque
         usual = facts.given(facts.all_of(Within(name, 1, None) for name in names)).restate(test)
         if isinstance(usual, bool):
             del walker.diagnostics[first:], facts.assumptions[assumed:]
-            del frame.children[index, "else_branch" if usual else "then_branch"]
-            facts.origin = (frame.prefix + protos.label(node), node.op_type)
+            del frame.children[context.index, "else_branch" if usual else "then_branch"]
+            facts.origin = (context.label, context.node.op_type)
             facts.assume(test if usual else facts.negate(test))
             return call.run("then_branch" if usual else "else_branch", (), facts, call.count)
     if not (has_errors(walker.diagnostics[first:middle]) and has_errors(walker.diagnostics[middle:])):
@@ -214,8 +206,8 @@ def _ranks_differ(a: Value, b: Value) -> bool:
     return a.shape is not None and b.shape is not None and len(a.shape) != len(b.shape)
 
 
-def _loop(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
-    call, facts = _Call(walker, frame, index, node), frame.facts
+def _loop(context: NodeContext) -> Sequence[Value]:
+    call, facts, inputs = _Subgraphs(context), context.frame.facts, context.inputs
     limit, going, *carried = [*inputs, None, None][: max(len(inputs), 2)]
     trips, starts = _element(limit, None), operators.truth(_element(going, True), facts)
     most = facts.maximum(trips, 0) if isinstance(trips, int | Expr) else None
@@ -255,16 +247,16 @@ def _loop(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     return [*finals, *(_stacked(row, count) for row in rows)]
 
 
-def _scan(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
-    call, facts = _Call(walker, frame, index, node), frame.facts
+def _scan(context: NodeContext) -> Sequence[Value]:
+    call, facts, inputs = _Subgraphs(context), context.frame.facts, context.inputs
     batches: list[Dim] = []
     if call.opset < 9:  # the first version has the lengths first, and a batch axis on every tensor
         inputs = [_unstacked(value, 0, batches) for value in inputs[1:]]
-    kept = len(inputs) - call.attributes["num_scan_inputs"]
+    kept = len(inputs) - cast(int, call.attributes["num_scan_inputs"])
     if not 0 <= kept < len(inputs):
         raise fault("bad-attribute", f"`num_scan_inputs` must be from 1 to {len(inputs)}, the number of inputs")
     in_axes, out_axes = (
-        [*(call.attributes.get(f"scan_{side}_axes") or ()), *[0] * (len(inputs) + call.count)]
+        [*cast(list[int], call.attributes.get(f"scan_{side}_axes") or []), *[0] * (len(inputs) + call.count)]
         for side in ("input", "output")
     )
     lengths: list[Dim] = []
@@ -279,8 +271,8 @@ def _scan(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     return results if call.opset >= 9 else [_stacked(value, _one_size(batches, facts)) for value in results]
 
 
-def _sequence_map(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
-    call = _Call(walker, frame, index, node)
+def _sequence_map(context: NodeContext) -> Sequence[Value]:
+    call, inputs = _Subgraphs(context), context.inputs
     items = [value.item if isinstance(value, Container) else value or NOTHING_KNOWN for value in inputs]
     _, outputs = call.settle([], lambda _, inner: call.run("body", items, inner, call.count), False)
     length = inputs[0].count if inputs and isinstance(inputs[0], Container) else None
@@ -288,4 +280,4 @@ def _sequence_map(walker: Walker, frame: Frame, index: int, node: NodeProto, inp
     return [Container("sequence", item, length=length) for item in plain]
 
 
-STEPS: dict[str, Step] = {"If": _if, "Loop": _loop, "Scan": _scan, "SequenceMap": _sequence_map}
+STEPS: dict[str, NodeStep] = {"If": _if, "Loop": _loop, "Scan": _scan, "SequenceMap": _sequence_map}

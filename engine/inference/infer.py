@@ -7,10 +7,11 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import onnx
 
-from ...registry.diagnostics import Diagnostic, OpsheetError, fault
+from ...registry.diagnostics import Diagnostic, OpsheetError, a_warning, fault
 from ...registry.lookup.near_misses import near_misses
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN
@@ -22,7 +23,15 @@ from .input_sizes import InputSizes
 from .result import Inference
 from .walker import Walker
 
-_ONCE_FOR_EACH_OP = ("unknown-op", "missing-import", "no-sheet", "undeclared-attribute", "extra-input", "extra-output")
+_ONCE_FOR_EACH_OP = (
+    "unknown-op",
+    "missing-import",
+    "no-sheet",
+    "undeclared-attribute",
+    "extra-input",
+    "extra-output",
+    "sheet-warning",
+)
 
 
 def infer(
@@ -70,26 +79,30 @@ def _notes(proto: onnx.ModelProto, opsets: Mapping[str, int], sizes: InputSizes)
         yield Diagnostic("note", "input-default", message)
     if (opset := opsets.get(DEFAULT_DOMAIN, 0)) > (known := onnx.defs.onnx_opset_version()):
         message = f"the model imports opset {opset}, and is read as opset {known}, the newest that this onnx knows"
-        yield Diagnostic("warning", "newer-opset", f"{message}\nUpgrade onnx and opsheet.")
+        yield a_warning("newer-opset", message, help="Upgrade onnx and opsheet.", opset=opset, known=known)
 
 
 def merged(walker: Walker) -> Iterator[Diagnostic]:
-    """What would be said of every node of an op is said of the first."""
-    counts = Counter((item.code, item.op, item.message) for item in walker.diagnostics)
+    """What would be said alike of several nodes is said of the first, with their number."""
+    counts = Counter(_without_node(item) for item in walker.diagnostics if item.code in _ONCE_FOR_EACH_OP)
     for item in walker.diagnostics:
         if item.code not in _ONCE_FOR_EACH_OP:
             yield item
-        elif count := counts.pop((item.code, item.op, item.message), 0):
-            yield _unknown_op(item, count, walker) if item.code == "unknown-op" else item
+        elif count := counts.pop(_without_node(item), 0):
+            if item.code == "unknown-op":
+                item = item.with_help(*_unknown_op_help(item, walker))
+            if count > 1:
+                item = item.with_cause(f"{item.cause} ({count} nodes)")
+            yield replace(item, values={**item.values, "nodes": count})
 
 
-def _unknown_op(stub: Diagnostic, count: int, walker: Walker) -> Diagnostic:
-    domain, _, op = (stub.op or "").partition(":")
+def _without_node(item: Diagnostic) -> Diagnostic:
+    return replace(item, node=None)
+
+
+def _unknown_op_help(item: Diagnostic, walker: Walker) -> list[str]:
+    misses = near_misses(walker.registry, str(item.values["domain"]), item.op or "", cast(int, item.values["opset"]))
+    if misses.has_failed_file:
+        return misses.lines
     path = shlex.quote(str(walker.model.path or "MODEL.onnx"))
-    lines = [
-        f"no sheet describes {domain}:{op}" + (f" ({count} nodes)" if count > 1 else ""),
-        *near_misses(walker.registry, domain, op, int(stub.message)),
-    ]
-    if not any("failed to load. Mend it first" in line for line in lines):
-        lines.append(f"To start a sheet: opsheet draft {path} -o ops/   Then add: --ops ops/")
-    return replace(stub, message="\n".join(lines), op=op)
+    return [*misses.lines, f"To start a sheet: opsheet draft {path} -o ops/   Then add: --ops ops/"]

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import numbers
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 
 from onnx import GraphProto
 
 from ...registry.diagnostics import OpsheetError, fault, suggest
+from ...registry.language.typed_sizes import parse_dim
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim, Expr
-from ...registry.symbolic.solver import Logic
 from ..model import protos
-
-_OPERATORS: dict[type, Callable[[Dim, Dim], Dim]] = {
-    ast.Add: dims.add,
-    ast.Sub: dims.subtract,
-    ast.Mult: dims.multiply,
-    ast.FloorDiv: dims.floor_divide,
-    ast.Mod: dims.modulo,
-}
 
 
 class InputSizes:
@@ -114,29 +104,3 @@ class InputSizes:
             except (KeyError, ValueError):
                 return None if re.search(r"\b(size|unknown)_\d+\b", text) else dims.symbol(text)
         return self._resolved[text]
-
-
-def parse_dim(text: str, named: Callable[[str], Dim]) -> Dim:
-    """Reads what `dims.text` writes. Raises ValueError for any other text."""
-
-    def read(node: ast.expr) -> Dim:
-        match node:
-            case ast.Constant(int() as number):
-                return int(number)
-            case ast.Name(name) | ast.Call(ast.Name("dim"), [ast.Constant(str() as name)], []):
-                return named(name)
-            case ast.UnaryOp(ast.USub(), operand):
-                return dims.negate(read(operand))
-            case ast.BinOp(left, ast.Pow(), ast.Constant(int() as power)) if 0 <= power <= 64:
-                return reduce(dims.multiply, [read(left)] * power, 1)
-            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _OPERATORS[type(op)](read(left), read(right))
-            case ast.Call(ast.Name("min" | "max" as name), [_, _, *_] as arguments, []):
-                logic = Logic()
-                return reduce(logic.minimum if name == "min" else logic.maximum, map(read, arguments))
-        raise ValueError(text)
-
-    try:
-        return read(ast.parse(text if len(text) <= 4 * dims.MAX_TEXT else "", mode="eval").body)
-    except (SyntaxError, ArithmeticError, RecursionError, MemoryError) as error:
-        raise ValueError(text) from error

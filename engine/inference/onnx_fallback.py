@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnx
-from onnx import NodeProto, TypeProto
+from onnx import TypeProto
 
 from ...registry import dtypes, onnx_defs
-from ...registry.diagnostics import Diagnostic, fault
+from ...registry.diagnostics import Detail, Diagnostic, a_note, fault
 from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
 from ...registry.onnx_defs import DEFAULT_DOMAIN, domain_name
 from ...registry.rules.rule import Rule
@@ -18,11 +17,9 @@ from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ..model import protos
 from ..model.function_bodies import function_body
+from ..model.protos import operator_attributes
 from . import function_calls
-from .frame import Frame
-
-if TYPE_CHECKING:
-    from .walker import Walker
+from .node_context import NodeContext
 
 
 def is_newer(rule: Rule) -> bool:
@@ -32,15 +29,13 @@ def is_newer(rule: Rule) -> bool:
     return rule.sheet.builtin and schema is not None and schema.since_version > covered
 
 
-def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Sequence[Any]) -> Sequence[Value]:
+def infer(context: NodeContext) -> Sequence[Value]:
+    frame, node, inputs = context.frame, context.node, context.inputs
     domain = domain_name(node.domain)
     opset = frame.opsets.get(domain, onnx_defs.LATEST)
     schema = onnx_defs.onnx_schema(domain, node.op_type, opset)
-    if schema is None:  # `infer.py` words these, once for each op
-        name = frame.prefix + protos.label(node)
-        walker.diagnostics.append(
-            Diagnostic("warning", "unknown-op", str(opset), node=name, op=f"{domain}:{node.op_type}")
-        )
+    if schema is None:
+        context.walk.diagnostics.append(_unknown_op(context, domain, opset))
         return ()
     names: dict[str, Dim] = {}
 
@@ -55,9 +50,9 @@ def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     function = function_body(schema, node, types, opset)
     source = "its function body" if function else "onnx's own inference"
     message = f"no sheet covers version {schema.since_version} of this op, so its shapes come from {source}"
-    walker.report(frame, "note", "no-sheet", message, node)
+    context.report(a_note("no-sheet", message, version=schema.since_version))
     if function:
-        return function_calls.call(walker, frame, index, node, inputs, function)
+        return function_calls.call(context, function)
     if any(value is not None and not value.dtype for value in inputs):
         return ()
     data = {name: tensor for name, value in zip(node.input, inputs) if (tensor := _as_constant(value)) is not None}
@@ -73,6 +68,17 @@ def infer(walker: Walker, frame: Frame, index: int, node: NodeProto, inputs: Seq
     ) as error:
         raise fault("shape-mismatch", f"onnx refuses the node: {error}") from None
     return [protos.from_type(found[name], names.get) if name in found else NOTHING_KNOWN for name in node.output]
+
+
+def _unknown_op(context: NodeContext, domain: str, opset: int) -> Diagnostic:
+    """`infer` adds the help, once for each op. Where a text attribute names an operator, each is an op of its own."""
+    node = context.node
+    cause = f"no sheet describes {domain}:{node.op_type}"
+    values: dict[str, Detail] = {"domain": domain, "opset": opset}
+    if chosen := operator_attributes(node):
+        values["attributes"] = settings = tuple(f"{name} = {text!r}" for name, text in chosen.items())
+        cause += f" with {' and '.join(settings)}"
+    return Diagnostic("warning", "unknown-op", cause, node=context.label, op=node.op_type, values=values)
 
 
 def _as_constant(value: Value | None) -> onnx.TensorProto | None:

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable
 
-from onnx import NodeProto
-
-from ...registry.diagnostics import Severity, suggest
+from ...registry.diagnostics import Diagnostic, a_note, an_error, did_you_mean
 from ...registry.language.values import NOTHING_KNOWN
 from ..model import protos
 from .frame import Frame
+from .node_context import at_node
 
-Report = Callable[[Severity, str, str, NodeProto], None]
 
-
-def sort_from(start: int, frame: Frame, report: Report) -> list[int]:
+def sort_from(start: int, frame: Frame, report: list[Diagnostic]) -> list[int]:
     """An order for the nodes from `start` on. What can't be computed is reported, and set to unknown."""
     nodes, values = frame.nodes, frame.values
     maker = {name: index for index in range(start, len(nodes)) for name in nodes[index].output if name}
@@ -27,9 +23,11 @@ def sort_from(start: int, frame: Frame, report: Report) -> list[int]:
         for name in node.input:
             if name not in maker and not values.sees(name):
                 undefined += 1
-                hint = suggest(name, [*values, *maker]) if undefined < 5 and len(nodes) < 20_000 else ""
-                message = f"nothing defines the input `{name}`" + hint * hint.startswith("\nDid")
-                report("error", "undefined-tensor", message, node)
+                help = ""
+                if undefined < 5 and len(nodes) < 20_000:  # The search is slow.
+                    help = did_you_mean(name, [*values, *maker])
+                missing = an_error("undefined-tensor", f"nothing defines the input `{name}`", help=help, tensor=name)
+                report.append(at_node(missing, frame, node))
                 values[name] = NOTHING_KNOWN
         needs[index] = {maker[name] for name in (*node.input, *protos.outer_names(node)) if name in maker}
         for earlier in needs[index]:
@@ -53,15 +51,14 @@ def sort_from(start: int, frame: Frame, report: Report) -> list[int]:
             continue
         cycle = _cycle(needs)
         steps = " → ".join(f"{nodes[i].op_type} `{protos.label(nodes[i])}`" for i in [*cycle[:6], cycle[0]])
-        report(
-            "error", "cycle", f"these nodes form a cycle, each reading the next one's output: {steps}", nodes[cycle[0]]
-        )
+        cause = f"these nodes form a cycle, each reading the next one's output: {steps}"
+        report.append(at_node(an_error("cycle", cause), frame, nodes[cycle[0]]))
         for index in cycle:
             values.update(dict.fromkeys(filter(None, nodes[index].output), NOTHING_KNOWN))
             release(index)
     if order != sorted(order):
         message = "it stands before a node whose output it reads, so the nodes were sorted"
-        report("note", "unsorted", message, nodes[start])
+        report.append(at_node(a_note("unsorted", message), frame, nodes[start]))
     return order
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from onnx import NodeProto
 
@@ -14,8 +13,7 @@ from ...registry.language import pattern
 from ...registry.language.numbers import Real
 from ...registry.language.operators import show
 from ...registry.language.values import Tensor, Value
-from ...registry.rules.rule import values_of
-from ...registry.sheets.signature import spread
+from ...registry.rules.rule import Rule, values_of
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Expr
 from ..model import protos
@@ -24,7 +22,7 @@ from .result import Inference
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Link:
     """One tensor of the chain. `passed` counts the nodes after this one that only handed its shape on."""
 
     tensor: str
@@ -66,7 +64,7 @@ def _symbols(value: Value | None, elements: bool = True) -> frozenset[Expr]:
     return frozenset().union(*(dims.symbols(n) for n in (*(value.shape or ()), *items) if isinstance(n, Expr)))
 
 
-def why(result: Inference, tensor: str) -> list[Step]:
+def why(result: Inference, tensor: str) -> list[Link]:
     """From the tensor back to the model's inputs."""
     makers = dict(_makers(result.frame))
     if tensor not in makers:
@@ -110,16 +108,16 @@ def _hands_on(given: Value, made: Value) -> bool:
     )
 
 
-def _step(result: Inference, frame: Frame, node: NodeProto | None, name: str, passed: int, handed: bool) -> Step:
+def _step(result: Inference, frame: Frame, node: NodeProto | None, name: str, passed: int, handed: bool) -> Link:
     value = frame.values[name]
     elements = f" = {show(value.value)}" if isinstance(value, Tensor) and value.value else ""
     typed = show(result.final(value)) + elements
     if node is None:
         is_input = frame.graph is not None and any(info.name == name for info in frame.graph.input)
-        return Step(name, typed, None, None, "an input" if is_input else "a constant", [], None, passed)
+        return Link(name, typed, None, None, "an input" if is_input else "a constant", [], None, passed)
     label, rule = protos.label(node), result.walker.rule(frame, node)
     said = [
-        item.message.split("\n")[0]
+        item.cause
         for item in result.diagnostics
         if item.node == label or (item.code == "unknown-op" and item.op == node.op_type)
     ]
@@ -131,10 +129,10 @@ def _step(result: Inference, frame: Frame, node: NodeProto | None, name: str, pa
     elif not rule:
         reason = "from its subgraphs" if any(protos.subgraphs(node)) else "from its function"
     formulas = _formulas(result, frame, node, name, rule) if rule else []
-    return Step(name, typed, label, node.op_type, reason, formulas, str(rule.sheet.place) if rule else None, passed)
+    return Link(name, typed, label, node.op_type, reason, formulas, str(rule.sheet.place) if rule else None, passed)
 
 
-def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule: Any) -> list[str]:
+def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule: Rule) -> list[str]:
     """The output's pattern, the `let` names that it rests on, and their values."""
     try:
         inputs = [frame.values[each] for each in node.input]
@@ -142,14 +140,11 @@ def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule:
         made = frozenset().union(*(_symbols(frame.values.get(each)) for each in node.output))
         fresh = made.difference(*map(_symbols, inputs)) & frame.facts.fresh_names
         facts = frame.facts.replay(sorted(fresh, key=lambda size: int(size.name.rpartition("_")[2])))
-        scope = rule.apply(inputs, attributes, node.output[:], facts).scope
+        applied = rule.apply(inputs, attributes, node.output[:], facts)
     except (OpsheetError, KeyError):
         return []
-    ports = [
-        slot.port
-        for slot, given in spread(rule.signature.outputs, node.output[:])
-        if name in (given if slot.variadic else [given])
-    ]
+    scope, position = applied.scope, node.output[:].index(name)
+    ports = [slot.port for slot, places in zip(rule.signature.outputs, applied.output_places) if position in places]
     if not ports:
         return []
     lines, used = [f"{ports[0].name}: {ports[0].pattern}"], list(pattern.formulas(ports[0].pattern))
@@ -164,4 +159,6 @@ def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule:
                 if let := rule.sheet.lets.get(each):
                     lines.append(f"{each}: {let}")
                     used.append(let)
-    return [*lines, *filter(None, [values_of((each for each in names if scope[each] is not None), scope, "with ")])]
+    if values := values_of((each for each in names if scope[each] is not None), scope):
+        lines.append(f"with {values}")
+    return lines

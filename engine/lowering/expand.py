@@ -20,8 +20,7 @@ from ...registry.diagnostics import fault
 from ...registry.language.operators import equal, listed, show
 from ...registry.language.scope import Scope
 from ...registry.language.values import Tensor, Value
-from ...registry.onnx_defs import DEFAULT_DOMAIN, onnx_schema
-from ...registry.rules import body
+from ...registry.onnx_defs import DEFAULT_DOMAIN, name_of, onnx_schema
 from ...registry.rules.body_trace import Literal, Step, Trace, is_symbolic, undecided
 from ...registry.rules.rule import Rule
 from ...registry.symbolic import dims
@@ -53,9 +52,9 @@ def expand(
     inputs = [value and _readable(value, symbols) for value in inputs]
     attributes, wanted = protos.attributes(node, model), node.output[:]
     applied = rule.apply(inputs, attributes, wanted, Facts(taken=set(map(str, symbols.values()))))
-    trace, outputs = body.build(rule, applied.scope, wanted, applied.outputs)
+    trace, outputs = rule.build_body(applied, wanted)
     if checked:
-        for slot, positions in body.output_positions(rule, len(wanted)):
+        for slot, positions in zip(rule.signature.outputs, applied.output_places):
             for index in positions:
                 _check_output(slot.port.name, outputs[index], applied.outputs[index], rule, applied.scope)
     if extra := [name for name, value in zip(wanted, outputs) if name and value is None]:
@@ -226,15 +225,16 @@ class _NodeWriter:
             self._add(step.op, list(map(self.name, step.inputs)), step.outputs).attribute.extend(attributes)
 
     def _attributes(self, step: Step) -> list[onnx.AttributeProto]:
-        declared, found = onnx_schema(DEFAULT_DOMAIN, step.op, step.opset).attributes, []
+        schema, found = onnx_schema(DEFAULT_DOMAIN, step.op, step.opset), []
+        assert schema
         for name, value in step.attributes.items():
-            kind = declared[name].type
+            kind = name_of(schema.attributes[name].type)
             plain: object = value
             if isinstance(value, Tensor):
                 plain = self._tensor(value)
-            elif kind.name.startswith("FLOAT"):
+            elif kind.startswith("FLOAT"):
                 plain = np.array(value, np.float64).tolist()
-            found.append(helper.make_attribute(name, plain, attr_type=int(kind)))
+            found.append(helper.make_attribute(name, plain, attr_type=getattr(onnx.AttributeProto, kind)))
         return found
 
     def _by_definition(self, step: Step) -> list[Value]:

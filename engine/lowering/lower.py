@@ -27,6 +27,7 @@ from ...registry.symbolic.facts import Facts
 from ..inference import function_calls
 from ..inference.frame import Frame, Values
 from ..inference.infer import infer
+from ..inference.node_context import NodeContext
 from ..inference.result import Inference
 from ..model import protos
 from ..model.file import Model
@@ -253,7 +254,7 @@ class _Lowering:
         function, seen = self.walker.functions[key], frame.nodes[index]
         if (index, "") not in frame.children:
             try:
-                function_calls.call(self.walker, frame, index, seen, _inputs(seen, frame), function)
+                function_calls.call(NodeContext(self.walker, frame, index, seen, _inputs(seen, frame)), function)
             except OpsheetError as error:
                 self.faults += [replace(d, node=protos.label(node), op=node.op_type) for d in error.diagnostics]
                 return

@@ -15,11 +15,11 @@ import numpy as np
 from onnx.defs import OpSchema
 
 from ...registry.diagnostics import OpsheetError, fault
-from ...registry.language.formula import parse_formula
-from ...registry.language.operators import field, show, truth
+from ...registry.language.namespaces import open_formula
+from ...registry.language.operators import field, show
 from ...registry.language.scope import Scope
 from ...registry.language.values import Container, Tensor
-from ...registry.loading.catalog import OPSET_CHANGES
+from ...registry.loading.builtin_files import OPSET_CHANGES
 from ...registry.onnx_defs import DEFAULT_DOMAIN, history, onnx_schema
 from ...registry.rules.body_trace import Step, Trace
 from ...registry.sheets.attributes import convert
@@ -68,9 +68,8 @@ def restated(step: Step, opset: int, trace: Trace) -> Step:
     try:
         return trace.step(step.op, opset, inputs, attributes, len(step.outputs))
     except OpsheetError as error:
-        # The trace rewords the fault of the op's own rule, to name the op. The refusal names it already.
-        original = error.__context__ if isinstance(error.__context__, OpsheetError) else error
-        raise refusal(step, opset, f"in which {original.diagnostics[0].cause}") from None
+        first = error.diagnostics[0]
+        raise refusal(step, opset, f"in which {first.values.get('reason', first.cause)}") from None
 
 
 def _take_inputs(settings: dict[str, object], target: OpSchema) -> list[object]:
@@ -147,13 +146,13 @@ def _cross(step: Step, opset: int, settings: dict[str, Any], trace: Trace) -> No
     for version in sorted((version for version in changes if low < version <= high), reverse=not up):
         scope, change = Scope(trace.facts), changes[version]
         scope.update(dict.fromkeys(names) | settings, rank=field(step.inputs[0], "rank"), outputs=len(step.outputs))
-        if "when" in change and truth(parse_formula(change["when"], {})(scope), trace.facts) is not True:
+        if "when" in change and open_formula(change["when"]).holds(scope) is not True:
             reason = "in which it computes something else"
             if change["when"] != "False":
                 reason += f" unless `{change['when']}`"
             raise refusal(step, opset, reason)
         for name, text in change.get("up" if up else "down", {}).items():
-            settings[str(name)] = parse_formula(text, {})(scope)
+            settings[str(name)] = open_formula(text)(scope)
 
 
 def _count_from_front(step: Step, opset: int, settings: dict[str, object], defaults: Mapping[str, object]) -> None:

@@ -24,6 +24,7 @@ from ...registry.onnx_defs import LATEST, domain_name
 from ...registry.symbolic.dims import Dim
 from .file import Model
 
+_OPERATOR_ATTRIBUTES = ("operator", "op_type", "op_name", "func_name")
 _PLACEHOLDERS = ("", "?", "*", "None", "-1")
 
 
@@ -185,3 +186,12 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> No
 
 def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
     return {domain_name(each.domain): max(0, min(each.version, LATEST)) for each in imports}
+
+
+def operator_attributes(node: NodeProto) -> dict[str, str]:
+    """The text attributes by which an exporter says which of many operators a node stands for, as `ATen`'s does."""
+    return {
+        each.name: each.s.decode(errors="replace")
+        for each in node.attribute
+        if each.type == each.STRING and each.name in _OPERATOR_ATTRIBUTES and each.s
+    }

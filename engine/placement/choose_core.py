@@ -6,9 +6,8 @@ Those nodes, and constants, then go where their op went.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import onnx
 
@@ -17,6 +16,7 @@ from ...registry.cores.matching import Judgement, judge, output_dtype
 from ...registry.language.values import Tensor, Value
 from ...registry.onnx_defs import domain_name
 from ..inference.frame import Frame
+from ..inference.node_context import NodeContext
 from ..inference.walker import Walker
 from .graph import Site
 from .operands import View, views
@@ -132,10 +132,9 @@ class RowWalker(Walker):
         super().__init__(first.model, first.registry)
         self._target, self._sites = target, {_identity(site.frame, site.node): site for site in nodes}
 
-    def step(
-        self, frame: Frame, index: int, node: onnx.NodeProto, inputs: Sequence[Any], key: Any = None
-    ) -> Sequence[Value]:
-        outputs = super().step(frame, index, node, inputs)  # With no key: equal nodes may go to different cores.
+    def step(self, context: NodeContext, key: Hashable = None) -> Sequence[Value]:
+        frame, node, inputs = context.frame, context.node, context.inputs
+        outputs = super().step(context)  # With no key: equal nodes may go to different cores.
         if (site := self._sites.get(_identity(frame, node))) is None:
             return outputs
         for edge, value in (*zip(site.inputs, inputs), *zip(site.outputs, outputs)):
@@ -143,7 +142,7 @@ class RowWalker(Walker):
                 edge.value = value
         found = dtypes_from_rows(replace(site, frame=frame), self._target, self)
         return [
-            self.keep(Tensor(found[name], value.shape), self._marks.get(id(value), 0)) if name in found else value
+            self.keep(Tensor(found[name], value.shape), self.provenance(value)) if name in found else value
             for name, value in zip(node.output, outputs)
         ]
 

@@ -13,8 +13,8 @@ from onnx.defs import OpSchema
 from ...registry import dtypes
 from ...registry.cores.matching import Operand, Side, Subject
 from ...registry.diagnostics import OpsheetError
-from ...registry.language.scope import NodeInfo, Scope
-from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
+from ...registry.language.scope import Scope
+from ...registry.language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, Tensor, Value
 from ...registry.onnx_defs import LATEST, domain_name, history, onnx_schema
 from ...registry.rules.rule import Rule
 from ...registry.sheets.attributes import read_attributes
@@ -210,14 +210,15 @@ def _scope(site: Site, walker: Walker, schema: OpSchema | None, opset: int, in_s
     inputs, outputs = _values(site.inputs), _values(site.outputs)
     try:
         if site.rule and (in_sheet or not schema):
-            return site.rule.bind(inputs, given, len(outputs), facts, [])
+            return site.rule.bind(inputs, given, len(outputs), facts)
         scope = Scope(facts)
         if schema:
             # A name that only another opset has is absent here, not unknown.
             for other in history(domain_name(site.node.domain), site.node.op_type):
                 names = [*other.attributes, *(formal.name for formal in (*other.inputs, *other.outputs))]
                 scope.update(dict.fromkeys(names))
-            scope.update(_by_name(schema.outputs, outputs) | _by_name(schema.inputs, inputs))
+            scope.update(_by_name(schema.outputs, outputs))
+            scope.update(_by_name(schema.inputs, inputs))
             scope.update(read_attributes(standard_attributes(schema), given, []))
         else:
             scope.update(given)
@@ -232,10 +233,8 @@ def _values(edges: Sequence[Edge | None]) -> list[Value | None]:
     return [edge.value if edge else None for edge in edges]
 
 
-def _by_name(
-    formals: Sequence[OpSchema.FormalParameter], values: list[Value | None]
-) -> dict[str, Value | list[Value | None] | None]:
-    named: dict[str, Value | list[Value | None] | None] = {}
+def _by_name(formals: Sequence[OpSchema.FormalParameter], values: list[Value | None]) -> dict[str, FormulaValue]:
+    named: dict[str, FormulaValue] = {}
     for index, formal in enumerate(formals[: len(values)]):
         if formal.option == OpSchema.FormalParameterOption.Variadic:
             named[formal.name] = values[index:]

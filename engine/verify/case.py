@@ -15,6 +15,7 @@ from onnx import helper, numpy_helper
 from ...registry import dtypes
 from ...registry.language import numbers
 from ...registry.language.values import Container, Tensor, Value, tracked_size
+from ...registry.onnx_defs import name_of
 from ...registry.rules.rule import Rule
 from ...registry.sheets.signature import Slot, spread
 from ...registry.symbolic.dims import Dim
@@ -181,7 +182,7 @@ def _attribute(rule: Rule, name: str, value: Setting) -> onnx.AttributeProto:
         return helper.make_attribute(name, _type(value))
     if isinstance(value, Tensor):
         shape = numbers_in(value.shape)
-        if schema and name in schema.attributes and schema.attributes[name].type.name == "TYPE_PROTO":
+        if schema and name in schema.attributes and name_of(schema.attributes[name].type) == "TYPE_PROTO":
             code = dtypes.CODES.get(value.dtype or "", 0)
             return helper.make_attribute(name, helper.make_tensor_type_proto(code, value.shape and shape))
         return helper.make_attribute(name, numpy_helper.from_array(_array(value, shape, [0])))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,9 @@ import numpy as np
 
 from ...registry import dtypes
 from ...registry.diagnostics import OpsheetError
-from ...registry.language.pattern import Alternatives, Choice, ContainerForm, Form, TensorForm, formulas, tensor_forms
+from ...registry.language import ir
+from ...registry.language.kinds import STRING
+from ...registry.language.pattern import Alternatives, Choice, ContainerForm, Form, TensorForm, tensor_forms
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.rules.rule import Rule
 from ...registry.sheets.records import Attribute, Example, Sample
@@ -42,7 +43,7 @@ class _Drawn(run_examples.Sizes):
         super().__init__(Facts())
         self.chance = chance
 
-    def __missing__(self, name: str) -> Dim:
+    def __missing__(self, name: object) -> Dim:
         self[name] = draw_size(self.chance)
         return self[name]
 
@@ -259,20 +260,23 @@ def _values_seen(rule: Rule, outside: str) -> list[Setting]:
 def _words(rule: Rule, outside: str) -> list[str]:
     """What a string attribute may be: what the formulas compare it with, and what onnx's text on it quotes."""
     name, schema = rule.signature.attributes[outside].name, rule.signature.schema
-    text = schema.attributes[outside].description if schema and outside in schema.attributes else ""
+    text = ""
+    if schema and outside in schema.attributes:
+        text = schema.attributes[outside].description
     words = [a or b for a, b in re.findall(r"""['"`](\w+)['"`]|\b([A-Z][A-Z_]{3,})\b""", text)]
-    for comparison in _comparisons(rule):
-        parts = list(ast.walk(comparison))
-        if any(isinstance(part, ast.Name) and part.id == name for part in parts):
-            words += [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+    for parts in _comparisons(rule):
+        if any(isinstance(part, ir.Name) and part.name == name for part in parts):
+            words += [str(part.value) for part in parts if isinstance(part, ir.Constant) and part.kind is STRING]
     return sorted(set(words))
 
 
-def _comparisons(rule: Rule) -> Iterator[ast.Compare]:
-    sheet = rule.sheet
-    in_patterns = (formula for port in (*sheet.inputs, *sheet.outputs) for formula in formulas(port.pattern))
-    for formula in (*sheet.lets.values(), *(condition.check for condition in sheet.require), *in_patterns):
-        yield from (node for node in ast.walk(formula.tree) if isinstance(node, ast.Compare))
+def _comparisons(rule: Rule) -> Iterator[list[ir.Expression]]:
+    """The nodes inside each comparison of the sheet, and inside each lookup but for its items."""
+    for node in (node for formula in rule.sheet.formulas() for node in ir.walk(formula.tree)):
+        if isinstance(node, ir.Comparison):
+            yield list(ir.walk(node))
+        elif isinstance(node, ir.Lookup):
+            yield [node.key, *node.mapping.keys]
 
 
 def with_dtype(case: Case, index: int, dtype: str) -> Case:

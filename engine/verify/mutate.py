@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...registry import dtypes
 from ...registry.language.values import Tensor, Value
@@ -55,6 +55,11 @@ def _rank(case: Case, chance: random.Random) -> Case | None:
     return case
 
 
+def _plain(tensor: Tensor) -> list[Any]:
+    """The elements of a case's tensor, which are plain numbers or text, and never symbolic."""
+    return list(tensor.value or ())
+
+
 def _elements(case: Case, chance: random.Random) -> Case | None:
     """Changes an element of a short tensor: these are the axes, the counts and the scales."""
     short = [(i, v) for i, v in enumerate(case.known) if isinstance(v, Tensor) and v.value and len(v.value) <= 8]
@@ -62,7 +67,7 @@ def _elements(case: Case, chance: random.Random) -> Case | None:
     if not short:
         return replace(case, salt=chance.getrandbits(32))
     index, tensor = chance.choice(short)
-    elements = list(tensor.value or ())
+    elements = _plain(tensor)
     at = chance.randrange(len(elements))
     if limits := dtypes.integer_range(tensor.dtype or ""):
         near = chance.choice([elements[at] - 1, elements[at] + 1, -elements[at], chance.randint(-3, 8)])
@@ -151,9 +156,9 @@ def at_opset(case: Case, rule: Rule) -> Case:
     for port, value in list(zip(rule.sheet.inputs, case.known))[count:]:
         if port.name in declared and isinstance(value, Tensor) and value.value:
             if declared[port.name].type in ("ints", "floats"):
-                attributes[port.name] = list(value.value)
+                attributes[port.name] = _plain(value)
             else:
-                attributes[port.name] = value.value[0]
+                attributes[port.name] = _plain(value)[0]
     outputs = case.outputs[: _room(rule.signature.outputs, len(case.outputs))]
     return replace(case, rule=rule, inputs=trimmed(case.inputs[:count]), attributes=attributes, outputs=outputs)
 
@@ -239,7 +244,7 @@ def _with_lower_numbers(case: Case) -> Iterator[Case]:
             yield repaired(lowered, random.Random(0)) or lowered
     for index, value in enumerate(case.inputs):
         if isinstance(value, Tensor) and value.value and len(value.value) <= 8:
-            for lower in _lower(list(value.value)):
+            for lower in _lower(_plain(value)):
                 yield case.with_input(index, replace(value, value=tuple(as_list(lower))))
 
 
@@ -274,7 +279,7 @@ def _weight(case: Case) -> _Weight:
     tensors = [innermost(value) for value in case.inputs if value]
     sizes = [size for tensor in tensors for size in numbers_in(tensor.shape)]
     numbers = [item for setting in case.attributes.values() for item in as_list(setting)]
-    numbers += [element for tensor in tensors for element in tensor.value or ()]
+    numbers += [element for tensor in tensors for element in _plain(tensor)]
     return _Weight(
         parts=len(tensors) + len(case.attributes) + len(case.outputs),
         empty_axes=sizes.count(0),

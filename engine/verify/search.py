@@ -17,9 +17,8 @@ from onnx import ModelProto, helper
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, a_warning, an_error
 from ...registry.language.values import NOTHING_KNOWN, Container, Value
-from ...registry.lookup.registry import Registry
+from ...registry.lookup.registry import Registry, rule_of
 from ...registry.onnx_defs import COVERED_OPSETS, DEFAULT_DOMAIN, history
-from ...registry.rules.rule import Rule
 from ...registry.sheets.records import Example, Sheet
 from ...registry.sheets.signature import first_opset
 from ..lowering.expand import expand
@@ -89,7 +88,7 @@ class _Search:
         self.sheet, self.op, self.registry, self.runtime = sheet, op, registry, runtime
         self.chance = random.Random(f"{seed} {sheet.domain} {op}")
         self.verdict = Verdict(sheet, op)
-        self.rule = cache(lambda opset: Rule(sheet, op, opset))
+        self.rule = cache(lambda opset: rule_of(sheet, op, opset))
         first, self.last = first_opset(sheet, op), registry.last_opset(sheet, op)
         newest = self.last
         if sheet.domain == DEFAULT_DOMAIN:

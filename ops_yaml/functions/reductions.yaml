@@ -5,4 +5,5 @@ functions:
   reduced(dims, axes, keepdims): >-
     [1 if not axes or among(i, len(dims), axes) else n for i, n in enumerate(dims)] if keepdims
     else [n for i, n in enumerate(dims) if axes and not among(i, len(dims), axes)]
+  # Whether every axis lies within this rank.
   axes_fit(axes, rank): all(-rank <= axis < rank for axis in axes or [])

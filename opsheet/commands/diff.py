@@ -7,12 +7,12 @@ from dataclasses import asdict
 
 from opsheet import render
 from opsheet.registry.diagnostics import OpsheetError, has_errors
-from opsheet.registry.loading.catalog import read_paths
+from opsheet.registry.lookup.registry import load_under
 from opsheet.registry.tools.diff import diff
 
 
 def run(args: Namespace) -> int:
-    old, new = read_paths([args.old]), read_paths([args.new])
+    old, new = (load_under([path], ())[0] for path in (args.old, args.new))
     if has_errors(faults := [*old.diagnostics, *new.diagnostics]):
         raise OpsheetError(*faults)
     changes = diff(old, new)

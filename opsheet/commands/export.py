@@ -12,7 +12,6 @@ from opsheet.commands.given import read_given
 from opsheet.commands.targets import write_named
 from opsheet.registry.diagnostics import Diagnostic
 from opsheet.registry.formats import markdown
-from opsheet.registry.lookup.registry import load
 
 
 class _Format(NamedTuple):
@@ -36,8 +35,8 @@ FORMATS = {
 
 
 def run(args: Namespace) -> int:
-    catalog = read_given(args.paths, needs_sheets=args.to in ("cpp", "markdown"))
-    registry, target, report = load(args.ops).under(catalog), Path(args.output), list[Diagnostic]()
+    catalog, registry = read_given(args.paths, args.ops, needs_sheets=args.to in ("cpp", "markdown"))
+    target, report = Path(args.output), list[Diagnostic]()
     if args.to == "markdown":  # the one format with a file for each op
         files = write_named(
             markdown.pages(catalog, registry, args.core), target, (".md",), "\n", args.force, catalog.files

@@ -64,7 +64,7 @@ def _sizes(text: str) -> list[str]:
     return parts
 
 
-def _json(result: Inference, steps: list[why.Step] | None) -> dict[str, object]:
+def _json(result: Inference, steps: list[why.Link] | None) -> dict[str, object]:
     facts = [*result.constraints, *result.assumptions]
     data: dict[str, object] = {
         "tensors": {name: result.describe(value) for name, value in result.items()},
@@ -143,7 +143,7 @@ def _type_cells(result: Inference, name: str) -> list[str]:
     return [value.dtype or "?", f"[{', '.join(map(str, shape))}]"]
 
 
-def _print_why(steps: list[why.Step], everything: bool) -> None:
+def _print_why(steps: list[why.Link], everything: bool) -> None:
     shown = steps
     if not everything:
         shown = steps[:_MOST_STEPS]

@@ -10,9 +10,8 @@ from typing import Any
 from opsheet import render
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, an_error, has_errors, nearest
 from opsheet.registry.loading.reader import qualified
-from opsheet.registry.lookup.registry import Registry, load
+from opsheet.registry.lookup.registry import Registry, load, rule_of
 from opsheet.registry.onnx_defs import ANY_DOMAIN
-from opsheet.registry.rules.rule import Rule
 from opsheet.registry.tools.describe import attribute_text, describe
 
 _MOST_DTYPES = 8
@@ -43,7 +42,7 @@ def _pages(registry: Registry, domain: str, name: str) -> list[dict[str, Any]]:
         is_alias = (domain, name) in sheet.aliases or (ANY_DOMAIN, name) in sheet.aliases
         if is_alias or domain in (ANY_DOMAIN, sheet.domain):
             op = name if name in sheet.ops else sheet.ops[0]
-            page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
+            page = describe(rule_of(sheet, op, registry.last_opset(sheet, op)))
             if (key := (sheet.domain, op, page["since"])) not in found:
                 found[key] = page
     return sorted(found.values(), key=lambda page: (page["builtin"], page["domain"], -page["since"]))

@@ -9,20 +9,18 @@ from opsheet import render
 from opsheet.commands.given import no_sheets
 from opsheet.engine.lowering.run_body import check_body
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place
-from opsheet.registry.loading.catalog import read_paths
-from opsheet.registry.lookup.registry import load
+from opsheet.registry.lookup.registry import load_under
 from opsheet.registry.tools.lint import lint
 from opsheet.registry.tools.run_examples import check_examples
 
 
 def run(args: Namespace) -> int:
-    catalog = read_paths(args.paths)
+    catalog, registry = load_under(args.paths, args.ops)
     found = list(catalog.diagnostics)
     if not catalog.files and found:
         raise OpsheetError(*found)
-    if not (catalog.sheets or catalog.tables or catalog.functions or found):
+    if not (catalog.sheets or catalog.tables or catalog.functions or catalog.libraries or found):
         raise no_sheets(args.paths[0])
-    registry = load(args.ops).under(catalog)
     for sheet in catalog.sheets:
         found += check_examples(sheet, registry) or check_body(sheet, registry)
     found += lint(catalog, registry)

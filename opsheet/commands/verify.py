@@ -25,7 +25,7 @@ class _SheetOp(NamedTuple):
 
 def _chosen(args: Namespace, registry: Registry) -> list[_SheetOp]:
     """The ops that --op names, from the paths if there are any. Without --op, all that the paths have."""
-    given = read_given(args.paths, needs_sheets=bool(args.paths)).sheets
+    given = read_given(args.paths, args.ops, needs_sheets=bool(args.paths))[0].sheets
     if not args.op:
         return [_SheetOp(sheet, op) for sheet in given for op in sheet.ops]
     chosen = []

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from .. import dtypes
 from ..diagnostics import Diagnostic, OpsheetError, Place, a_warning, an_error, suggestion
+from ..language.kinds import DTYPE
 from ..language.scope import CONSTANTS
 from ..loading.catalog import Catalog
 from ..lookup.registry import Registry
@@ -111,7 +112,7 @@ def _limits(domain: str, ops: tuple[str, ...], sheets: list[Sheet]) -> dict[str,
                 limits.setdefault(key, set()).update(names)
     standard = set(limits)
     for sheet in sheets:
-        found = [(name, declared_dtypes(sheet, name)) for name, kind in sheet.names.items() if kind == "dtype"]
+        found = [(name, declared_dtypes(sheet, name)) for name, kind in sheet.names.items() if kind is DTYPE]
         found += [(key, ()) for item in sheet.attributes.values() for key in (item.name, item.outside)]
         for port in (*sheet.inputs, *sheet.outputs):
             found += [(key, port_dtypes(sheet, port)) for key in (port.name, port.outside)]

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from .. import dtypes
 from ..loading.catalog import Catalog
-from ..lookup.registry import Registry
-from ..rules.rule import Rule
+from ..lookup.registry import Registry, rule_of
 from ..sheets.records import Row, Sheet
 from ..tools.describe import attribute_text, cell_notes, describe, row_notes
 
@@ -24,7 +23,7 @@ def pages(catalog: Catalog, registry: Registry, core: str | None) -> list[Markdo
     found = []
     for sheet in catalog.sheets:
         for op in sheet.ops:
-            page = describe(Rule(sheet, op, registry.last_opset(sheet, op)))
+            page = describe(rule_of(sheet, op, registry.last_opset(sheet, op)))
             listed = {t.core: rows for t in registry.user_tables() if (rows := t.ops.get((sheet.domain, op)))}
             cores = {name: rows for name, rows in {**sheet.cores, **listed}.items() if core in (None, name)}
             found.append(MarkdownPage(f"{sheet.domain}.{op}", "\n\n".join(_sections(page, sheet, cores)) + "\n"))

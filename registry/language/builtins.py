@@ -1,196 +1,431 @@
-"""The table of built-in functions. Each takes the scope, then its arguments."""
+"""The built-in functions. Each is declared here once: `@builtin` has its signature, and its docstring is its doc.
+
+The checker, the evaluator and the reference in docs/formulas.md all read `BUILTINS`.
+"""
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import TypeAlias, TypeVar
+
+import numpy as np
 
 from .. import dtypes
-from ..symbolic.conditions import Open
+from ..symbolic.conditions import Open, Truth
 from ..symbolic.dims import Expr
 from ..symbolic.unknown import UNKNOWN
 from . import numbers, operators, shape_builtins
-from .operators import arithmetic, as_list, field, show, truth
+from .kinds import ANY, BOOL, DTYPE, FRACTION, INT, INTS, LIST, STRING, TENSOR, Kind, ListOf, either, item_kind
+from .numbers import Number
+from .operators import arithmetic, as_list, field, is_undecided, show, truth
 from .scope import Scope
-from .values import MAX_ELEMENTS, Tensor
+from .values import MAX_ELEMENTS, FormulaValue, Tensor
+
+KindRule: TypeAlias = Callable[[Sequence[Kind]], Kind]  # from the kinds of the arguments
+F = TypeVar("F", bound=Callable[..., FormulaValue])
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltinParameter:
+    name: str
+    kind: Kind
+    is_optional: bool
+    repeats: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Builtin:
-    """`takes` has the kind of each parameter; `…` repeats the last, and `?` makes one optional (see kinds.py)."""
+    name: str
+    parameters: tuple[BuiltinParameter, ...]
+    gives: Kind | KindRule
+    doc: str
+    call: Callable[..., FormulaValue]  # takes the scope, then the arguments
+    sees_unknown: bool  # Otherwise an argument that is wholly unknown makes the result unknown, with no call.
+    keyword: str | None  # the one parameter that may be given by name
 
-    call: Callable[..., Any]
-    takes: tuple[str, ...]
-    gives: str
+    @property
+    def signature(self) -> str:
+        words = []
+        for parameter in self.parameters:
+            if parameter.repeats:
+                words.append(f"{parameter.name}, …")
+            elif parameter.is_optional:
+                words.append(f"{parameter.name}=None")
+            else:
+                words.append(parameter.name)
+        return f"{self.name}({', '.join(words)})"
 
 
-def _total(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function that can say nothing once a whole argument is unknown."""
-    return lambda scope, *values: UNKNOWN if any(v is UNKNOWN for v in values) else function(scope, *values)
+BUILTINS: dict[str, Builtin] = {}
 
 
-def _walk(items: Any, scope: Scope) -> list[Any]:
-    scope.spend(len(items := as_list(items, scope)))
+def builtin(
+    *takes: Kind, gives: Kind | KindRule, sees_unknown: bool = False, keyword: str | None = None
+) -> Callable[[F], F]:
+    """Declares the function `_name` as `name`. `takes` has the kind of each parameter after the scope."""
+
+    def declare(function: F) -> F:
+        _, *declared = inspect.signature(function).parameters.values()
+        parameters = tuple(
+            BuiltinParameter(each.name, kind, each.default is None, each.kind is each.VAR_POSITIONAL)
+            for each, kind in zip(declared, takes, strict=True)
+        )
+        name, doc = function.__name__.removeprefix("_"), " ".join((function.__doc__ or "").split())
+        BUILTINS[name] = Builtin(name, parameters, gives, doc, function, sees_unknown, keyword)
+        return function
+
+    return declare
+
+
+def _like_first(kinds: Sequence[Kind]) -> Kind:
+    return kinds[0]
+
+
+def _like_ends(kinds: Sequence[Kind]) -> Kind:
+    return either([kinds[0], kinds[-1]])
+
+
+def _like_items(kinds: Sequence[Kind]) -> Kind:
+    if len(kinds) == 1:
+        return item_kind(kinds[0])
+    return either(kinds)
+
+
+def _items(items: FormulaValue, scope: Scope) -> list[FormulaValue]:
+    """A list that is about to be walked."""
+    items = as_list(items, scope)
+    scope.spend(len(items))
     return items
 
 
-def _number(value: Any) -> Any:
+def _number(value: FormulaValue) -> Number:
     if not numbers.is_number(value):
         raise TypeError(f"{show(value)} is not a number")
     return value
 
 
-def _fold(sign: str, start: int) -> Callable[..., Any]:
-    return lambda scope, items: reduce(lambda a, b: arithmetic(sign, a, b, scope), _walk(items, scope), start)
+def _integer(value: FormulaValue) -> int:
+    if not isinstance(value, int):
+        raise TypeError(f"{show(value)} is not an integer")
+    return value
 
 
-def _extreme(greatest: bool) -> Callable[..., Any]:
-    def call(scope: Scope, *values: Any) -> Any:
-        items = _walk(values[0] if len(values) == 1 else list(values), scope)
-        if not items:
-            raise ValueError("the list is empty")
-        if any(item is UNKNOWN or isinstance(item, Open) for item in items):
+def _dtype(value: FormulaValue) -> str:
+    if name := dtypes.named(value):
+        return name
+    raise TypeError(f"{show(value)} is no dtype")
+
+
+def _truths(items: FormulaValue, scope: Scope) -> list[Truth]:
+    return [truth(item, scope.facts) for item in _items(items, scope)]
+
+
+# Numbers
+
+
+def _extreme(greatest: bool, values: Sequence[FormulaValue], scope: Scope) -> FormulaValue:
+    if len(values) == 1:
+        values = _items(values[0], scope)
+    if not values:
+        raise ValueError("the list is empty")
+    if any(map(is_undecided, values)):
+        return UNKNOWN
+    best, *others = map(_number, values)
+    for other in others:
+        chosen = numbers.extreme(greatest, best, other, scope.facts)
+        if chosen is UNKNOWN:
             return UNKNOWN
-
-        def pick(a: Any, b: Any) -> Any:
-            return a if a is UNKNOWN else numbers.extreme(greatest, a, b, scope.facts)
-
-        return reduce(pick, map(_number, items))
-
-    return call
+        best = chosen
+    return best
 
 
-def _abs(scope: Scope, value: Any) -> Any:
-    return _extreme(True)(scope, value, arithmetic("*", value, -1, scope))
+@builtin(ANY, gives=_like_items)
+def _min(scope: Scope, *x: FormulaValue) -> FormulaValue:
+    """The least of several numbers, or of one list."""
+    return _extreme(False, x, scope)
 
 
-def _range(scope: Scope, *limits: Any) -> Any:
-    if not all(isinstance(_number(limit), int) for limit in limits):
+@builtin(ANY, gives=_like_items)
+def _max(scope: Scope, *x: FormulaValue) -> FormulaValue:
+    """The greatest of several numbers, or of one list."""
+    return _extreme(True, x, scope)
+
+
+@builtin(LIST, gives=_like_items)
+def _sum(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """The sum."""
+    total: FormulaValue = 0
+    for item in _items(xs, scope):
+        total = arithmetic("+", total, item, scope)
+    return total
+
+
+@builtin(LIST, gives=_like_items)
+def _prod(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """The product."""
+    total: FormulaValue = 1
+    for item in _items(xs, scope):
+        total = arithmetic("*", total, item, scope)
+    return total
+
+
+@builtin(FRACTION, gives=_like_first)
+def _abs(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """The number without its sign."""
+    if isinstance(x, np.floating):
+        return abs(x)
+    return _extreme(True, [x, arithmetic("*", x, -1, scope)], scope)
+
+
+@builtin(FRACTION, gives=INT)
+def _floor(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """The integer at or below `x`. A dim is never a fraction, so `/` needs such a function around it."""
+    if is_undecided(x):
         return UNKNOWN
-    scope.spend(len(range(*limits)))
-    return list(range(*limits))
+    return numbers.rounded(_number(x), False, scope.facts)
 
 
-def _zip(scope: Scope, *lists: Any) -> Any:
-    return [list(row) for row in zip(*(_walk(items, scope) for items in lists))]
-
-
-def _enumerate(scope: Scope, items: Any) -> Any:
-    return [list(row) for row in enumerate(_walk(items, scope))]
-
-
-def _known(scope: Scope, value: Any) -> bool:
-    if isinstance(value, list):
-        return all(_known(scope, item) for item in _walk(value, scope))
-    return (
-        value is not UNKNOWN
-        and not isinstance(value, Expr | Open | numbers.Real)
-        and (not isinstance(value, numbers.Ratio) or _known(scope, [value.top, value.bottom]))
-    )
-
-
-def _sorted(scope: Scope, items: Any) -> Any:
-    return sorted(as_list(items, scope)) if _known(scope, items) else UNKNOWN
-
-
-def _distinct(scope: Scope, items: Any) -> Any:
-    if not _known(scope, items):
+@builtin(FRACTION, gives=INT)
+def _ceil(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """The integer at or above `x`."""
+    if is_undecided(x):
         return UNKNOWN
-    kept: list[Any] = []
-    for item in as_list(items, scope):
+    return numbers.rounded(_number(x), True, scope.facts)
+
+
+@builtin(FRACTION, gives=INT)
+def _round(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """The nearest integer. As in Python, a half goes to the even one."""
+    if is_undecided(x):
+        return UNKNOWN
+    return numbers.nearest(_number(x), scope.facts)
+
+
+@builtin(ANY, gives=INT)
+def _int(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """A number without its fraction, a condition as 1 or 0, or the number that a text spells."""
+    if isinstance(x, str):
+        return int(x)
+    if isinstance(x, Open):
+        return numbers.cast(x, "int64", scope.facts)
+    if is_undecided(x):
+        return UNKNOWN
+    return numbers.truncated(_number(x), scope.facts)
+
+
+# Lists
+
+
+@builtin(LIST, gives=INT)
+def _len(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """The number of items."""
+    return len(as_list(xs, scope))
+
+
+@builtin(INT, INT, INT, gives=INTS)
+def _range(scope: Scope, start: FormulaValue, stop: FormulaValue = None, step: FormulaValue = None) -> FormulaValue:
+    """Python's `range`, as a list. It is unknown unless its limits are fixed."""
+    limits = [start, stop, step]
+    while len(limits) > 1 and limits[-1] is None:
+        limits.pop()
+    if any(is_undecided(limit) or not isinstance(_number(limit), int) for limit in limits):
+        return UNKNOWN
+    counted = range(*map(_integer, limits))
+    scope.spend(len(counted))
+    return list(counted)
+
+
+@builtin(LIST, gives=ListOf(LIST))
+def _zip(scope: Scope, *xs: FormulaValue) -> FormulaValue:
+    """Python's `zip`, as a list."""
+    return [list(row) for row in zip(*(_items(items, scope) for items in xs))]
+
+
+@builtin(LIST, gives=ListOf(LIST))
+def _enumerate(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """Each item with its index before it."""
+    return [[index, item] for index, item in enumerate(_items(xs, scope))]
+
+
+@builtin(LIST, gives=BOOL)
+def _all(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """Whether every item holds."""
+    return scope.facts.all_of(_truths(xs, scope))
+
+
+@builtin(LIST, gives=BOOL)
+def _any(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """Whether some item holds."""
+    return scope.facts.any_of(_truths(xs, scope))
+
+
+@builtin(LIST, gives=_like_first)
+def _sorted(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """The items in rising order."""
+    if not _known(scope, xs):
+        return UNKNOWN
+    return sorted(as_list(xs, scope))  # type: ignore[type-var]
+
+
+@builtin(LIST, gives=_like_first)
+def _reversed(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """The items from last to first."""
+    return _items(xs, scope)[::-1]
+
+
+@builtin(LIST, gives=_like_first)
+def _distinct(scope: Scope, xs: FormulaValue) -> FormulaValue:
+    """The list without its repeats."""
+    if not _known(scope, xs):
+        return UNKNOWN
+    kept: list[FormulaValue] = []
+    for item in as_list(xs, scope):
         if operators.compare("in", item, kept, scope) is False:
             kept.append(item)
     return kept
 
 
-def _put(scope: Scope, dims: Any, places: Any, items: Any) -> Any:
+# Shapes
+
+
+@builtin(LIST, gives=INTS)
+def _broadcast(scope: Scope, *shape: FormulaValue) -> FormulaValue:
+    """The shape that numpy's rule makes of these shapes. It requires that they fit."""
+    return shape_builtins.broadcast(scope, shape)
+
+
+@builtin(LIST, LIST, LIST, gives=_like_ends, sees_unknown=True)
+def _put(scope: Scope, dims: FormulaValue, axes: FormulaValue, items: FormulaValue) -> FormulaValue:
+    """`dims`, with `items` at `axes`."""
     if dims is UNKNOWN:
         return UNKNOWN
-    result = list(_walk(dims, scope))
-    if not _known(scope, places):
+    result = list(_items(dims, scope))
+    if not _known(scope, axes):
         return [UNKNOWN] * len(result)
-    items = [UNKNOWN] * len(places) if items is UNKNOWN else as_list(items, scope)
-    if len(items) != len(as_list(places, scope)):
-        raise ValueError(f"{show(items)} and the axes {show(places)} differ in length")
-    for axis, item in zip(places, items):
+    axes = as_list(axes, scope)
+    if items is UNKNOWN:
+        items = [UNKNOWN] * len(axes)
+    items = as_list(items, scope)
+    if len(items) != len(axes):
+        raise ValueError(f"{show(items)} and the axes {show(axes)} differ in length")
+    for axis, item in zip(axes, items):
         result[shape_builtins.checked_axis(axis, len(result))] = item
     return result
 
 
-def _common(scope: Scope, shapes: Any) -> Any:
-    return reduce(lambda a, b: operators.agree(UNKNOWN, a, b, scope.facts), _walk(shapes, scope) or [UNKNOWN])
-
-
-def _positions(scope: Scope, shape: Any) -> Any:
-    if not _known(scope, shape) or max([math.prod(as_list(shape, scope)), *shape]) > MAX_ELEMENTS:
+@builtin(INT, INT, INT, INT, gives=INT)
+def _slice_len(
+    scope: Scope, n: FormulaValue, start: FormulaValue, end: FormulaValue, step: FormulaValue
+) -> FormulaValue:
+    """The length of an ONNX slice of an axis of size `n`."""
+    if any(map(is_undecided, (n, start, end, step))):
         return UNKNOWN
-    scope.spend(math.prod(shape))
-    return [list(index) for index in itertools.product(*map(range, shape))]
+    return shape_builtins.slice_length(scope.facts, *map(shape_builtins.as_size, (n, start, end, step)))
 
 
-def _element(scope: Scope, tensor: Any, index: Any) -> Any:
-    if not isinstance(tensor, Tensor) or len(as_list(index, scope)) < len(tensor.shape or ()):
-        raise TypeError(f"{show(index)} is no index of {show(tensor)}")
-    if not tensor.value or tensor.shape is None or not _known(scope, index):
+@builtin(STRING, LIST, gives=INTS)
+def _einsum(scope: Scope, equation: FormulaValue, shapes: FormulaValue) -> FormulaValue:
+    """The shape of an Einsum's result."""
+    return shape_builtins.einsum(scope, str(equation), as_list(shapes, scope))
+
+
+@builtin(LIST, gives=INTS)
+def _common(scope: Scope, shapes: FormulaValue) -> FormulaValue:
+    """What the shapes agree on; the rest is unknown."""
+    return reduce(lambda a, b: operators.agree(UNKNOWN, a, b, scope.facts), _items(shapes, scope) or [UNKNOWN])
+
+
+# Elements and dtypes
+
+
+@builtin(LIST, gives=ListOf(INTS))
+def _positions(scope: Scope, shape: FormulaValue) -> FormulaValue:
+    """Every index of a small tensor of this shape, in order."""
+    if not _known(scope, shape):
         return UNKNOWN
-    offset, sizes = 0, operators.listed(tensor.shape)
-    for size, position in zip(sizes, index[len(index) - len(tensor.shape) :]):
-        offset = offset * size + position % size
-    return tensor.value[offset]
+    sizes = [_integer(size) for size in as_list(shape, scope)]
+    if max([math.prod(sizes), *sizes]) > MAX_ELEMENTS:
+        return UNKNOWN
+    scope.spend(math.prod(sizes))
+    return [list(index) for index in itertools.product(*map(range, sizes))]
 
 
-def _pairs(scope: Scope, *tensors: Any) -> Any:
-    indices = _positions(
-        scope, scope.perhaps(lambda _: shape_builtins.broadcast(scope, *(field(t, "shape") for t in tensors)))
-    )
-    return UNKNOWN if indices is UNKNOWN else [[_element(scope, t, index) for t in tensors] for index in indices]
+@builtin(TENSOR, LIST, gives=ANY)
+def _element(scope: Scope, x: FormulaValue, index: FormulaValue) -> FormulaValue:
+    """An element of the tensor `x`. The index is aligned on the right and wraps, as broadcasting and tiling need."""
+    index = as_list(index, scope)
+    if not isinstance(x, Tensor) or len(index) < len(x.shape or ()):
+        raise TypeError(f"{show(index)} is no index of {show(x)}")
+    if not x.value or x.shape is None or not _known(scope, index):
+        return UNKNOWN
+    offset = 0
+    for size, position in zip(map(_integer, x.shape), index[len(index) - len(x.shape) :]):
+        offset = offset * size + _integer(position) % size
+    return x.value[offset]
 
 
-def _cast(scope: Scope, value: Any, dtype: Any) -> Any:
-    return numbers.cast(value, dtypes.NAMES.get(dtype, dtype), scope.facts)
+@builtin(TENSOR, gives=ListOf(LIST))
+def _pairs(scope: Scope, *x: FormulaValue) -> FormulaValue:
+    """The elements of these tensors, broadcast and zipped."""
+    shape = scope.perhaps(lambda _: shape_builtins.broadcast(scope, [field(tensor, "shape") for tensor in x]))
+    indices = _positions(scope, shape)
+    if not isinstance(indices, list):
+        return UNKNOWN
+    return [[_element(scope, tensor, index) for tensor in x] for index in indices]
 
 
-def _fresh(scope: Scope, most: Any = None) -> Any:
-    if isinstance(most, int | Expr) and scope.facts.surely_at_most(most, 0) and not scope.guards:
+@builtin(ANY, ANY, gives=ANY)
+def _cast(scope: Scope, v: FormulaValue, dtype: FormulaValue) -> FormulaValue:
+    """The number `v` as an element of that dtype."""
+    return numbers.cast(v, dtypes.named(dtype), scope.facts)
+
+
+@builtin(ANY, gives=DTYPE)
+def _promote(scope: Scope, *dtype: FormulaValue) -> FormulaValue:
+    """The dtype that torch gives a sum of tensors of these dtypes. One that is absent is passed over."""
+    given = [_dtype(each) for each in dtype if each is not None]
+    if not given:
+        return None
+    return reduce(dtypes.promote, given)
+
+
+@builtin(ANY, gives=INT)
+def _bits(scope: Scope, dtype: FormulaValue) -> FormulaValue:
+    """The width of one element: 16 for float16, 4 for int4, 8 for bool."""
+    return dtypes.bits(_dtype(dtype))
+
+
+# What is known
+
+
+@builtin(ANY, gives=BOOL, sees_unknown=True)
+def _known(scope: Scope, x: FormulaValue) -> bool:
+    """True if `x` holds nothing unknown and nothing symbolic."""
+    if type(x) is int:
+        return True
+    if isinstance(x, list):
+        return all(_known(scope, item) for item in _items(x, scope))
+    if isinstance(x, numbers.Ratio):
+        return isinstance(x.top, int) and isinstance(x.bottom, int)
+    return not is_undecided(x) and not isinstance(x, Expr | numbers.Real)
+
+
+@builtin(INT, gives=INT, sees_unknown=True, keyword="max")
+def _fresh(scope: Scope, max: FormulaValue = None) -> FormulaValue:
+    """A new size that depends on the data, and is at most `max`."""
+    if not isinstance(max, int | Expr):
+        return scope.fresh(None)
+    if not scope.is_guarded and scope.facts.surely_at_most(max, 0):
         return 0
-    return scope.facts.fresh(+most if isinstance(most, int | Expr) and not scope.guards else None)
+    return scope.fresh(+max)
 
 
-def _truths(scope: Scope, items: Any) -> list[Any]:
-    return [truth(item, scope.facts) for item in _walk(items, scope)]
-
-
-FUNCTIONS: dict[str, Builtin] = {
-    "len": Builtin(_total(lambda scope, items: len(as_list(items, scope))), ("list",), "int"),
-    "min": Builtin(_total(_extreme(False)), ("any", "…"), "item"),
-    "max": Builtin(_total(_extreme(True)), ("any", "…"), "item"),
-    "sum": Builtin(_total(_fold("+", 0)), ("list",), "item"),
-    "prod": Builtin(_total(_fold("*", 1)), ("list",), "item"),
-    "abs": Builtin(_total(_abs), ("number",), "same"),
-    "floor": Builtin(_total(lambda scope, x: numbers.rounded(_number(x), False, scope.facts)), ("number",), "int"),
-    "ceil": Builtin(_total(lambda scope, x: numbers.rounded(_number(x), True, scope.facts)), ("number",), "int"),
-    "range": Builtin(_total(_range), ("int", "int?", "int?"), "list[int]"),
-    "zip": Builtin(_total(_zip), ("list", "…"), "list[list[any]]"),
-    "enumerate": Builtin(_total(_enumerate), ("list",), "list[list[any]]"),
-    "all": Builtin(_total(lambda scope, items: scope.facts.all_of(_truths(scope, items))), ("list",), "bool"),
-    "any": Builtin(_total(lambda scope, items: scope.facts.any_of(_truths(scope, items))), ("list",), "bool"),
-    "sorted": Builtin(_sorted, ("list",), "same"),
-    "reversed": Builtin(_total(lambda scope, items: _walk(items, scope)[::-1]), ("list",), "same"),
-    "distinct": Builtin(_distinct, ("list",), "same"),
-    "broadcast": Builtin(shape_builtins.broadcast, ("list", "…"), "list[int]"),
-    "put": Builtin(_put, ("list", "list", "list"), "last"),
-    "slice_len": Builtin(_total(shape_builtins.slice_length), ("int", "int", "int", "int"), "int"),
-    "einsum": Builtin(_total(shape_builtins.einsum), ("string", "list"), "list[int]"),
-    "common": Builtin(_total(_common), ("list",), "list[int]"),
-    "pairs": Builtin(_total(_pairs), ("tensor", "…"), "list[list[any]]"),
-    "positions": Builtin(_positions, ("list",), "list[list[int]]"),
-    "element": Builtin(_total(_element), ("tensor", "list"), "any"),
-    "cast": Builtin(_total(_cast), ("any", "any"), "any"),
-    "known": Builtin(_known, ("any",), "bool"),
-    "fresh": Builtin(_fresh, ("int?",), "int"),
-    "assume": Builtin(lambda scope, test: scope.facts.assume(truth(test, scope.facts)), ("any",), "bool"),
-}
+@builtin(ANY, gives=BOOL, sees_unknown=True)
+def _assume(scope: Scope, c: FormulaValue) -> FormulaValue:
+    """The condition `c`. If it is open, it is taken as true, and reported as an assumption."""
+    return scope.facts.assume(truth(c, scope.facts))

@@ -1,8 +1,13 @@
-"""What the operators of formulas mean for lists, for what is absent and for what is unknown."""
+"""What the operators of formulas mean for lists, for what is absent and for what is unknown.
+
+Arithmetic on two numbers is in `numbers`. A fault of the formula raises one of `FORMULA_ERRORS`.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+import operator
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -10,139 +15,232 @@ from ..symbolic import dims, piecewise
 from ..symbolic.conditions import Open, Truth
 from ..symbolic.dims import Expr
 from ..symbolic.facts import Facts
-from ..symbolic.unknown import UNKNOWN
+from ..symbolic.unknown import UNKNOWN, Unknown
 from . import numbers
+from .kinds import NODE_FIELDS, TENSOR_FIELDS
 from .numbers import Ratio, Real, is_number
-from .scope import NodeInfo, Scope
-from .values import Container, Tensor, Value, tracked_size
+from .scope import Scope
+from .values import (
+    NOTHING_KNOWN,
+    Container,
+    FormulaValue,
+    NodeInfo,
+    Pending,
+    ScalarInput,
+    Shape,
+    Tensor,
+    Value,
+    is_same,
+    tracked_size,
+)
 
-_ON_INTS = {"==": int.__eq__, "!=": int.__ne__, "<": int.__lt__, "<=": int.__le__, ">": int.__gt__, ">=": int.__ge__}
+COMPARE_INTS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_NO_VALUE_YET = (Unknown, Pending, ScalarInput)
+_NO_NUMBER_YET = (*_NO_VALUE_YET, Open)
+_MOST_SHOWN = 16  # items of a list, in a message
 
 
-def show(value: Any) -> str:
+def show(value: object) -> str:
     """A formula's value or a type, for a message."""
     if isinstance(value, int | Expr):
         return dims.text(value)
-    if isinstance(value, list | tuple):
-        return f"[{', '.join('?' if item is None else show(item) for item in value[:16])}{', …' * (len(value) > 16)}]"
-    if isinstance(value, Tensor):
-        return f"{value.dtype or '?'}{'' if value.shape is None else show(value.shape)}"
-    if isinstance(value, Container):
-        return f"{value.kind}[{f'{value.key}, ' if value.key else ''}{show(value.item)}]"
-    if isinstance(value, Ratio):
-        return "/".join(
-            show(part) if isinstance(part, int) else f"({show(part)})" for part in (value.top, value.bottom)
-        )
-    if isinstance(value, Real):
-        return "?" if numbers.whole(value) is None else show(value.base)
+    match value:
+        case list() | tuple():
+            return _show_list(value)
+        case Tensor(dtype, None):
+            return dtype or "?"
+        case Tensor(dtype, shape):
+            return f"{dtype or '?'}{show(shape)}"
+        case Container(kind, item, None):
+            return f"{kind}[{show(item)}]"
+        case Container(kind, item, key):
+            return f"{kind}[{key}, {show(item)}]"
+        case Ratio(top, bottom):
+            return f"{_show_operand(top)}/{_show_operand(bottom)}"
+        case Real(base) if numbers.whole(value) is not None:
+            return show(base)
+        case Real() | ScalarInput():
+            return "?"
+        case Pending(sign, left, right):
+            return f"({show(left)} {sign} {show(right)})"
     text = str(value)
-    return text if len(text) <= 200 else text[:200] + "…"
+    if len(text) > 200:
+        return text[:200] + "…"
+    return text
 
 
-def truth(value: Any, facts: Facts) -> Truth:
-    if value is True or value is False or value is UNKNOWN or isinstance(value, Open):
+def _show_list(items: Sequence[object]) -> str:
+    shown = [show(UNKNOWN if item is None else item) for item in items[:_MOST_SHOWN]]
+    if len(items) > _MOST_SHOWN:
+        shown.append("…")
+    return f"[{', '.join(shown)}]"
+
+
+def _show_operand(size: dims.Dim) -> str:
+    if isinstance(size, int):
+        return show(size)
+    return f"({show(size)})"
+
+
+def is_undecided(value: FormulaValue) -> bool:
+    """Whether arithmetic can say nothing of it."""
+    return isinstance(value, _NO_NUMBER_YET)
+
+
+def truth(value: FormulaValue, facts: Facts) -> Truth:
+    if value is True or value is False or isinstance(value, Open):
         return value
+    if isinstance(value, _NO_VALUE_YET):
+        return UNKNOWN
     if isinstance(value, Expr | Ratio | Real):
         return facts.negate(numbers.equal(value, 0, facts))
     return bool(value)
 
 
-def arithmetic(sign: str, a: Any, b: Any, scope: Scope) -> Any:
-    if type(a) is int and type(b) is int and sign in "+-":
-        return a + b if sign == "+" else a - b
+def arithmetic(sign: str, a: FormulaValue, b: FormulaValue, scope: Scope) -> FormulaValue:
     if is_number(a) and is_number(b):
         return numbers.compute(sign, a, b, scope.facts)
-    if a is UNKNOWN or b is UNKNOWN or isinstance(a, Open) or isinstance(b, Open):
+    if is_undecided(a) or is_undecided(b):
         return UNKNOWN
-    if sign == "+" and ((isinstance(a, list) and isinstance(b, list)) or (isinstance(a, str) and isinstance(b, str))):
+    if sign == "+" and isinstance(a, list) and isinstance(b, list):
         scope.spend(len(a) + len(b))
-        return a + b  # type: ignore[operator]
-    items, count = (a, b) if isinstance(a, list) else (b, a)
-    if sign == "*" and isinstance(items, list) and isinstance(count, int | Expr):
-        if not isinstance(count, int):
-            return UNKNOWN
-        scope.spend(len(items) * max(count, 0))
-        return items * count
+        return a + b
+    if sign == "+" and isinstance(a, str) and isinstance(b, str):
+        scope.spend(len(a) + len(b))
+        return a + b
+    if sign == "*" and isinstance(a, list) and isinstance(b, int | Expr):
+        return _repeated(a, b, scope)
+    if sign == "*" and isinstance(b, list) and isinstance(a, int | Expr):
+        return _repeated(b, a, scope)
     raise TypeError(f"{show(a)} {sign} {show(b)} has no meaning")
 
 
-def equal(a: Any, b: Any, scope: Scope) -> Truth:
+def _repeated(items: list[FormulaValue], count: dims.Dim, scope: Scope) -> FormulaValue:
+    if not isinstance(count, int):
+        return UNKNOWN
+    scope.spend(len(items) * max(count, 0))
+    return items * count
+
+
+def signed(sign: str, value: FormulaValue, scope: Scope) -> FormulaValue:
+    """`-value` or `+value`."""
+    if not is_number(value) and not is_undecided(value):
+        raise TypeError(f"{sign}{show(value)} has no meaning")
+    if sign == "-":
+        return arithmetic("*", value, -1, scope)
+    return arithmetic("*", value, 1, scope)
+
+
+def equal(a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
     if type(a) is int and type(b) is int:
         return a == b
     if a is UNKNOWN or b is UNKNOWN:
         return UNKNOWN
+    if a is None or b is None:
+        return a is b
     if isinstance(a, list) and isinstance(b, list):
         scope.spend(len(a))
         return len(a) == len(b) and scope.facts.all_of([equal(p, q, scope) for p, q in zip(a, b)])
     if is_number(a) and is_number(b):
         return numbers.equal(a, b, scope.facts)
-    if isinstance(a, Open) or isinstance(b, Open):
+    if is_undecided(a) or is_undecided(b):
         return a == b or UNKNOWN
     return type(a) is type(b) and bool(a == b)
 
 
-def compare(sign: str, a: Any, b: Any, scope: Scope) -> Truth:
+def compare(sign: str, a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
     facts = scope.facts
-    if type(a) is int and type(b) is int and sign in _ON_INTS:
-        return _ON_INTS[sign](a, b)
     if sign in ("==", "is"):
         return equal(a, b, scope)
     if sign in ("!=", "is not"):
         return facts.negate(equal(a, b, scope))
-    if sign == "not in":
-        return facts.negate(compare("in", a, b, scope))
     if sign == "in":
-        if b is UNKNOWN or (a is UNKNOWN and isinstance(b, str)):
-            return UNKNOWN
-        scope.spend(len(b) if isinstance(b, list) else 1)
-        return a in b if isinstance(b, str) else facts.any_of([equal(a, item, scope) for item in as_list(b, scope)])
-    if a is UNKNOWN or b is UNKNOWN or isinstance(a, Open) or isinstance(b, Open):
+        return _contains(b, a, scope)
+    if sign == "not in":
+        return facts.negate(_contains(b, a, scope))
+    if is_undecided(a) or is_undecided(b):
         return UNKNOWN
     if not (is_number(a) and is_number(b)):
         raise TypeError(f"{show(a)} {sign} {show(b)} has no meaning")
-    a, b = (b, a) if sign[0] == ">" else (a, b)
-    if "=" in sign:
+    if sign in (">", ">="):
+        a, b = b, a
+    if sign in ("<=", ">="):
         return numbers.at_most(a, b, facts)
-    is_nan = any(isinstance(x, np.floating) and np.isnan(x) for x in (a, b))
+    is_nan = any(isinstance(side, np.floating) and np.isnan(side) for side in (a, b))
     return not is_nan and facts.negate(numbers.at_most(b, a, facts))
 
 
-def agree(condition: Truth, a: Any, b: Any, facts: Facts) -> Any:
+def _contains(items: FormulaValue, item: FormulaValue, scope: Scope) -> Truth:
+    if items is UNKNOWN or (item is UNKNOWN and isinstance(items, str)):
+        return UNKNOWN
+    if isinstance(items, str):
+        if not isinstance(item, str):
+            raise TypeError(f"{show(item)} is no text, and can't be in {show(items)}")
+        return item in items
+    listed = as_list(items, scope)
+    scope.spend(len(listed))
+    return scope.facts.any_of([equal(item, each, scope) for each in listed])
+
+
+def agree(condition: Truth, a: FormulaValue, b: FormulaValue, facts: Facts) -> FormulaValue:
     """What is known of `a if condition else b`, where the condition is open or unknown."""
     if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
         return [agree(condition, p, q, facts) for p, q in zip(a, b)]
-    if type(a) is type(b) and a == b:
+    if is_same(a, b):
         return a
     if isinstance(a, bool | Open) and isinstance(b, bool | Open):
         return facts.any_of([facts.all_of([condition, a]), facts.all_of([facts.negate(condition), b])])
-    if (
-        isinstance(a, int | Expr)
-        and isinstance(b, int | Expr)
-        and (size := piecewise.choose(facts, condition, a, b)) is not None
-    ):
-        return size
+    if isinstance(a, int | Expr) and isinstance(b, int | Expr):
+        size = piecewise.choose(facts, condition, +a, +b)
+        if size is not None:
+            return size
     return UNKNOWN
 
 
 def join(a: Value, b: Value, facts: Facts, condition: Truth = UNKNOWN) -> Value:
     """What is known of a thing that is `a` where the condition holds and `b` elsewhere. A dim may be None."""
+    if isinstance(a, Tensor) and isinstance(b, Tensor):
+        return _join_tensors(a, b, facts, condition)
     if isinstance(a, Container) and isinstance(b, Container) and a.kind == b.kind:
-        item = b.item if a.shapes == () else a.item if b.shapes == () else join(a.item, b.item, facts)
-        shapes = a.shapes if a.shapes == b.shapes else None
-        return Container(a.kind, item, a.key, shapes, a.count if shapes is None and a.count == b.count else None)
-    if isinstance(a, Container) or isinstance(b, Container):
-        return Tensor()
+        return _join_containers(a, b, facts)
+    return NOTHING_KNOWN
+
+
+def _join_containers(a: Container, b: Container, facts: Facts) -> Container:
+    if a.shapes == ():  # An empty sequence says nothing of what it may hold.
+        item = b.item
+    elif b.shapes == ():
+        item = a.item
+    else:
+        item = join(a.item, b.item, facts)
+    if a.shapes is not None and a.shapes == b.shapes:
+        return Container(a.kind, item, a.key, a.shapes)
+    if a.count == b.count:
+        return Container(a.kind, item, a.key, length=a.count)
+    return Container(a.kind, item, a.key)
+
+
+def _join_tensors(a: Tensor, b: Tensor, facts: Facts, condition: Truth) -> Tensor:
     dtype = a.dtype if a.dtype == b.dtype else None
     if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
         return Tensor(dtype)
-    shape = agree(condition, list(a.shape), list(b.shape), facts)
-    same_size = dtype and a.value is not None and b.value is not None and a.shape == b.shape
-    value = agree(condition, list(a.value or ()), list(b.value or ()), facts) if same_size else []
-    known = any(item is not UNKNOWN for item in value)
-    return Tensor(dtype, tuple(None if dim is UNKNOWN else dim for dim in shape), tuple(value) if known else None)
+    sizes = [agree(condition, p, q, facts) for p, q in zip(a.shape, b.shape)]
+    shape = tuple(size if isinstance(size, int | Expr) else None for size in sizes)
+    if dtype and a.value is not None and b.value is not None and a.shape == b.shape:
+        elements = tuple(agree(condition, p, q, facts) for p, q in zip(a.value, b.value))
+        if any(element is not UNKNOWN for element in elements):
+            return Tensor(dtype, shape, elements)
+    return Tensor(dtype, shape)
 
 
-def as_list(value: Any, scope: Scope) -> list[Any]:
+def as_list(value: FormulaValue, scope: Scope) -> list[FormulaValue]:
     if isinstance(value, list):
         return value
     if isinstance(value, str):
@@ -151,59 +249,80 @@ def as_list(value: Any, scope: Scope) -> list[Any]:
     raise TypeError(f"{show(value)} is not a list")
 
 
-def item_at(items: Any, index: Any, scope: Scope) -> Any:
+def item_at(items: FormulaValue, index: FormulaValue, scope: Scope) -> FormulaValue:
     if items is UNKNOWN:
         return UNKNOWN
     items = as_list(items, scope)
-    if index is UNKNOWN or isinstance(index, Expr):
-        return items[0] if items and all(item == items[0] for item in items) else UNKNOWN
-    if not isinstance(index, int):
+    if isinstance(index, int):
+        if not -len(items) <= index < len(items):
+            raise IndexError(f"index {index} is outside {show(items)}")
+        return items[index]
+    if not is_undecided(index) and not isinstance(index, Expr):
         raise TypeError(f"{show(index)} is not an index")
-    if not -len(items) <= index < len(items):
-        raise IndexError(f"index {index} is outside {show(items)}")
-    return items[index]
+    if items and all(is_same(item, items[0]) for item in items):
+        return items[0]
+    return UNKNOWN
 
 
-def items_between(items: Any, limits: list[Any], scope: Scope) -> Any:
-    if items is UNKNOWN or any(limit is UNKNOWN or isinstance(limit, Expr) for limit in limits):
+def items_between(items: FormulaValue, limits: Sequence[FormulaValue], scope: Scope) -> FormulaValue:
+    if items is UNKNOWN or any(is_undecided(limit) or isinstance(limit, Expr) for limit in limits):
         return UNKNOWN
-    part = (items if isinstance(items, str) else as_list(items, scope))[slice(*limits)]
+    if not isinstance(items, str):
+        items = as_list(items, scope)
+    part = items[slice(*cast(list[int], limits))]  # Python refuses any other kind of limit.
     scope.spend(len(part))
     return part
 
 
-def field(owner: Any, name: str) -> Any:
+def field(owner: FormulaValue, name: str) -> FormulaValue:
+    """`owner.name`. Every field of what is absent is absent, and of what is unknown, unknown."""
+    if isinstance(owner, Tensor) and name in TENSOR_FIELDS:
+        return _tensor_field(owner, name)
     if owner is None or owner is UNKNOWN:
         return owner
-    if isinstance(owner, NodeInfo) and name in ("op", "opset", "outputs"):
+    if isinstance(owner, Container) and name in TENSOR_FIELDS:
+        return _container_field(owner, name)
+    if isinstance(owner, NodeInfo) and name in NODE_FIELDS:
         return getattr(owner, name)
-    if not isinstance(owner, Tensor | Container) or name not in (
-        "shape",
-        "rank",
-        "dtype",
-        "value",
-        "item",
-        "kind",
-        "length",
-    ):
-        raise TypeError(f"{show(owner)} has no `.{name}`")
-    if name == "dtype":
-        return owner.dtype or UNKNOWN
-    if name == "length":
-        return owner.count if isinstance(owner, Container) and owner.count is not None else UNKNOWN
-    if name in ("item", "kind"):
-        if isinstance(owner, Container):
-            return getattr(owner, name)
-        return UNKNOWN if owner == Tensor() else "tensor" if name == "kind" else None
-    if name == "value":
-        if isinstance(owner, Container):
-            return UNKNOWN if owner.shapes is None else [listed(shape) for shape in owner.shapes]
-        if owner.value is not None:
-            return list(owner.value)
-        return UNKNOWN if (size := tracked_size(owner.dtype, owner.shape)) is None else [UNKNOWN] * size
-    return UNKNOWN if owner.shape is None else len(owner.shape) if name == "rank" else listed(owner.shape)
+    raise TypeError(f"{show(owner)} has no `.{name}`")
 
 
-def listed(shape: tuple[Any, ...] | None) -> Any:
+def _tensor_field(tensor: Tensor, name: str) -> FormulaValue:
+    match name:
+        case "value" if tensor.value is not None:
+            return list(tensor.value)
+        case "value" if (size := tracked_size(tensor.dtype, tensor.shape)) is not None:
+            return [UNKNOWN] * size
+        case "shape":
+            return listed(tensor.shape)
+        case "rank" if tensor.shape is not None:
+            return len(tensor.shape)
+        case "dtype":
+            return tensor.dtype or UNKNOWN
+        case "kind" if tensor != NOTHING_KNOWN:  # which may be a container
+            return "tensor"
+        case "item" if tensor != NOTHING_KNOWN:
+            return None
+    return UNKNOWN
+
+
+def _container_field(container: Container, name: str) -> FormulaValue:
+    match name:
+        case "value" if container.shapes is not None:
+            return [listed(shape) for shape in container.shapes]
+        case "length" if container.count is not None:
+            return container.count
+        case "dtype":
+            return container.dtype or UNKNOWN
+        case "kind":
+            return container.kind
+        case "item":
+            return container.item
+    return UNKNOWN
+
+
+def listed(shape: Shape | None) -> list[FormulaValue] | Unknown:
     """A shape as formulas see it."""
-    return UNKNOWN if shape is None else [UNKNOWN if dim is None else dim for dim in shape]
+    if shape is None:
+        return UNKNOWN
+    return [UNKNOWN if dim is None else dim for dim in shape]

@@ -1,23 +1,30 @@
-"""Patterns such as `T[N, C, *size]`: their records, and how text becomes one."""
+"""Patterns such as `T[N, C, *size]`, in their checked form.
+
+A pattern is a tree of forms. The leaves are `TensorForm`s, each with its resolved `dtype`, and its `items` as written.
+An output is built from those items. An input's leaf also has a `ShapePlan`, for matching a tensor's shape:
+
+    T[N, *rest, 2 * k]      rank:        2 or more
+                            reads:       N = shape[0], rest = shape[1:-1]
+                            solutions:   k = (shape[-1] - 0) // 2, unless another tensor has bound it
+                            conditions:  shape[-1] == 2 * k
+"""
 
 from __future__ import annotations
 
-import ast
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ..diagnostics import OpsheetError, Place, fault
-from ..text.located import Text
-from .formula import Formula, Function, parse_tree
+from ..diagnostics import Place
+from . import ir
+from .formula import Formula
 
-CONTAINERS = ("sequence", "optional", "map")
+BLANKS = ("_", "?")  # the items that stand for any size
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One entry between the brackets. `name` is set where the formula is a bare name; `_` and `?` are names too."""
+    """One entry between the brackets. `name` is set where the formula is a bare name, or one of `BLANKS`."""
 
     formula: Formula
     name: str | None
@@ -25,11 +32,111 @@ class Item:
     axis: Formula | None
 
 
+# What a head says of the dtype
+
+
+@dataclass(frozen=True, slots=True)
+class AnyDtype:
+    """`_`."""
+
+
+@dataclass(frozen=True, slots=True)
+class FixedDtypes:
+    """One dtype, or a named set of them."""
+
+    dtypes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TypeVariable:
+    """The first input that has it binds it."""
+
+    name: str
+    allowed: tuple[str, ...]  # empty for every dtype
+
+
+@dataclass(frozen=True, slots=True)
+class ComputedHead:
+    """An attribute or a `let` that holds a dtype; or, in an output with no dims, a name that holds a whole tensor."""
+
+    formula: Formula
+
+
+Head: TypeAlias = AnyDtype | FixedDtypes | TypeVariable | ComputedHead
+
+
+# Where each item of an input lies among the axes. An index is one axis, and a slice those of a starred item.
+
+Position: TypeAlias = int | slice
+
+
+@dataclass(frozen=True, slots=True)
+class FixedPositions:
+    """With one starred item at most, each is counted from the front or from the back."""
+
+    positions: tuple[Position, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AroundAxis:
+    """`T[*before, n @ axis, *after]`."""
+
+    axis: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class ByLengths:
+    """Several starred items. All but one must have a length that other inputs or formulas give."""
+
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class DimRead:
+    """Binds `name` to the item at `index`. If the name is bound already, the two must be equal."""
+
+    index: int
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class DimSolution:
+    """The item at `index` is `factor * name + offset`, which binds `name` where no bare item does."""
+
+    index: int
+    name: str
+    factor: Formula
+    offset: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class DimCondition:
+    """The item at `index` must equal the formula."""
+
+    index: int
+    formula: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class ShapePlan:
+    least_rank: int
+    is_rank_fixed: bool
+    layout: FixedPositions | AroundAxis | ByLengths
+    reads: tuple[DimRead, ...]
+    solutions: tuple[DimSolution, ...]
+    conditions: tuple[DimCondition, ...]
+
+
+# Forms
+
+
 @dataclass(frozen=True, slots=True)
 class TensorForm:
-    head: str  # `_` for anything
-    items: tuple[Item, ...] | None
-    formula: Formula  # of the head, for its place
+    head: str  # as written
+    items: tuple[Item, ...] | None  # None for any shape
+    formula: Formula  # of the head
+    dtype: Head = AnyDtype()
+    plan: ShapePlan | None = None  # of an input that has items
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +164,15 @@ Form: TypeAlias = TensorForm | ContainerForm | Alternatives | Choice | None  # N
 @dataclass(frozen=True, slots=True)
 class Pattern:
     form: Form
-    origin: Text
+    span: ir.Span
 
     @property
     def text(self) -> str:
-        return " ".join(self.origin.split())
+        return self.span.text
 
     @property
-    def place(self) -> Place:
-        return self.origin.place
+    def place(self) -> Place | None:
+        return self.span.place
 
     def __str__(self) -> str:
         return self.text
@@ -77,13 +184,23 @@ def walk(form: Form) -> Iterator[Form]:
     match form:
         case ContainerForm(_, item, key):
             yield from walk(item)
-            yield from [key] if key else []
+            if key:
+                yield key
         case Alternatives(options):
             for option in options:
                 yield from walk(option)
         case Choice(_, yes, no):
             yield from walk(yes)
             yield from walk(no)
+
+
+def may_be_absent(form: Form) -> bool:
+    match form:
+        case Alternatives(options):
+            return any(map(may_be_absent, options))
+        case Choice(_, yes, no):
+            return may_be_absent(yes) or may_be_absent(no)
+    return form is None
 
 
 def tensor_forms(pattern: Pattern) -> list[TensorForm]:
@@ -98,73 +215,6 @@ def formulas(pattern: Pattern) -> Iterator[Formula]:
         elif isinstance(form, TensorForm):
             yield form.formula
             for item in form.items or ():
-                yield from (formula for formula in (item.formula, item.axis) if formula)
-
-
-def parse_pattern(origin: Text, functions: Mapping[str, Function]) -> Pattern:
-    # Python's grammar has no `T[]` and no `?`. Each is swapped for something as wide, so that places hold.
-    def swap(match: re.Match[str]) -> str:
-        return "_" if match[0] == "?" else f"{match[1]}({match[2]})" if match[1] else match[0]
-
-    start = len(origin) - len(origin.lstrip())
-    text = re.sub(r"""'[^']*'|"[^"]*"|\?|([\w)])\[(\s*)\]""", swap, origin[start:])
-    whole = Formula(parse_tree(origin, text, start), origin, functions, start)
-    return Pattern(_form(whole.tree, whole), origin)
-
-
-def _form(node: ast.expr, whole: Formula) -> Form:
-    match node:
-        case ast.Constant(None):
-            return None
-        case ast.BinOp(left, ast.BitOr(), right):
-            first = _form(left, whole)
-            return Alternatives((*(first.options if isinstance(first, Alternatives) else [first]), _form(right, whole)))
-        case ast.IfExp(test, yes, no):
-            return Choice(whole.part(test), _form(yes, whole), _form(no, whole))
-        case ast.Subscript(ast.Name("sequence" | "optional" as kind), inner):
-            return ContainerForm(kind, _form(inner, whole), None)
-        case ast.Subscript(ast.Name("map"), ast.Tuple([ast.Name() as key, inner])):
-            return ContainerForm("map", _form(inner, whole), _tensor(key, None, whole))
-        case ast.Subscript(head, inner):
-            items = [_item(item, whole) for item in (inner.elts if isinstance(inner, ast.Tuple) else [inner])]
-            _check_axis(items)
-            return _tensor(head, tuple(items), whole)
-        case ast.Call(head, [], []):
-            return _tensor(head, (), whole)
-    return _tensor(node, None, whole)
-
-
-def _tensor(head: ast.expr, items: tuple[Item, ...] | None, whole: Formula) -> TensorForm:
-    match head:
-        case ast.Name(name):
-            return TensorForm(name, items, whole.part(head))
-        case ast.Call(ast.Name("tensor"), [ast.Name(name)], []):
-            return TensorForm(f"tensor({name})", items, whole.part(head))
-    message = f"`{whole.part(head).text}` is no pattern\nWrite a dtype or a type variable, then the dims: T[N, *rest]."
-    raise fault("syntax", message, whole.place_of(head))
-
-
-def _item(node: ast.expr, whole: Formula) -> Item:
-    star, axis = isinstance(node, ast.Starred), None
-    if isinstance(node, ast.Starred):
-        node = node.value
-    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
-        axis, node = whole.part(node.right), node.left
-    elif isinstance(node, ast.Slice):
-        raise fault("syntax", "a slice is no dim\nWrite the list's name before it: *dims[1:].", whole.place_of(node))
-    formula = whole.part(node)
-    for inner in ast.walk(node) if "?" in whole.origin else ():  # as in `? if c else n`
-        if inner is not node and isinstance(inner, ast.Name) and whole.part(inner).text == "?":
-            inner.id = "unknown"
-    name = node.id if isinstance(node, ast.Name) else None
-    return Item(formula, formula.text if name == "_" else name, star, axis)
-
-
-def _check_axis(items: list[Item]) -> None:
-    for index, item in enumerate(items):
-        if item.axis and (index != 1 or [other.star for other in items] != [True, False, True]):
-            raise _bad_axis(item)
-
-
-def _bad_axis(item: Item) -> OpsheetError:
-    return fault("syntax", "`@` stands between two starred items: T[*before, n @ axis, *after]", item.formula.place)
+                yield item.formula
+                if item.axis:
+                    yield item.axis

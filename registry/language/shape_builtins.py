@@ -1,58 +1,71 @@
-"""The built-in functions that hold ONNX's rules for axes: broadcasting, slicing and Einsum."""
+"""ONNX's rules for axes, behind the built-in functions: broadcasting, slicing and Einsum."""
 
 from __future__ import annotations
 
 import re
-from functools import reduce
-from typing import Any
+from collections.abc import Sequence
 
 from ..diagnostics import fault
 from ..symbolic import dims
 from ..symbolic.conditions import Open, Within
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
-from ..symbolic.unknown import UNKNOWN
-from .operators import as_list, show
+from ..symbolic.unknown import UNKNOWN, Unknown
+from .operators import as_list, is_undecided, show
 from .scope import Scope
+from .values import FormulaValue
 
 _MOST_BROADCAST = 6  # sizes under one `max`; the work of a proof grows with their square
+_LAST_ENDS = (2**31 - 1, 2**63 - 1)  # of a slice
+_EINSUM_TERM = re.compile(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*")
 
 
-def checked_axis(axis: Any, rank: int) -> int:
+def checked_axis(axis: FormulaValue, rank: int) -> int:
+    """The axis, counted from the front."""
     if not isinstance(axis, int) or not -rank <= axis < rank:
-        raise fault("bad-axis", f"axis {show(axis)} is outside rank {rank}")
+        raise fault("bad-axis", f"axis {show(axis)} is outside rank {rank}", axis=show(axis), rank=rank)
     return axis % rank
 
 
-def _size(value: Any) -> Any:
-    if value is not UNKNOWN and not isinstance(value, int | Expr):
+def as_size(value: FormulaValue) -> Dim:
+    if isinstance(value, bool):
+        return int(value)
+    if not isinstance(value, int | Expr):
         raise TypeError(f"{show(value)} is not an integer")
-    return int(value) if isinstance(value, bool) else value
+    return value
 
 
-def broadcast(scope: Scope, *shapes: Any) -> Any:
+def broadcast(scope: Scope, shapes: Sequence[FormulaValue]) -> list[FormulaValue] | Unknown:
     if any(shape is UNKNOWN for shape in shapes):
         return UNKNOWN
-    rank = max((len(as_list(shape, scope)) for shape in shapes), default=0)
-    scope.spend(rank * len(shapes))
-    columns = zip(*([1] * (rank - len(shape)) + shape for shape in shapes))
-    return [reduce(lambda a, b: _broadcast_sizes(scope, a, b, shapes), map(_size, column)) for column in columns]
+    lists = [as_list(shape, scope) for shape in shapes]
+    rank = max(map(len, lists), default=0)
+    scope.spend(rank * len(lists))
+    sizes: list[Dim | Unknown] = [1] * rank
+    for shape in lists:
+        for axis, size in enumerate(shape, rank - len(shape)):
+            if type(size) is not int:
+                size = UNKNOWN if is_undecided(size) else as_size(size)
+            sizes[axis] = _broadcast_sizes(scope, sizes[axis], size, lists)
+    return list(sizes)
 
 
-def _broadcast_sizes(scope: Scope, a: Any, b: Any, shapes: Any) -> Any:
+def _broadcast_sizes(scope: Scope, a: Dim | Unknown, b: Dim | Unknown, shapes: Sequence[object]) -> Dim | Unknown:
     facts = scope.facts
+    if type(a) is int and a == 1:
+        return b
     if a == b or b == 1:
         return a
-    if a == 1:
-        return b
-    if a is UNKNOWN or b is UNKNOWN:
-        other = b if a is UNKNOWN else a
-        return other if facts.equal(other, 1) is False else UNKNOWN
+    if a is UNKNOWN:
+        return _beside_unknown(b, facts)
+    if b is UNKNOWN:
+        return _beside_unknown(a, facts)
     if sum(len(dims.arguments(size)) for size in (a, b) if isinstance(size, dims.Greatest)) >= _MOST_BROADCAST:
         return UNKNOWN
     if not scope.require(facts.any_of([facts.equal(a, b), facts.equal(a, 1), facts.equal(b, 1)])):
-        listing = " and ".join(map(show, shapes))
-        raise fault("shape-mismatch", f"{listing} don't broadcast: {show(a)} and {show(b)} differ, and neither is 1")
+        shown = tuple(map(show, shapes))
+        cause = f"{' and '.join(shown)} don't broadcast: {show(a)} and {show(b)} differ, and neither is 1"
+        raise fault("shape-mismatch", cause, shapes=shown)
     a, b = facts.plainest_first(a, b)
     for size, other in ((a, b), (b, a)):
         if facts.equal(size, 1) is False or facts.equal(other, 1) is True or facts.equal(size, other) is True:
@@ -64,10 +77,14 @@ def _broadcast_sizes(scope: Scope, a: Any, b: Any, shapes: Any) -> Any:
     return facts.maximum(a, b)
 
 
-def slice_length(scope: Scope, size: Any, start: Any, end: Any, step: Any) -> Any:
+def _beside_unknown(size: Dim | Unknown, facts: Facts) -> Dim | Unknown:
+    if size is not UNKNOWN and facts.equal(size, 1) is False:
+        return size
+    return UNKNOWN
+
+
+def slice_length(facts: Facts, size: Dim, start: Dim, end: Dim, step: Dim) -> Dim | Unknown:
     """Clamps as ONNX Runtime does: an end of INT_MAX runs to the last element in either direction."""
-    facts = scope.facts
-    size, start, end, step = map(_size, (size, start, end, step))
     if step == 0:
         raise fault("unmet-condition", "the step of a slice is 0")
     forward = facts.surely_at_most(0, step)
@@ -79,7 +96,9 @@ def slice_length(scope: Scope, size: Any, start: Any, end: Any, step: Any) -> An
         high = facts.minimum(_from_start(end, size, facts), size)
     else:
         high = facts.minimum(facts.maximum(first, 0), dims.add(size, -1))
-        low = -1 if end in (2**31 - 1, 2**63 - 1) else facts.maximum(_from_start(end, size, facts), -1)
+        low = -1
+        if end not in _LAST_ENDS:
+            low = facts.maximum(_from_start(end, size, facts), -1)
         step = dims.negate(step)
     span = facts.maximum(dims.subtract(high, low), 0)
     return facts.floor_divide(dims.add(span, dims.add(step, -1)), step)
@@ -87,45 +106,64 @@ def slice_length(scope: Scope, size: Any, start: Any, end: Any, step: Any) -> An
 
 def _from_start(index: Dim, size: Dim, facts: Facts) -> Dim:
     """An index counted from the start of the axis, and not yet clamped."""
-    if isinstance(index, int) and abs(index) >= dims.MAX_SIZE:
-        return size if index > 0 else -1
+    if isinstance(index, int) and index >= dims.MAX_SIZE:
+        return size
+    if isinstance(index, int) and index <= -dims.MAX_SIZE:
+        return -1
     negative = facts.at_most(index, -1)
     if isinstance(negative, Open):  # mostly it is open only because a size may be 0, as in `x[:n - 1]`
         usual = facts.given(facts.all_of(Within(name, 1, None) for name in dims.symbols(index))).restate(negative)
-        if isinstance(usual, bool) and facts.assume(negative if usual else facts.negate(negative)) is True:
-            negative = usual
-    if isinstance(negative, bool):
-        return dims.add(index, size) if negative else index
-    flag = facts.minimum(facts.maximum(dims.negate(index), 0), 1)
-    return dims.add(index, dims.multiply(size, flag))
+        if usual is True and facts.assume(negative) is True:
+            negative = True
+        elif usual is False and facts.assume(facts.negate(negative)) is True:
+            negative = False
+    if negative is True:
+        return dims.add(index, size)
+    if negative is False:
+        return index
+    one_if_negative = facts.minimum(facts.maximum(dims.negate(index), 0), 1)
+    return dims.add(index, dims.multiply(size, one_if_negative))
 
 
-def einsum(scope: Scope, equation: Any, shapes: Any) -> Any:
-    """As in ONNX Runtime, the sizes of one letter broadcast between operands."""
-    left, arrow, right = str(equation).replace(" ", "").partition("->")
-    operands = left.split(",")
-    if not all(re.fullmatch(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*", term) for term in (*operands, right)):
+def einsum(scope: Scope, equation: str, shapes: list[FormulaValue]) -> FormulaValue:
+    """As in ONNX Runtime, the sizes of one letter broadcast between operands. The letter `.` stands for `...`."""
+    left, arrow, right = equation.replace(" ", "").partition("->")
+    terms = left.split(",")
+    if not all(map(_EINSUM_TERM.fullmatch, (*terms, right))):
         raise fault("bad-attribute", f"`{equation}` is no Einsum equation")
-    if len(operands) != len(as_list(shapes, scope)):
-        raise fault("shape-mismatch", f"`{equation}` has {len(operands)} operands, and the node has {len(shapes)}")
-    found: dict[str, list[Any]] = {".": []}
-    for term, shape in zip(operands, shapes):
-        letters = term.replace("...", ".")
-        count = len(letters.replace(".", ""))
-        spare = 0 if shape is UNKNOWN else len(as_list(shape, scope)) - count
-        if spare < 0 or (spare and "." not in letters):
-            raise fault("shape-mismatch", f"`{term}` in `{equation}` does not fit {show(shape)}")
-        at = 0
-        for letter in letters:
-            width = spare if letter == "." else 1
-            missing = UNKNOWN if letter == "." else [UNKNOWN]
-            found.setdefault(letter, []).append(missing if shape is UNKNOWN else shape[at : at + width])
-            at += width
-    sizes = {letter: broadcast(scope, *parts) for letter, parts in found.items()}
-    once = sorted(letter for letter in sizes if letter != "." and left.count(letter) == 1)
-    wanted = right.replace("...", ".") if arrow else [".", *once]
+    if len(terms) != len(shapes):
+        raise fault("shape-mismatch", f"`{equation}` has {len(terms)} operands, and the node has {len(shapes)}")
+    found: dict[str, list[FormulaValue]] = {".": []}
+    for term, shape in zip(terms, shapes):
+        for letter, part in _sizes_by_letter(term, shape, equation, scope):
+            found.setdefault(letter, []).append(part)
+    sizes = {letter: broadcast(scope, parts) for letter, parts in found.items()}
+    wanted = right.replace("...", ".")
+    if not arrow:
+        wanted = "." + "".join(sorted(letter for letter in sizes if letter != "." and left.count(letter) == 1))
     if stray := set(wanted) - set(sizes):
         raise fault("bad-attribute", f"`{min(stray)}` in the result of `{equation}` is in no operand")
-    if any(sizes[letter] is UNKNOWN for letter in wanted):
-        return UNKNOWN
-    return [size for letter in wanted for size in sizes[letter]]
+    result: list[FormulaValue] = []
+    for letter in wanted:
+        if (part := sizes[letter]) is UNKNOWN:
+            return UNKNOWN
+        result += part
+    return result
+
+
+def _sizes_by_letter(term: str, shape: FormulaValue, equation: str, scope: Scope) -> list[tuple[str, FormulaValue]]:
+    """Each letter of one operand, with the list of the sizes that it stands for."""
+    letters = term.replace("...", ".")
+    if shape is UNKNOWN:
+        return [(letter, UNKNOWN if letter == "." else [UNKNOWN]) for letter in letters]
+    shape = as_list(shape, scope)
+    spare = len(shape) - len(letters.replace(".", ""))
+    if spare < 0 or (spare and "." not in letters):
+        raise fault("shape-mismatch", f"`{term}` in `{equation}` does not fit {show(shape)}")
+    parts: list[tuple[str, FormulaValue]] = []
+    at = 0
+    for letter in letters:
+        width = spare if letter == "." else 1
+        parts.append((letter, shape[at : at + width]))
+        at += width
+    return parts

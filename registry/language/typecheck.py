@@ -1,266 +1,354 @@
-"""The checks made on a formula before it runs: its syntax, its names, and the kind of thing that it gives.
+"""From the parser's tree to the checked one: each word is resolved, and each node gets its kind.
 
-A kind is `int`, `fraction`, `bool`, `string`, `dtype`, `tensor`, `node`, `none`, `list[KIND]`, or `any` where
-only a run can tell.
+A fault is reported, the part becomes `Invalid`, and checking goes on, so that one run shows every fault.
 """
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
-from ..diagnostics import Diagnostic, suggest
-from ..onnx_defs import DEFAULT_DOMAIN, history
-from . import syntax_hints
-from .builtins import FUNCTIONS
-from .formula import SIGNS, Formula, Function
+from .. import onnx_defs
+from ..diagnostics import Diagnostic, an_error, did_you_mean, suggestion
+from ..symbolic.unknown import UNKNOWN
+from . import ir, kinds
+from .builtins import BUILTINS, Builtin
+from .ir import Expression
+from .kinds import ANY, BOOL, FRACTION, INT, LIST, NONE, STRING, TENSOR, Kind, ListOf, MappingTo, either, item_kind
 from .scope import CONSTANTS
+from .syntax_hints import formula_hint
 
-ATTRIBUTE_KINDS = {"int": "int", "float": "fraction", "string": "string", "bool": "bool", "dtype": "dtype"}
-ATTRIBUTE_KINDS |= {"ints": "list[int]", "floats": "list[fraction]", "strings": "list[string]", "tensor": "tensor"}
-_FIELDS = {
-    "tensor": {
-        "shape": "list[int]",
-        "rank": "int",
-        "dtype": "dtype",
-        "value": "list[any]",
-        "item": "tensor",
-        "kind": "string",
-        "length": "int",
-    },
-    "node": {"op": "string", "opset": "int", "outputs": "int"},
-}
-_LITERALS = {bool: "bool", int: "int", float: "fraction", str: "string", type(None): "none"}
-_WORDS = {"int": "an integer", "fraction": "a fraction", "bool": "a condition", "string": "text", "none": "None"}
-_ACCEPTS = {"int": ("int", "bool"), "number": ("int", "fraction", "bool"), "list": ("list", "string")}
-_MAX_NESTING = 40  # of `let` names and functions that use each other
+_LITERALS: dict[type, Kind] = {bool: BOOL, int: INT, float: FRACTION, str: STRING, type(None): NONE}
+_BODY_SIGNS = ("@", "&", "|", "^", "~")  # Elsewhere these are slips: `^` for a power, `&` for `and`.
+_WHOLE_SIGNS = ("<<", ">>", "&", "|", "^")
+_ORDERING_SIGNS = {"<", "<=", ">", ">="}
 
 
-def item_kind(kind: str) -> str:
-    return kind[5:-1] if kind.startswith("list[") else "any"
+class Namespace(Protocol):
+    """What the words of a formula may mean. See `namespaces`."""
+
+    def find(self, word: ir.Word) -> Expression | None: ...
+
+    def quoted_name(self, call: ir.Application) -> ir.Word | None: ...
+
+    def find_function(self, name: str) -> ir.Function | None: ...
+
+    def words(self) -> list[str]: ...
+
+    def function_names(self) -> list[str]: ...
 
 
-def describe(kind: str) -> str:
-    return _WORDS.get(kind, f"a {kind.split('[')[0]}")
-
-
-def _either(kinds: list[str]) -> str:
-    given = set(kinds) - {"none"}
-    if len(given) > 1 and all(kind.startswith("list") for kind in given):
-        return f"list[{_either([item_kind(kind) for kind in given])}]"
-    return given.pop() if len(given) == 1 else "fraction" if given == {"int", "fraction"} else "any"
-
-
+@dataclass(slots=True)
 class Checker:
-    """Checks the formulas of one sheet. In a body, a capitalised call is an ONNX op."""
+    namespace: Namespace
+    report: list[Diagnostic]
+    opset: int | None = None  # Only a body has one. There, a capitalised call is an op of ONNX.
+    inner: Mapping[str, ir.Local | ir.OwnName] = field(default_factory=dict)  # names that hide the namespace's
 
-    def __init__(self, names: Mapping[str, str], lets: Mapping[str, Formula], report: list[Diagnostic]) -> None:
-        self.names = dict(names)
-        self.lets = lets
-        self.report = report
-        self.in_body = False
-        self.any_name = False  # in a core table, which does not know the op's names
-        self._active: list[str] = []
-        self._results: dict[int, str] = {}
+    @property
+    def in_body(self) -> bool:
+        return self.opset is not None
 
-    def check(self, formula: Formula, wanted: str = "any", each_of: Iterable[str] = ()) -> str:
-        """The formula's kind. `wanted` is a kind, `number`, `list`, `dim` or `dims`.
+    def fail(self, node: Expression, code: str, cause: str, help: str = "") -> Expression:
+        self.report.append(an_error(code, cause, node.span.place, help=help, text=node.span.text))
+        return ir.Invalid(span=node.span)
 
-        Each name of `each_of` is a list that stands for one of its items here, as in a variadic tensor.
-        """
-        walk = _Walk(self, formula, None)
-        walk.local = {name: item_kind(self.kind_of(name)) for name in each_of if name in self.names}
-        return walk.expect(formula.tree, wanted)
+    def check(self, node: Expression, wanted: Kind = ANY) -> Expression:
+        checked = self.check_or_mapping(node)
+        if isinstance(checked.kind, MappingTo):
+            help = f"Look a value up in it, as in `{node.span.text}[key]`, or test a key with `in`."
+            return self.fail(node, "wrong-kind", f"`{node.span.text}` is a mapping, which is no value", help)
+        return self._expect(checked, wanted)
 
-    def kind_of(self, name: str) -> str:
-        return self._nested(name, self.lets[name], None) if name in self.lets else self.names[name]
+    def dim(self, node: Expression) -> Expression:
+        checked = self.check(node)
+        if isinstance(checked.kind, ListOf):
+            help = f"Write `*{node.span.text}` for all of its items, or pick one with `[…]`."
+            return self.fail(node, "wrong-kind", f"`{node.span.text}` is a list, where one dim belongs", help)
+        if checked.kind is FRACTION:
+            return self._fractional(node)
+        return self._expect(checked, INT)
 
-    def function(self, function: Function) -> str:
-        return self._nested(f"{function.name}()", function.formula, dict.fromkeys(function.parameters, "any"))
+    def dims(self, node: Expression) -> Expression:
+        checked = self.check(node)
+        each = item_kind(checked.kind)
+        if each is FRACTION:
+            return self._fractional(node)
+        if each not in (ANY, INT, BOOL, NONE):
+            return self.fail(node, "wrong-kind", f"`{node.span.text}` holds {each}, where a dim belongs")
+        return self._expect(checked, LIST)
 
-    def _nested(self, label: str, formula: Formula, parameters: dict[str, str] | None) -> str:
-        if label in self._active or len(self._active) > _MAX_NESTING:
-            chain = " → ".join([*self._active[self._active.index(label) :], label]) if label in self._active else ""
-            message = f"`{label}` depends on itself: {chain}" if chain else f"`{label}` ends too long a chain of names"
-            self.report.append(Diagnostic("error", "circular", message, formula.place))
-            return "any"
-        if id(formula) not in self._results:
-            self._active.append(label)
-            in_body, self.in_body = self.in_body, False
-            self._results[id(formula)] = _Walk(self, formula, parameters).kind(formula.tree)
-            self.in_body = in_body
-            self._active.pop()
-        return self._results[id(formula)]
+    def _fractional(self, node: Expression) -> Expression:
+        help = "Put `floor(…)` or `ceil(…)` around it, or divide with `//`."
+        return self.fail(node, "fractional-dim", f"`{node.span.text}` can give a fraction, and a dim is whole", help)
 
+    def _expect(self, node: Expression, wanted: Kind) -> Expression:
+        if kinds.fits(node.kind, wanted):
+            return node
+        text, help = node.span.text, ""
+        if node.kind is TENSOR:
+            help = f"Use `{text}.shape`, `{text}.rank` or `{text}.value`."
+        place = "a number" if wanted is FRACTION else wanted
+        return self.fail(node, "wrong-kind", f"`{text}` is {node.kind}, where {place} belongs", help)
 
-class _Walk:
-    def __init__(self, checker: Checker, formula: Formula, parameters: dict[str, str] | None) -> None:
-        self.checker, self.formula = checker, formula
-        self.closed = parameters is not None
-        self.local = parameters or {}
-
-    def fail(self, node: ast.AST, code: str, message: str) -> str:
-        self.checker.report.append(Diagnostic("error", code, message, self.formula.place_of(node)))
-        return "any"
-
-    def expect(self, node: ast.expr, wanted: str) -> str:
-        kind = self.kind(node)
-        text = self.formula.part(node).text
-        if wanted in ("dim", "dims"):
-            each = item_kind(kind) if wanted == "dims" else kind
-            if each == "fraction":
-                step = "Put `floor(…)` or `ceil(…)` around it, or divide with `//`."
-                return self.fail(node, "fractional-dim", f"`{text}` can give a fraction, and a dim is whole\n{step}")
-            if wanted == "dim" and kind.startswith("list"):
-                step = f"Write `*{text}` for all of its items, or pick one with `[…]`."
-                return self.fail(node, "wrong-kind", f"`{text}` is a list, where one dim belongs\n{step}")
-            if wanted == "dims" and each not in ("any", "int", "bool", "none"):
-                return self.fail(node, "wrong-kind", f"`{text}` holds {describe(each)}, where a dim belongs")
-            wanted = "int" if wanted == "dim" else "list"
-        accepted = _ACCEPTS.get(wanted, (wanted,))
-        if "any" not in (kind, wanted) and kind.split("[")[0] not in accepted:
-            step = f"\nUse `{text}.shape`, `{text}.rank` or `{text}.value`." if kind == "tensor" else ""
-            return self.fail(
-                node, "wrong-kind", f"`{text}` is {describe(kind)}, where {describe(wanted)} belongs{step}"
-            )
-        return kind
-
-    def kind(self, node: ast.expr) -> str:
+    def check_or_mapping(self, node: Expression) -> Expression:
+        span = node.span
         match node:
-            case ast.Constant(value) if type(value) in _LITERALS:
-                return _LITERALS[type(value)]
-            case ast.Name():
-                return self._name(node)
-            case ast.Attribute():
+            case ir.Word():
+                return self._word(node)
+            case ir.Constant(value):
+                return ir.Constant(value, span=span, kind=_LITERALS[type(value)])
+            case ir.FieldOf():
                 return self._field(node)
-            case ast.BinOp() if type(node.op) in SIGNS:
+            case ir.Arithmetic(sign) if self.in_body or sign not in _BODY_SIGNS:
                 return self._arithmetic(node)
-            case ast.UnaryOp(ast.Not(), operand):
-                self.kind(operand)
-                return "bool"
-            case ast.UnaryOp(ast.USub() | ast.UAdd(), operand):
-                return self.expect(operand, "any" if self.checker.in_body else "number")
-            case ast.Compare(left, ops, rest):
-                ordering = all(isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for op in ops)
-                wanted = "number" if ordering and not self.checker.in_body else "any"
-                kinds = [self.expect(operand, wanted) for operand in (left, *rest)]
-                return "any" if self.checker.in_body and "tensor" in kinds else "bool"
-            case ast.BoolOp(_, values):
-                return _either([self.kind(value) for value in values])
-            case ast.IfExp(test, yes, no):
-                self.kind(test)
-                return _either([self.kind(yes), self.kind(no)])
-            case ast.List(elements) | ast.Tuple(elements):
-                return f"list[{_either([self._item(element, 'any') for element in elements])}]"
-            case ast.Subscript(value, ast.Slice(lower, upper, step)):
-                for limit in filter(None, (lower, upper, step)):
-                    self.expect(limit, "int")
-                return self.expect(value, "list")
-            case ast.Subscript(value, index) if not isinstance(index, ast.Tuple):
-                self.expect(index, "int")
-                return item_kind(self.expect(value, "list"))
-            case ast.ListComp() | ast.GeneratorExp():
-                return self._loop(node)
-            case ast.Call(ast.Name(name)):
-                return self._call(name, node)
-        text = self.formula.part(node).text
-        return self.fail(
-            node, "syntax", f"`{text}` is not part of the formula language{syntax_hints.formula_hint(text)}"
-        )
+            case ir.Application(ir.Word() as callee):
+                return self._call(callee, node)
+            case ir.Subscript():
+                return self._subscript(node)
+            case ir.Comparison():
+                return self._comparison(node)
+            case ir.Conditional(test, yes, no):
+                test, yes, no = self.check(test), self.check(yes), self.check(no)
+                return ir.Conditional(test, yes, no, span=span, kind=either([yes.kind, no.kind]))
+            case ir.Junction(word, left, right):
+                left, right = self.check(left), self.check(right)
+                return ir.Junction(word, left, right, span=span, kind=either([left.kind, right.kind]))
+            case ir.ListLiteral(items):
+                items = tuple([self._item(item, ANY) for item in items])
+                return ir.ListLiteral(items, span=span, kind=ListOf(either(item.kind for item in items)))
+            case ir.Comprehension():
+                return self._comprehension(node)
+            case ir.Unary("not", operand):
+                return ir.Unary("not", self.check(operand), span=span, kind=BOOL)
+            case ir.Unary(sign, operand) if self.in_body or sign not in _BODY_SIGNS:
+                operand = self.check(operand, ANY if self.in_body else FRACTION)
+                return ir.Unary(sign, operand, span=span, kind=operand.kind)
+            case ir.IsUnknown(operand):
+                return ir.IsUnknown(self.check(operand), span=span, kind=BOOL)
+            case ir.MappingLiteral():
+                return self._mapping(node)
+            case ir.Invalid():
+                return node
+        return self._unsupported(node)
 
-    def _item(self, node: ast.expr, wanted: str) -> str:
-        return (
-            item_kind(self.expect(node.value, "list")) if isinstance(node, ast.Starred) else self.expect(node, wanted)
-        )
+    def _unsupported(self, node: Expression) -> Expression:
+        text = node.span.text
+        return self.fail(node, "syntax", f"`{text}` is not part of the formula language", formula_hint(text))
 
-    def _name(self, node: ast.Name) -> str:
-        name, checker = node.id, self.checker
-        outer = {} if self.closed else checker.names
-        if name in self.local:
-            return self.local[name]
-        if name in outer:
-            return checker.kind_of(name)
-        if not node.end_col_offset:  # it stands for a formula that could not be read
-            return "any"
-        if name in CONSTANTS:
-            return "any" if name == "unknown" else "list[dtype]" if isinstance(CONSTANTS[name], list) else "dtype"
-        if checker.any_name and not self.closed:
-            return "any"
-        known = [*self.local, *outer]
-        step = suggest(name, [*known, *CONSTANTS, "True", "False", "None"]) or suggest(name, known)
-        return self.fail(node, "unknown-name", f"`{name}` is not defined{step}")
+    def _item(self, node: Expression, wanted: Kind) -> Expression:
+        """One of a list, or of a call's arguments. A `Spread` has the kind of its items."""
+        if isinstance(node, ir.Spread):
+            items = self.check(node.items, LIST)
+            return ir.Spread(items, span=node.span, kind=item_kind(items.kind))
+        return self.check(node, wanted)
 
-    def _field(self, node: ast.Attribute) -> str:
-        owner = self.kind(node.value)
-        fields = _FIELDS["tensor"] | _FIELDS["node"] if owner == "any" else _FIELDS.get(owner, {})
-        if node.attr not in fields:
-            message = f"`{self.formula.part(node.value).text}` has no `.{node.attr}`{suggest(node.attr, fields)}"
-            return self.fail(node, "unknown-name", message)
-        return fields[node.attr]
+    def _word(self, word: ir.Word) -> Expression:
+        if word.name == "_" and word.span.text == "?":  # as in `T[? if c else n]`
+            return ir.Constant(UNKNOWN, span=word.span)
+        if word.name in self.inner:
+            return replace(self.inner[word.name], span=word.span)
+        if found := self.namespace.find(word):
+            return found
+        known = [*self.inner, *self.namespace.words()]
+        help = did_you_mean(word.name, [*known, *CONSTANTS, "True", "False", "None"]) or suggestion(word.name, known)
+        return self.fail(word, "unknown-name", f"`{word.name}` is not defined", help)
 
-    def _arithmetic(self, node: ast.BinOp) -> str:
-        sign, kinds = SIGNS[type(node.op)], [self.kind(node.left), self.kind(node.right)]
-        lists = [kind for kind in kinds if kind.startswith("list") or kind == "string"]
-        if self.checker.in_body and ("tensor" in kinds or "any" in kinds):
-            return "tensor" if "tensor" in kinds else "any"
-        if lists and sign == "+" and len(lists) + kinds.count("any") == 2:
-            return _either(lists) if len(lists) == 2 else "any"
-        if len(lists) == 1 and sign == "*" and "fraction" not in kinds:
+    def _field(self, node: ir.FieldOf) -> Expression:
+        owner, fields = self.check(node.owner), dict[str, Kind]()
+        if owner.kind in (TENSOR, ANY):
+            fields |= kinds.TENSOR_FIELDS
+        if owner.kind in (kinds.NODE, ANY):
+            fields |= kinds.NODE_FIELDS
+        if node.name not in fields:
+            cause = f"`{owner.span.text}` has no `.{node.name}`"
+            return self.fail(node, "unknown-name", cause, suggestion(node.name, fields))
+        return ir.FieldOf(owner, node.name, span=node.span, kind=fields[node.name])
+
+    def _arithmetic(self, node: ir.Arithmetic) -> Expression:
+        left, right = self.check(node.left), self.check(node.right)
+        if kind := self._arithmetic_kind(node.sign, [left.kind, right.kind]):
+            return ir.Arithmetic(node.sign, left, right, span=node.span, kind=kind)
+        help = ""
+        if TENSOR in (left.kind, right.kind):
+            help = "Use the tensor's `.shape`, `.rank` or `.value`."
+        return self.fail(node, "wrong-kind", f"`{node.sign}` does not work on {left.kind} and {right.kind}", help)
+
+    def _arithmetic_kind(self, sign: str, sides: list[Kind]) -> Kind | None:
+        """None where the sign has no meaning for these."""
+        if self.in_body and TENSOR in sides:
+            return TENSOR
+        if self.in_body and (ANY in sides or sign == "@"):
+            return ANY
+        lists = [kind for kind in sides if kinds.is_sequence(kind)]
+        if sign == "+" and len(lists) == 2:
+            return either(lists)
+        if sign == "+" and lists and ANY in sides:
+            return ANY
+        if sign == "*" and len(lists) == 1 and FRACTION not in sides:
             return lists[0]
-        if any(kind not in ("any", *_ACCEPTS["number"]) for kind in kinds):
-            message = f"`{sign}` does not work on {describe(kinds[0])} and {describe(kinds[1])}"
-            step = "\nUse the tensor's `.shape`, `.rank` or `.value`." if "tensor" in kinds else ""
-            return self.fail(node, "wrong-kind", message + step)
-        return "fraction" if sign == "/" or "fraction" in kinds else "any" if "any" in kinds else "int"
+        operand = INT if sign in _WHOLE_SIGNS else FRACTION
+        if not all(kinds.fits(kind, operand) for kind in sides):
+            return None
+        if sign == "/" or FRACTION in sides:
+            return FRACTION
+        if ANY in sides:
+            return ANY
+        return INT
 
-    def _loop(self, node: ast.ListComp | ast.GeneratorExp) -> str:
-        before = self.local
-        for clause in node.generators:
-            each = item_kind(self.expect(clause.iter, "list"))
-            parts = [part for part in ast.walk(clause.target) if isinstance(part, ast.expr)]
-            if clause.is_async or not all(isinstance(part, ast.Name | ast.Tuple | ast.List) for part in parts):
-                self.fail(clause.target, "syntax", "a loop assigns to plain names")
-            each = each if isinstance(clause.target, ast.Name) else "any"
-            self.local = self.local | {part.id: each for part in parts if isinstance(part, ast.Name)}
-            for test in clause.ifs:
-                self.kind(test)
-        kind = self.kind(node.elt)
-        self.local = before
-        return f"list[{kind}]"
+    def _comparison(self, node: ir.Comparison) -> Expression:
+        wanted = ANY
+        if _ORDERING_SIGNS.issuperset(node.signs) and not self.in_body:
+            wanted = FRACTION
+        operands = [self.check(node.operands[0], wanted)]
+        for sign, operand in zip(node.signs, node.operands[1:]):
+            if sign in ("in", "not in"):
+                operands.append(self.check_or_mapping(operand))
+            else:
+                operands.append(self.check(operand, wanted))
+        kind = BOOL
+        if self.in_body and any(operand.kind is TENSOR for operand in operands):
+            kind = ANY
+        return ir.Comparison(tuple(operands), node.signs, span=node.span, kind=kind)
 
-    def _call(self, name: str, node: ast.Call) -> str:
-        own = self.formula.functions.get(name)
-        if self.checker.in_body and name[0].isupper() and not own:
-            for argument in [*node.args, *(keyword.value for keyword in node.keywords)]:
-                self._item(argument, "any")
-            return "tensor"
-        if not own and name not in FUNCTIONS:
-            known = [*self.formula.functions, *FUNCTIONS]
-            is_op = self.checker.in_body and history(DEFAULT_DOMAIN, name.capitalize())
-            hint = (
-                suggest(name, [name.capitalize()])
-                if is_op
-                else syntax_hints.formula_hint(f"{name}(") or suggest(name, known)
-            )
-            return self.fail(node.func, "unknown-name", f"there is no function `{name}`{hint}")
-        if any((name, keyword.arg) != ("fresh", "max") for keyword in node.keywords):
-            return self.fail(node, "bad-call", f"`{name}` takes {'only `max`' if name == 'fresh' else 'no keywords'}")
-        takes = ("any",) * len(own.parameters) if own else FUNCTIONS[name].takes
-        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-        least = sum(kind[-1] not in "?…" for kind in takes)
-        spread = any(isinstance(argument, ast.Starred) for argument in arguments)
-        if spread and "…" not in takes:
-            return self.fail(node, "bad-call", f"`{name}` takes a fixed number of arguments, so `*` can't be used")
-        if len(arguments) < least or (len(arguments) > len(takes) and "…" not in takes):
-            count = f"{least}{' or more' if '…' in takes else f' to {len(takes)}' if len(takes) > least else ''}"
-            return self.fail(
-                node, "bad-call", f"`{name}` takes {count} argument{'s' * (count != '1')}, not {len(arguments)}"
-            )
-        wanted = [takes[0]] * len(arguments) if "…" in takes else takes
-        kinds = [self._item(argument, kind.rstrip("?")) for argument, kind in zip(arguments, wanted)]
-        if own:
-            return self.checker.function(own)
-        gives = FUNCTIONS[name].gives
-        if gives == "item":
-            return item_kind(kinds[0]) if len(kinds) == 1 else _either(kinds)
-        return kinds[0] if gives == "same" else _either([kinds[0], kinds[-1]]) if gives == "last" else gives
+    def _mapping(self, node: ir.MappingLiteral) -> Expression:
+        keys, items = tuple(map(self.check, node.keys)), tuple(map(self.check, node.items))
+        seen = []
+        for key in keys:
+            if isinstance(key, ir.Constant):
+                if key.value in seen:
+                    self.fail(key, "duplicate", f"the key `{key.span.text}` stands twice", "Remove one.")
+                seen.append(key.value)
+        return ir.MappingLiteral(keys, items, span=node.span, kind=MappingTo(either(item.kind for item in items)))
+
+    def _subscript(self, node: ir.Subscript) -> Expression:
+        if node.has_comma and not self.in_body:
+            return self._unsupported(node)
+        owner = mapping = self.check_or_mapping(node.owner)
+        while isinstance(mapping, ir.LetName):
+            mapping = mapping.definition
+        if isinstance(mapping, ir.MappingLiteral) and not node.has_comma:
+            return ir.Lookup(mapping, self.check(node.parts[0]), span=node.span, kind=item_kind(owner.kind))
+        may_be_tensor = self.in_body and owner.kind in (TENSOR, ANY)
+        if node.has_comma or (may_be_tensor and (owner.kind is TENSOR or isinstance(node.parts[0], ir.OtherAxes))):
+            return self._tensor_index(self._expect(owner, TENSOR), node)
+        owner = self._expect(owner, LIST)
+        if isinstance(node.parts[0], ir.Cut):
+            return ir.Index(owner, self._cut(node.parts[0], may_be_tensor), span=node.span, kind=owner.kind)
+        index = self.check(node.parts[0], ANY if may_be_tensor else INT)
+        return ir.Index(owner, index, span=node.span, kind=item_kind(owner.kind))
+
+    def _cut(self, node: ir.Cut, of_tensor: bool) -> ir.Cut:
+        wanted = ANY if of_tensor else INT
+        start, stop, step = (limit and self.check(limit, wanted) for limit in (node.start, node.stop, node.step))
+        return ir.Cut(start, stop, step, span=node.span)
+
+    def _tensor_index(self, tensor: Expression, node: ir.Subscript) -> Expression:
+        parts: list[Expression] = []
+        for part in node.parts:
+            if isinstance(part, ir.Cut):
+                parts.append(self._cut(part, of_tensor=True))
+            elif isinstance(part, ir.OtherAxes):
+                parts.append(part)
+            else:
+                parts.append(self.check(part))
+        if sum(isinstance(part, ir.OtherAxes) for part in parts) > 1:
+            return self.fail(node, "syntax", "`...` stands twice in this index", "Write `:` for each other axis.")
+        return ir.TensorIndex(tensor, tuple(parts), span=node.span, kind=TENSOR)
+
+    def _comprehension(self, node: ir.Comprehension) -> Expression:
+        names = dict(self.inner)
+        checker, clauses = replace(self, inner=names), []
+        for clause in node.clauses:
+            source = checker.check(clause.source, LIST)
+            target = self._target(clause.target, item_kind(source.kind), names)
+            clauses.append(ir.Clause(target, source, tuple(map(checker.check, clause.tests)), span=clause.span))
+        element = checker.check(node.element)
+        return ir.Comprehension(element, tuple(clauses), span=node.span, kind=ListOf(element.kind))
+
+    def _target(self, node: Expression, kind: Kind, names: dict[str, ir.Local | ir.OwnName]) -> Expression:
+        """Adds the variables of a loop to `names`."""
+        if isinstance(node, ir.Word):
+            names[node.name] = ir.Local(ir.Variable(node.name), span=node.span, kind=kind)
+            return names[node.name]
+        if isinstance(node, ir.ListLiteral):
+            return ir.ListLiteral(tuple(self._target(item, ANY, names) for item in node.items), span=node.span)
+        for word in ir.free_words(node):
+            names[word] = ir.Local(ir.Variable(word), span=node.span)
+        return self.fail(node, "syntax", "a loop assigns to plain names")
+
+    def _call(self, callee: ir.Word, node: ir.Application) -> Expression:
+        name = callee.name
+        if word := self.namespace.quoted_name(node):
+            return self._word(word)
+        if function := self.namespace.find_function(name):  # A sheet's own function wins over a built-in one.
+            return self._function_call(function, node)
+        if self.opset is not None and name[0].isupper():
+            return self._op_call(callee, node, self.opset)
+        if name in BUILTINS:
+            return self._builtin_call(BUILTINS[name], node)
+        help = suggestion(name, [*self.namespace.function_names(), *BUILTINS])
+        if self.in_body and onnx_defs.history(onnx_defs.DEFAULT_DOMAIN, name.capitalize()):
+            help = suggestion(name, [name.capitalize()])
+        return self.fail(callee, "unknown-name", f"there is no function `{name}`", help)
+
+    def _function_call(self, function: ir.Function, node: ir.Application) -> Expression:
+        count = len(function.parameters)
+        if cause := _call_fault(function.name, node, count, count, None):
+            return self.fail(node, "bad-call", cause)
+        arguments = tuple([self.check(argument) for argument in node.arguments])
+        return ir.FunctionCall(function, arguments, span=node.span, kind=function.body.kind)
+
+    def _builtin_call(self, builtin: Builtin, node: ir.Application) -> Expression:
+        parameters, repeats = builtin.parameters, builtin.parameters[-1].repeats
+        least = sum(not parameter.is_optional for parameter in parameters)
+        if cause := _call_fault(builtin.name, node, least, None if repeats else len(parameters), builtin.keyword):
+            return self.fail(node, "bad-call", cause)
+        given = [*node.arguments, *(keyword.value for keyword in node.keywords)]
+        if repeats:
+            parameters *= len(given)
+        arguments = tuple([self._item(argument, parameter.kind) for argument, parameter in zip(given, parameters)])
+        kind = builtin.gives([argument.kind for argument in arguments]) if callable(builtin.gives) else builtin.gives
+        return ir.BuiltinCall(builtin, arguments, span=node.span, kind=kind)
+
+    def _op_call(self, callee: ir.Word, node: ir.Application, opset: int) -> Expression:
+        op = callee.name
+        inputs = tuple(self._item(argument, ANY) for argument in node.arguments)
+        attributes = tuple(replace(keyword, value=self.check(keyword.value)) for keyword in node.keywords)
+        schema = onnx_defs.onnx_schema(onnx_defs.DEFAULT_DOMAIN, op, opset)
+        if schema is None:
+            help = suggestion(op, onnx_defs.standard_ops())
+            if versions := onnx_defs.history(onnx_defs.DEFAULT_DOMAIN, op):
+                help = f"It came in opset {versions[-1].since_version}: set `opset`."
+            return self.fail(callee, "unknown-name", f"ONNX opset {opset} has no op `{op}`", help)
+        declared = schema.attributes if attributes else {}
+        for keyword in attributes:
+            if keyword.name not in declared:
+                help = suggestion(keyword.name, declared)
+                if any(parameter.name == keyword.name for parameter in schema.inputs):
+                    help = "It is an input: give it by position."
+                self.fail(keyword, "unknown-name", f"{op} has no attribute `{keyword.name}` in opset {opset}", help)
+        return ir.OpCall(op, opset, inputs, attributes, span=node.span, kind=TENSOR)
+
+
+def _call_fault(name: str, node: ir.Application, least: int, most: int | None, keyword: str | None) -> str | None:
+    """What is wrong with the number or the form of a call's arguments."""
+    if any(each.name != keyword for each in node.keywords):
+        if keyword:
+            return f"`{name}` takes only `{keyword}`"
+        return f"`{name}` takes no keywords"
+    given: Sequence[Expression] = (*node.arguments, *node.keywords)
+    if most is not None and any(isinstance(argument, ir.Spread) for argument in given):
+        return f"`{name}` takes a fixed number of arguments, so `*` can't be used"
+    if least <= len(given) and (most is None or len(given) <= most):
+        return None
+    if most is None:
+        count = f"{least} or more arguments"
+    elif most > least:
+        count = f"{least} to {most} arguments"
+    elif most == 1:
+        count = "1 argument"
+    else:
+        count = f"{most} arguments"
+    return f"`{name}` takes {count}, not {len(given)}"

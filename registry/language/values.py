@@ -1,27 +1,46 @@
-"""What is known of the things that flow along a graph's edges."""
+"""What is known of the things that flow along a graph's edges, and the values that formulas compute."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Final, TypeAlias
 
+import numpy as np
+
+from .. import dtypes
+from ..symbolic.conditions import Open
 from ..symbolic.dims import Dim
+from ..symbolic.unknown import Unknown
+from .numbers import Number
 
 # The elements of a tensor are tracked up to these counts. Larger tensors are weights.
 MAX_ELEMENTS = 256
 MAX_FLOAT_ELEMENTS = 16
+
+Shape: TypeAlias = tuple[Dim | None, ...]
+Element: TypeAlias = Number | Open | str | Unknown
 
 
 @dataclass(frozen=True, slots=True)
 class Tensor:
     """None stands for not known: the dtype, the rank, the elements, or one dim of the items of a sequence.
 
-    `value` is flat. An element is an int, a bool, a numpy float, a symbolic form of these, or `UNKNOWN`.
+    `value` is flat. Two tensors are equal if all that is known of them is the same, the sign of a zero included.
     """
 
     dtype: str | None = None
-    shape: tuple[Dim | None, ...] | None = None
-    value: tuple[Any, ...] | None = None
+    shape: Shape | None = None
+    value: tuple[Element, ...] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tensor):
+            return NotImplemented
+        if (self.dtype, self.shape, self.value) != (other.dtype, other.shape, other.value):
+            return False
+        if self.value and other.value and dtypes.is_float(self.dtype):
+            return all(map(_same_sign, self.value, other.value))
+        return True
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +50,7 @@ class Container:
     kind: str
     item: Value
     key: str | None = None  # of a map
-    shapes: tuple[tuple[Dim | None, ...] | None, ...] | None = None  # of each tensor of a sequence of known length
+    shapes: tuple[Shape | None, ...] | None = None  # of each tensor of a sequence of known length
     length: Dim | None = None  # of a sequence whose `shapes` are not known
 
     @property
@@ -44,14 +63,63 @@ class Container:
 
     @property
     def count(self) -> Dim | None:
-        return self.length if self.shapes is None else len(self.shapes)
+        if self.shapes is None:
+            return self.length
+        return len(self.shapes)
 
 
-Value = Tensor | Container
+Value: TypeAlias = Tensor | Container
 NOTHING_KNOWN: Final = Tensor()
 
 
-def tracked_size(dtype: str | None, shape: tuple[Any, ...] | None) -> int | None:
+@dataclass(frozen=True, slots=True)
+class NodeInfo:
+    """What formulas call `node`."""
+
+    op: str
+    opset: int | Unknown
+    outputs: int | Unknown
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pending:
+    """In a body, a number that only the running model can compute, such as `n ** 0.5` for a symbolic `n`.
+
+    It becomes ops where it meets a tensor. To everything else it is as good as unknown.
+    """
+
+    sign: str
+    left: FormulaValue
+    right: FormulaValue
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ScalarInput:
+    """In a body, a `scalar` input whose number is known only when the model runs."""
+
+    tensor: Tensor
+
+
+RunTimeNumber: TypeAlias = Pending | ScalarInput
+
+# All that a formula can give. None is for what is absent. A bool is an int, and a dtype is its name.
+FormulaValue: TypeAlias = "Element | Value | NodeInfo | RunTimeNumber | list[FormulaValue] | None"
+
+
+def is_same(a: FormulaValue, b: FormulaValue) -> bool:
+    """Whether one can stand for the other. Unlike `==`, this tells 1 from 1.0, and 0.0 from -0.0."""
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(is_same, a, b))
+    return type(a) is type(b) and bool(a == b) and _same_sign(a, b)
+
+
+def _same_sign(a: FormulaValue, b: FormulaValue) -> bool:
+    if isinstance(a, np.floating) and isinstance(b, np.floating):
+        return math.copysign(1, a) == math.copysign(1, b)
+    return True
+
+
+def tracked_size(dtype: str | None, shape: Shape | None) -> int | None:
     """The number of elements, if the tensor is of a kind and size whose elements are tracked."""
     if shape is None:
         return None
@@ -60,5 +128,6 @@ def tracked_size(dtype: str | None, shape: tuple[Any, ...] | None) -> int | None
         if type(dim) is not int:
             return None
         size *= dim
-    limit = MAX_FLOAT_ELEMENTS if dtype and "float" in dtype else MAX_ELEMENTS
-    return size if 0 <= size <= limit else None
+    if 0 <= size <= MAX_FLOAT_ELEMENTS or (0 <= size <= MAX_ELEMENTS and not dtypes.is_float(dtype)):
+        return size
+    return None

@@ -20,12 +20,14 @@ from typing import overload
 import yaml
 
 from ..diagnostics import Diagnostic, OpsheetError
+from ..language.namespaces import Library
 from ..onnx_defs import DEFAULT_DOMAIN
 from ..sheets.records import CoreTable, Example, Sheet
 from ..text import yaml_hints, yaml_reader
 from ..text.located import Fields, Source
 from ..text.yaml_outline import Section, sections
-from .catalog import BUILTIN, VERIFIED, add_functions
+from .builtin_files import BUILTIN, VERIFIED
+from .libraries import Shelf
 from .reader import Reader
 
 _MARKER = "---"  # At the start of a line, it begins a document wherever it stands.
@@ -69,8 +71,7 @@ class _Document:
         return documents
 
     def read_sheet(self, text: str) -> Sheet:
-        reader = Reader([], builtin=True)
-        reader.functions = self.file.shared.functions
+        reader = Reader(self.file.library, [], builtin=True)
         sheet = reader.sheet(self.parse(text)[0])
         _raise_faults(reader.report)
         return sheet
@@ -96,14 +97,15 @@ class _File:
             offset += text.count("\n") + 1
 
     @cached_property
-    def shared(self) -> Reader:
-        """A reader that has the functions which the file's sheets share."""
-        reader = Reader([], builtin=True)
+    def library(self) -> Library:
+        """The functions that the file's sheets share."""
+        library, report = Library(), list[Diagnostic]()
         for each in self.documents:
             if ("functions" in each.text or "use" in each.text) and not each.names:
-                add_functions(reader, each.parse(each.text))
-        _raise_faults(reader.report)
-        return reader
+                for document in each.parse(each.text):
+                    Shelf().add(document, library, report)
+        _raise_faults(report)
+        return library
 
 
 class _LazyExamples(Sequence[Example]):
@@ -175,7 +177,7 @@ def cores() -> list[str]:
 @cache
 def table(core: str) -> CoreTable:
     document = _tables()[core]
-    reader = Reader([], builtin=True)
+    reader = Reader(Library(), [], builtin=True)
     found = reader.table(document.parse(document.text)[0])
     _raise_faults(reader.report)
     return found

@@ -1,27 +1,29 @@
-"""Reads files and folders of sheets and core tables."""
+"""Reads files and folders of sheets, core tables and libraries.
+
+Every file is parsed before any sheet is read, since a sheet may use a library of a file that comes later.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
-from ..diagnostics import Diagnostic, OpsheetError, Place, suggest
-from ..language.formula import Function
+from ..diagnostics import Diagnostic, OpsheetError, Place, an_error, has_errors
+from ..language.namespaces import FunctionSource, Library
 from ..sheets.records import CoreTable, Sheet
 from ..sheets.signature import first_opset
 from ..text import yaml_reader
 from ..text.located import Fields
-from . import check_schema, check_sheet
+from . import check_schema, libraries
+from .builtin_files import OPSET_CHANGES, VERIFIED
+from .libraries import Shelf
 from .reader import Reader
 
-BUILTIN = Path(__file__).resolve().parents[2] / "ops_yaml"
-VERIFIED = BUILTIN / "verified.yaml"  # no sheet: it lists the ops that a kernel has checked
-OPSET_CHANGES = BUILTIN / "opset_changes.yaml"  # no sheet either: what lowering needs to cross opsets
 SUFFIXES = (".yaml", ".yml", ".json")
+Paths: TypeAlias = Iterable[str | os.PathLike[str]]
 
 
 @dataclass(slots=True)
@@ -30,30 +32,70 @@ class Catalog:
 
     sheets: list[Sheet] = field(default_factory=list)
     tables: list[CoreTable] = field(default_factory=list)
-    functions: list[Function] = field(default_factory=list)
+    functions: list[FunctionSource] = field(default_factory=list)
+    libraries: dict[str, Library] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
 
-def read_paths(paths: Iterable[str | os.PathLike[str]]) -> Catalog:
-    catalog, seen = Catalog(), set()
+@dataclass(frozen=True, slots=True)
+class _Parsed:
+    """A document whose structure can be read. It is not sound if a slip in it had to be mended first."""
+
+    fields: Fields
+    is_sound: bool
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it holds what the sheets of its file share."""
+        return "op" not in self.fields and "core" not in self.fields
+
+
+@dataclass(slots=True)
+class _ParsedFile:
+    name: str
+    text: str = ""
+    documents: list[_Parsed] = field(default_factory=list)
+    report: list[Diagnostic] = field(default_factory=list)
+
+
+def read_paths(paths: Paths, outer: Mapping[str, Library] | None = None) -> Catalog:
+    """`outer` has the libraries that were loaded before."""
+    return read_layers([paths], outer)[0]
+
+
+def read_layers(layers: Sequence[Paths], outer: Mapping[str, Library] | None = None) -> list[Catalog]:
+    """A catalog for each list of paths. A library of any layer serves all, and an earlier layer's wins."""
+    catalogs = [Catalog() for _ in layers]
+    files = [_parse_paths(paths, catalog.diagnostics) for paths, catalog in zip(layers, catalogs)]
+    shelf = _shelf([file for layer in files for file in layer], outer)
+    for catalog, layer in zip(catalogs, files):
+        _read_files(layer, shelf, catalog)
+        catalog.diagnostics += _duplicates(catalog, layer)
+    return catalogs
+
+
+def read_into(catalog: Catalog, text: str, file: str) -> None:
+    """Reads and checks the documents of one text."""
+    parsed = _parse(_ParsedFile(file, text))
+    _read_files([parsed], _shelf([parsed], catalog.libraries), catalog)
+
+
+def _parse_paths(paths: Paths, report: list[Diagnostic]) -> list[_ParsedFile]:
+    found: dict[str, _ParsedFile] = {}
     for path in map(Path, paths):
         if not os.path.exists(path):
-            message = "there is no such file or folder\nGive the path of a sheet, or of a folder of sheets."
-            catalog.diagnostics.append(Diagnostic("error", "unreadable", message, Place(str(path))))
+            help = "Give the path of a sheet, or of a folder of sheets."
+            report.append(an_error("unreadable", "there is no such file or folder", Place(str(path)), help=help))
             continue
         for file in _files(path):
-            if (real := os.path.realpath(file)) not in seen:
-                seen.add(real)
+            if (real := os.path.realpath(file)) not in found:
                 try:
-                    read_into(catalog, yaml_reader.read_text(file), str(file))
+                    found[real] = _parse(_ParsedFile(str(file), yaml_reader.read_text(file)))
                 except OpsheetError as error:
-                    catalog.diagnostics += error.diagnostics
-                    catalog.files.append(str(file))
-                    catalog.failed[str(file)] = ""
-    catalog.diagnostics += _duplicates(catalog)
-    return catalog
+                    found[real] = _ParsedFile(str(file), report=list(error.diagnostics))
+    return list(found.values())
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -66,81 +108,105 @@ def _files(path: Path) -> Iterator[Path]:
         yield from (file for file in wanted if file.resolve() not in (VERIFIED, OPSET_CHANGES))
 
 
-def read_into(catalog: Catalog, text: str, file: str) -> None:
-    """Reads and checks the documents of one file."""
-    report: list[Diagnostic] = []
-    documents = []
-    for each in yaml_reader.parse(text, file, report):
-        before = len(report)
-        if check_schema.check(each, report):
-            documents.append((each, len(report) == before))
-    reader, before = Reader(report, builtin=False), len(report)
-    shared = [(each, sound) for each, sound in documents if kind_of(each) == "functions"]
-    check_sheet.check_functions(defined := add_functions(reader, [each for each, _ in shared]), report)
-    catalog.functions += defined
-    functions_sound = len(report) == before and all(sound for _, sound in shared)
-    for each, sound in documents:
-        before = len(report)
-        if kind_of(each) == "sheet":
-            check_sheet.check_sheet(sheet := reader.sheet(each), report)
-            catalog.sheets += [sheet] * (sound and functions_sound and len(report) == before)
-        elif kind_of(each) == "table":
-            check_sheet.check_table(table := reader.table(each), report)
-            catalog.tables += [table] * (sound and functions_sound and len(report) == before)
-    catalog.files.append(file)
-    catalog.diagnostics += sorted(
-        dict.fromkeys(report), key=lambda d: (d.place.line, d.place.column) if d.place else (0, 0)
-    )
-    if report:
-        catalog.failed[file] = text
+def _parse(file: _ParsedFile) -> _ParsedFile:
+    for document in yaml_reader.parse(file.text, file.name, file.report):
+        slips: list[Diagnostic] = []
+        if check_schema.check(document, slips):
+            file.documents.append(_Parsed(document, is_sound=not slips))
+        file.report += slips
+    return file
 
 
-def kind_of(fields: Fields) -> str:
-    return "sheet" if "op" in fields else "table" if "core" in fields else "functions"
+def _shelf(files: Iterable[_ParsedFile], outer: Mapping[str, Library] | None) -> Shelf:
+    shelf = Shelf(outer or {})
+    for file in files:
+        for document in file.documents:
+            if "library" in document.fields:
+                shelf.put(document.fields, file.report, document.is_sound)
+    return shelf
 
 
-def add_functions(reader: Reader, documents: Iterable[Fields]) -> list[Function]:
-    """Gives the reader the functions that these documents use and define, and returns those defined."""
-    defined = []
-    for each in documents:
-        for name in each.get("use", ()):
-            if name in _function_sets():
-                reader.functions.update(_function_set(str(name)))
-            else:
-                message = f"there is no built-in set of functions `{name}`{suggest(name, _function_sets())}"
-                reader.report.append(Diagnostic("error", "unknown-name", message, name.place))
-        defined += reader.add_functions(each)
-    return defined
+def _read_files(files: Iterable[_ParsedFile], shelf: Shelf, catalog: Catalog) -> None:
+    for file in files:
+        _read_file(file, shelf, catalog)
+        catalog.files.append(file.name)
+        catalog.diagnostics += sorted(dict.fromkeys(file.report), key=_line_and_column)
+        if has_errors(file.report):
+            catalog.failed[file.name] = file.text
 
 
-@cache
-def _function_sets() -> list[str]:
-    return [path.stem for path in (BUILTIN / "functions").glob("*.yaml")]
+def _read_file(file: _ParsedFile, shelf: Shelf, catalog: Catalog) -> None:
+    library, shared_is_sound = _shared(file, shelf, catalog)
+    for document in file.documents:
+        if document.is_shared:
+            continue
+        fields, report, own = document.fields, list[Diagnostic](), library
+        if "use" in fields:
+            own = Library(dict(library.functions), dict(library.dtype_sets))
+            shelf.add(fields, own, report)
+        reader = Reader(own, report, builtin=False)
+        record = reader.sheet(fields) if "op" in fields else reader.table(fields)
+        file.report += report
+        if has_errors(report) or not (document.is_sound and shared_is_sound):
+            continue
+        if isinstance(record, Sheet):
+            catalog.sheets.append(record)
+        else:
+            catalog.tables.append(record)
 
 
-@cache
-def _function_set(name: str) -> Mapping[str, Function]:
-    path, report = BUILTIN / "functions" / f"{name}.yaml", list[Diagnostic]()
-    reader = Reader(report, builtin=True)
-    defined = add_functions(reader, yaml_reader.parse(yaml_reader.read_text(path), str(path), report))
-    if report:
-        raise OpsheetError(*report)
-    return {function.name: function for function in defined}
+def _shared(file: _ParsedFile, shelf: Shelf, catalog: Catalog) -> tuple[Library, bool]:
+    """The functions and sets that every sheet of the file has, and whether they are free of faults."""
+    library, report, is_sound = Library(), list[Diagnostic](), True
+    for document in file.documents:
+        fields = document.fields
+        if "library" in fields:
+            if defined := shelf.read(fields):
+                catalog.libraries[str(fields["library"])] = defined
+        elif document.is_shared:
+            shelf.add(fields, library, report)
+            is_sound = is_sound and document.is_sound
+    libraries.check_functions(library, report)
+    catalog.functions += [each for each in library.functions.values() if each.library is library]
+    file.report += report
+    return library, is_sound and not has_errors(report)
 
 
-def _duplicates(catalog: Catalog) -> list[Diagnostic]:
-    found = []
-    places: dict[Any, Place] = {}
-    named: list[tuple[Any, str, Place]] = [
-        (table.core, f"the core {table.core}", table.place) for table in catalog.tables
-    ]
+def _line_and_column(item: Diagnostic) -> tuple[int, int]:
+    place = item.place or Place("")
+    return place.line, place.column
+
+
+@dataclass(frozen=True, slots=True)
+class _Definition:
+    """Something that one layer may define only once."""
+
+    key: Hashable
+    label: str
+    place: Place
+    help: str = "Remove one."
+
+
+def _definitions(catalog: Catalog, files: Iterable[_ParsedFile]) -> Iterator[_Definition]:
+    for table in catalog.tables:
+        yield _Definition(("core", table.core), f"the core {table.core}", table.place)
+    for file in files:
+        for name in (each.fields["library"] for each in file.documents if "library" in each.fields):
+            yield _Definition(("library", name), f"the library {name}", name.place)
+    help = "Remove one, or give the newer one a `since`. If an attribute chooses between them, give each a `when`."
     for sheet in catalog.sheets:
-        named += [((sheet.domain, op, first_opset(sheet, op)), f"{sheet.domain}:{op}", sheet.place) for op in sheet.ops]
-        named += [
-            ((*alias, sheet.since, "alias"), f"the alias {':'.join(alias)}", sheet.place) for alias in sheet.aliases
-        ]
-    for key, label, place in named:
-        if places.setdefault(key, place) is not place:
-            step = "Remove one" + ("." if isinstance(key, str) else ", or give the newer one a `since`.")
-            found.append(Diagnostic("error", "duplicate", f"{label} is also described at {places[key]}\n{step}", place))
-    return found
+        when = sheet.when and sheet.when.text
+        for op in sheet.ops:
+            yield _Definition(
+                (sheet.domain, op, first_opset(sheet, op), when), f"{sheet.domain}:{op}", sheet.place, help
+            )
+        for alias in sheet.aliases:
+            yield _Definition(("alias", alias, sheet.since, when), f"the alias {':'.join(alias)}", sheet.place, help)
+
+
+def _duplicates(catalog: Catalog, files: Iterable[_ParsedFile]) -> Iterator[Diagnostic]:
+    places: dict[Hashable, Place] = {}
+    for each in _definitions(catalog, files):
+        first = places.setdefault(each.key, each.place)
+        if first is not each.place:
+            yield an_error("duplicate", f"{each.label} is also described at {first}", each.place, help=each.help)

@@ -1,100 +1,208 @@
-"""Finds the names that a sheet declares or binds, and the kind of each."""
+"""Finds the names that a sheet declares or binds, and the kind of each, before any formula is checked."""
 
 from __future__ import annotations
 
-import ast
 import keyword
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, suggest
-from ..language.formula import Formula
-from ..language.pattern import Pattern, TensorForm, tensor_forms
-from ..language.typecheck import ATTRIBUTE_KINDS
-from ..onnx_defs import history
-from ..sheets.records import Attribute, Port
-from ..sheets.signature import standard_attributes
+from ..diagnostics import Diagnostic, an_error, suggestion
+from ..language import ir
+from ..language.kinds import ANY, ATTRIBUTE_KINDS, BOOL, DTYPE, FRACTION, INT, INTS, NODE, TENSOR, Kind, ListOf, either
+from ..language.linear import linear
+from ..language.namespaces import Library
+from ..language.pattern import BLANKS, Item, Pattern, TensorForm, tensor_forms
+from ..language.scope import CONSTANTS
+from ..onnx_defs import name_of
+from ..sheets.records import Attribute
 from ..text.located import Fields, Text
 
-UNREADABLE = ast.Name("_", lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
+if TYPE_CHECKING:
+    from onnx.defs import OpSchema
+
+_ROLES: dict[Kind, str] = {DTYPE: "a type variable", INT: "one dim", INTS: "a list of dims"}
 
 
-def unreadable(text: Text) -> Formula:
-    """Stands for a formula whose fault has been reported."""
-    return Formula(UNREADABLE, text, {})
+@dataclass(frozen=True, slots=True)
+class WrittenPort:
+    """An input or an output as the document has it. Its pattern and its count are parsed, and not yet checked."""
+
+    name: Text
+    fields: Fields
+    pattern: Pattern
+    variadic: tuple[str, ...] | None
+    count: ir.Expression | None
 
 
-def unreadable_pattern(text: Text) -> Pattern:
-    return Pattern(TensorForm("_", None, unreadable(text)), text)
+@dataclass(frozen=True, slots=True)
+class WrittenSheet:
+    """The parts of a sheet that declare names."""
+
+    schemas: Sequence[OpSchema]  # of a standard op, oldest first
+    types: Mapping[str, tuple[str, ...]]
+    inputs: Sequence[WrittenPort]
+    outputs: Sequence[WrittenPort]
+    attributes: Mapping[str, Attribute]
+    lets: Collection[str]
+    library: Library
 
 
-def declare(
-    document: Fields,
-    domain: str,
-    ops: Sequence[str],
-    inputs: Sequence[Port],
-    outputs: Sequence[Port],
-    attributes: Mapping[str, Attribute],
-    report: list[Diagnostic],
-) -> tuple[dict[str, str], frozenset[str]]:
-    """The kind of every name, and the names that inputs bind."""
-    schemas = [schema for op in ops for schema in reversed(history(domain, op))]
-    standard = {name: each for schema in schemas for name, each in standard_attributes(schema, defaults=False).items()}
-    kinds = {
-        name: ATTRIBUTE_KINDS.get(attribute.type, "any") for name, attribute in (standard | dict(attributes)).items()
-    }
-    kinds |= {port.name: "tensor" if port.variadic is None else "list[tensor]" for port in inputs}
-    kinds |= {str(name): "any" for name in document.get("let", ())} | {"node": "node"}
-    _check_distinct(document, report)
-    bound = {str(name): "dtype" for name in document.get("types", ())}
-    for port in (*inputs, *outputs):
+@dataclass(slots=True)
+class Declarations:
+    given: dict[str, Kind] = field(default_factory=dict)  # inputs, attributes and `node`
+    bound: dict[str, Kind] = field(default_factory=dict)  # dims and type variables, which the inputs' patterns bind
+    counted: set[str] = field(default_factory=set)  # what the number of inputs decides
+    solved: dict[Item, str] = field(default_factory=dict)  # the name that an item such as `batch + 1` can bind
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return self.given | self.bound | dict.fromkeys(self.counted, INT)
+
+
+def declare(sheet: WrittenSheet, report: list[Diagnostic]) -> Declarations:
+    found = Declarations()
+    for schema in sheet.schemas:
+        found.given |= {name: _standard_kind(name_of(each.type)) for name, each in schema.attributes.items()}
+    found.given |= {name: ATTRIBUTE_KINDS.get(each.type, ANY) for name, each in sheet.attributes.items()}
+    found.given |= {str(port.name): _input_kind(port, sheet) for port in sheet.inputs}
+    found.given["node"] = NODE
+    found.bound = dict.fromkeys(sheet.types, DTYPE)
+    taken = {*found.given, *sheet.lets}
+    for port in (*sheet.inputs, *sheet.outputs):
         for form in tensor_forms(port.pattern):
-            head = form.head
-            if head in kinds or head in bound or head == "_" or dtypes.canonical(head) or head in dtypes.FAMILIES:
-                continue
-            variables = (
-                {each.type_param_str for schema in schemas for each in schema.type_constraints} if len(head) > 2 else ()
-            )
-            if re.fullmatch(r"[A-Z]\d*", head) or head in variables or (schemas and re.fullmatch("T[A-Z]", head)):
-                bound[head] = "dtype"
-            else:
-                hint = suggest(head, [*dtypes.CODES, *bound, *variables]) or "\nDeclare it under `types`."
-                message = f"`{head}` is no dtype and no type variable{hint}"
-                report.append(Diagnostic("error", "unknown-dtype", message, form.formula.place))
-    for port in inputs:
-        _bind_dims(port, kinds, bound, report)
-    for port in inputs:
-        bound |= {name: f"list[{bound[name]}]" for name in port.variadic or () if name in bound}
-    return kinds | bound, frozenset(bound)
+            if form.head not in taken and form.head not in found.bound:
+                _declare_head(form, sheet, found.bound, report)
+    for port in sheet.inputs:
+        _declare_dims(port, taken, found.bound, report)
+    taken |= {*CONSTANTS, *sheet.library.dtype_sets, "_"}
+    _declare_counts(sheet.inputs, taken, found)
+    _declare_solved(sheet.inputs, taken | found.counted, found)
+    for name in {name for port in sheet.inputs for name in port.variadic or ()} & found.bound.keys():
+        found.bound[name] = ListOf(found.bound[name])
+    return found
 
 
-def _bind_dims(port: Port, kinds: Mapping[str, str], bound: dict[str, str], report: list[Diagnostic]) -> None:
+def _standard_kind(attribute_type: str) -> Kind:
+    if attribute_type in ("SPARSE_TENSOR", "TYPE_PROTO"):
+        return TENSOR
+    return ATTRIBUTE_KINDS.get(attribute_type.lower(), ANY)
+
+
+def _input_kind(port: WrittenPort, sheet: WrittenSheet) -> Kind:
+    if port.variadic is not None:
+        return ListOf(TENSOR)
+    if not port.fields.get("scalar"):
+        return TENSOR
+    kinds: list[Kind] = []
     for form in tensor_forms(port.pattern):
-        if form.formula.tree is UNREADABLE:  # any of its words may be a dim
-            bound |= {word: "any" for word in re.findall(r"\w+", port.pattern.text) if word not in (*kinds, *bound)}
+        allowed = sheet.types.get(form.head) or fixed_dtypes(form.head, sheet.library)
+        kinds += [_number_kind(dtype) for dtype in allowed] or [ANY]
+    return either(kinds)
+
+
+def _number_kind(dtype: str) -> Kind:
+    if dtype == "bool":
+        return BOOL
+    if dtypes.integer_range(dtype):
+        return INT
+    return FRACTION
+
+
+def fixed_dtypes(head: str, library: Library) -> tuple[str, ...]:
+    """The dtypes of a head that is a dtype, a family or a named set; else none."""
+    if name := dtypes.canonical(head):
+        return (name,)
+    return dtypes.FAMILIES.get(head) or library.dtype_sets.get(head, ())
+
+
+def _declare_head(form: TensorForm, sheet: WrittenSheet, bound: dict[str, Kind], report: list[Diagnostic]) -> None:
+    """A type variable that `types` lacks is a capital with optional digits, or one of onnx's for a standard op."""
+    head = form.head
+    if head == "_" or fixed_dtypes(head, sheet.library):
+        return
+    if re.fullmatch(r"[A-Z]\d*", head) or (sheet.schemas and re.fullmatch("T[A-Z]", head)):
+        bound[head] = DTYPE
+        return
+    standard = {each.type_param_str for schema in sheet.schemas for each in schema.type_constraints}
+    if head in standard:
+        bound[head] = DTYPE
+        return
+    help = suggestion(head, [*dtypes.CODES, *bound, *standard, *sheet.library.dtype_sets])
+    cause = f"`{head}` is no dtype and no type variable"
+    report.append(an_error("unknown-dtype", cause, form.formula.place, help=help or "Declare it under `types`."))
+
+
+def _declare_dims(port: WrittenPort, taken: set[str], bound: dict[str, Kind], report: list[Diagnostic]) -> None:
+    for form in tensor_forms(port.pattern):
+        if isinstance(form.formula.tree, ir.Invalid):  # any of its words may be a dim
+            for word in set(re.findall(r"\w+", port.pattern.text)) - taken:
+                bound.setdefault(word, ANY)
         for item in form.items or ():
-            if item.name and item.name not in ("_", "?", *kinds):
-                kind = "list[int]" if item.star else "int"
-                if bound.setdefault(item.name, kind) not in (kind, "any"):
-                    words = {"dtype": "a type variable", "int": "one dim", "list[int]": "a list of dims"}
-                    message = (
-                        f"`{item.name}` is {words[kind]} here, and {words[bound[item.name]]} elsewhere\nRename one."
-                    )
-                    report.append(Diagnostic("error", "wrong-kind", message, item.formula.place))
+            if not item.name or item.name in BLANKS or item.name in taken:
+                continue
+            kind = INTS if item.star else INT
+            if bound.setdefault(item.name, kind) not in (kind, ANY):
+                cause = f"`{item.name}` is {_ROLES[kind]} here, and {_ROLES[bound[item.name]]} elsewhere"
+                report.append(an_error("wrong-kind", cause, item.formula.place, help="Rename one.", name=item.name))
 
 
-def _check_distinct(document: Fields, report: list[Diagnostic]) -> None:
+def _declare_counts(inputs: Sequence[WrittenPort], taken: set[str], found: Declarations) -> None:
+    """A name in a `count` is new even if a pattern has it bare. That dim must then equal the number."""
+    lists = [port for port in inputs if port.variadic is not None]
+    for port in lists:
+        if port.count is None:
+            continue
+        words = ir.free_words(port.count) - taken
+        if len(words) == 1 and linear(port.count, name := words.pop()) and found.bound.get(name, INT) is INT:
+            found.counted.add(name)
+
+
+def _formula_items(inputs: Sequence[WrittenPort]) -> Iterator[Item]:
+    for port in inputs:
+        for form in tensor_forms(port.pattern):
+            yield from (item for item in form.items or () if not item.name and not item.star)
+
+
+def _declare_solved(inputs: Sequence[WrittenPort], taken: set[str], found: Declarations) -> None:
+    """In rounds, since one solution can open the next: `7 * anchors` gives `anchors`, then `anchors * kinds` `kinds`.
+
+    A name that only optional inputs have bare counts as new, since a node may lack them all.
+    """
+    items = {item: ir.free_words(item.formula.tree) - taken for item in _formula_items(inputs)}
+    if not items:
+        return
+    known = {name for name, kind in found.bound.items() if kind is not INT}
+    for port in inputs:
+        if isinstance(form := port.pattern.form, TensorForm) and not port.fields.get("optional"):
+            known |= {item.name for item in form.items or () if item.name}
+    while True:
+        solved = {}
+        for item, words in items.items():
+            new = words - known
+            if len(new) == 1 and linear(item.formula.tree, name := new.pop()):
+                solved[item] = name
+        if not solved and known >= found.bound.keys():
+            return
+        found.solved |= solved
+        found.bound |= dict.fromkeys(solved.values(), INT)
+        known |= set(solved.values()) or found.bound.keys()
+
+
+def check_distinct(sections: Mapping[str, Sequence[Text]], report: list[Diagnostic]) -> None:
+    """`sections` has the names under each key whose names share the scope of formulas."""
     seen: dict[str, str] = {}
-    for section in ("types", "inputs", "attributes", "let"):
-        for name in document.get(section, ()):
-            step = "Choose another" + (
-                ", and put this spelling in `name`." if section in ("inputs", "attributes") else "."
-            )
+    for section, names in sections.items():
+        help = "Choose another."
+        if section in ("inputs", "attributes"):
+            help = "Choose another, and put this spelling in `name`."
+        for name in names:
             if name in seen:
-                message = f"`{name}` is also a name under `{seen[name]}`, and they share one scope\n{step}"
-                report.append(Diagnostic("error", "duplicate", message, name.place))
+                cause = f"`{name}` is also a name under `{seen[name]}`, and they share one scope"
+                report.append(an_error("duplicate", cause, name.place, help=help, name=str(name)))
             elif name in ("node", "_") or keyword.iskeyword(name) or not name.isidentifier():
-                message = f"`{name}` is a word that formulas can't use as a name\n{step}"
-                report.append(Diagnostic("error", "bad-value", message, name.place))
+                cause = f"`{name}` is a word that formulas can't use as a name"
+                report.append(an_error("bad-value", cause, name.place, help=help, name=str(name)))
             seen[name] = section

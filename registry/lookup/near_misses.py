@@ -6,6 +6,7 @@ import difflib
 import json
 import re
 import shlex
+from dataclasses import dataclass
 
 from ..loading import builtin_index
 from ..sheets.records import Sheet
@@ -15,12 +16,18 @@ from .registry import Registry
 _MOST = 4
 
 
-def near_misses(registry: Registry, domain: str, op: str, opset: int) -> list[str]:
-    """One line for each, the likeliest first."""
+@dataclass(frozen=True, slots=True)
+class NearMisses:
+    lines: list[str]  # one for each, the likeliest first
+    has_failed_file: bool  # A file that names the op failed to load, so its sheet is most likely there.
+
+
+def near_misses(registry: Registry, domain: str, op: str, opset: int) -> NearMisses:
     lines = []
     for file, text in registry.failed_files().items():
         if not text or re.search(rf"(?<!\w){re.escape(op)}(?!\w)", text, re.IGNORECASE) or op.lower() in file.lower():
             lines.append(f"{file} failed to load. Mend it first: opsheet validate {shlex.quote(file)}")
+    has_failed_file = bool(lines)
     own = {name for sheet in registry.user_sheets() for name in (*sheet.ops, *(name for _, name in sheet.aliases))}
     names = _similar(op, own)
     names += [name for name in _similar(op, set(builtin_index.words())) if name not in names]
@@ -35,7 +42,7 @@ def near_misses(registry: Registry, domain: str, op: str, opset: int) -> list[st
         lines.append(
             f"Its sheet may be in {failed[0]}, which failed to load: opsheet validate {shlex.quote(failed[0])}"
         )
-    return lines
+    return NearMisses(lines, has_failed_file)
 
 
 def _similar(op: str, names: set[str]) -> list[str]:
@@ -54,6 +61,8 @@ def _line(sheet: Sheet, name: str, domain: str, op: str, opset: int) -> str:
     if matches and since > opset:
         step = f"Import version {since} of {domain}" + ("." if sheet.builtin else f", or write `since: {opset}` there.")
         return f"The sheet at {sheet.place} starts at version {since}, and the model imports {opset}. {step}"
+    if matches and sheet.when:
+        return f"The sheet at {sheet.place} is only for nodes where `{sheet.when}`."
     aliases = json.dumps([*(":".join(alias) for alias in sheet.aliases), f"{domain}:{op}"], ensure_ascii=False)
     if sheet.builtin:
         return (

@@ -1,19 +1,44 @@
-"""Matches a node's inputs to the patterns of a sheet, which binds its dims and type variables."""
+"""Matches a node's inputs to the patterns of a sheet, which binds its dims and type variables.
+
+It goes in three passes, over the `ShapePlan` of each pattern:
+
+1. Each tensor's rank and dtype are checked, and its bare names read. An input waits if its pattern needs a name that a
+   later one binds, as `T[*batch, *row]` does.
+2. Names that nothing has bound are solved from items such as `batch + 1`.
+3. The conditions are checked. Where several alternatives of a pattern may fit, one of them must hold.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from .. import dtypes
 from ..diagnostics import OpsheetError, fault
 from ..language import operators
-from ..language.operators import listed, show, truth
-from ..language.pattern import Alternatives, Choice, ContainerForm, Form, Item, TensorForm, walk
+from ..language.formula import Formula
+from ..language.operators import listed, show
+from ..language.pattern import (
+    Alternatives,
+    AnyDtype,
+    AroundAxis,
+    Choice,
+    ComputedHead,
+    ContainerForm,
+    DimSolution,
+    FixedDtypes,
+    FixedPositions,
+    Form,
+    Item,
+    Position,
+    ShapePlan,
+    TensorForm,
+    TypeVariable,
+    walk,
+)
 from ..language.scope import NotYetBoundError, Scope
 from ..language.shape_builtins import checked_axis
-from ..language.values import NOTHING_KNOWN, Container, Tensor, Value
+from ..language.values import NOTHING_KNOWN, Container, FormulaValue, Tensor, Value
 from ..sheets.records import Sheet
 from ..sheets.signature import Slot
 from ..symbolic.conditions import Truth
@@ -21,264 +46,462 @@ from ..symbolic.dims import Expr
 from ..symbolic.unknown import UNKNOWN
 
 
+@dataclass(slots=True)
+class GivenTensor:
+    """One tensor of a node, with the input of the sheet that it is."""
+
+    slot: Slot
+    value: Value
+    model_name: str = ""  # where the caller knows it
+    index: int | None = None  # in a list
+
+    @property
+    def sheet_name(self) -> str:
+        if self.index is None:
+            return self.slot.port.outside
+        return f"{self.slot.port.outside}[{self.index}]"
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        return self.model_name or self.sheet_name
+
+
+def sheet_names(tensors: Sequence[GivenTensor]) -> str:
+    """Help that says what the sheet calls these tensors of the model, if that is something else."""
+    pairs = [f"`{each.name}` is its `{each.sheet_name}`" for each in tensors if each.name != each.sheet_name]
+    if not pairs:
+        return ""
+    return f"The sheet has names of its own: {', '.join(dict.fromkeys(pairs))}."
+
+
 class _MisfitError(Exception):
-    """The tensor surely does not fit one form of a pattern: the code and the reason."""
+    """The tensor surely does not fit one form of its pattern. `other` is the tensor that it disagrees with."""
+
+    def __init__(self, code: str, reason: str, other: GivenTensor | None = None) -> None:
+        self.code, self.reason, self.other = code, reason, other
+
+
+@dataclass(slots=True)
+class _SizeCheck:
+    """`size` must equal `expected`, or else the value of the item's formula."""
+
+    index: int  # of the item in its pattern
+    item: Item
+    size: FormulaValue
+    expected: FormulaValue = None
 
 
 @dataclass(slots=True)
 class _Match:
-    """How a tensor fits one form: the names that it binds, and the sizes that are still to be compared."""
+    """How a tensor fits one form: the names that it binds, and what is left for the later passes."""
 
-    names: dict[str, Any] = field(default_factory=dict)
-    checks: list[tuple[Item, Any, Any]] = field(default_factory=list)  # with the size, and the size expected if known
-    sure: bool = True  # of the rank and the dtype
+    names: dict[str, FormulaValue] = field(default_factory=dict)
+    unsolved: list[tuple[DimSolution, FormulaValue]] = field(default_factory=list)  # each with its size
+    checks: list[_SizeCheck] = field(default_factory=list)
+    is_sure: bool = True  # of the rank and the dtype
 
 
 @dataclass(slots=True)
 class _Fit:
-    slot: Slot
-    label: str
-    value: Value
-    matches: list[_Match]
-    own: dict[str, Any]  # the names that are this tensor's alone, in a variadic input
+    tensor: GivenTensor
+    matches: list[_Match]  # one for each form that may fit
+    own: dict[str, FormulaValue]  # the names that are this tensor's alone, in a list
 
 
 class Binder:
     def __init__(self, sheet: Sheet, scope: Scope) -> None:
         self.sheet, self.scope = sheet, scope
         self._fits: list[_Fit] = []
-        self._owners: dict[str, str] = {}
-        self._last_chance = False
+        self._owners: dict[str, GivenTensor] = {}  # the tensor that bound each name
+        self._lists: dict[str, list[_Fit]] = {}  # for a name that differs from tensor to tensor, those that have it
+        self._own_names: tuple[str, ...] = ()  # of the input at hand
+        self._is_last_chance = False  # What an input still waits for will never come, and is unknown.
 
-    def bind(self, inputs: Sequence[tuple[Slot, Any]]) -> None:
-        """Each slot comes with a value, None, or a list of values."""
-        waiting = [(slot, value) for slot, value in inputs if value is not None]
+    def bind(self, inputs: Sequence[tuple[Slot, Sequence[GivenTensor]]]) -> None:
+        """Each input that the node has comes with its tensor, or with those of its list."""
+        waiting = list(inputs)
         while waiting:
-            later = [(slot, value) for slot, value in waiting if not self._try_input(slot, value)]
-            if len(later) == len(waiting):
-                self._last_chance = True
+            later = [(slot, tensors) for slot, tensors in waiting if not self._try_input(slot, tensors)]
+            if not self._solve() and len(later) == len(waiting):
+                self._is_last_chance = True
                 self._try_input(*later.pop(0))
-                self._last_chance = False
+                self._is_last_chance = False
             waiting = later
-        for name in self.sheet.bound:
-            if name not in self.scope:
-                allowed = self.sheet.types.get(name, ())
-                self.scope[name] = allowed[0] if len(allowed) == 1 else None
+        while self._solve():
+            pass
+        self._close_names()
         for fit in self._fits:
-            self._settle(fit)
+            self._check_sizes(fit)
+        self.scope.own = {}
 
-    def _try_input(self, slot: Slot, value: Any) -> bool:
+    # The first pass
+
+    def _try_input(self, slot: Slot, tensors: Sequence[GivenTensor]) -> bool:
         """False if the pattern needs a name that no input has bound yet."""
-        count = len(self._fits)
+        self._own_names = slot.port.variadic or ()
         try:
-            if not isinstance(value, list):
-                self._bind_tensor(slot, slot.port.outside, value, ())
-                return True
-            own = slot.port.variadic or ()
-            for index, part in enumerate(value):
-                self._bind_tensor(slot, f"{slot.port.outside}[{index}]", part or NOTHING_KNOWN, own)
-            for name in own:
-                self.scope[name] = [fit.own.get(name) for fit in self._fits[count:]]
+            fits = [self._fit(tensor, len(tensors)) for tensor in tensors]
         except NotYetBoundError:
-            del self._fits[count:]
             return False
+        self._fits += fits
+        for name in self._own_names if slot.variadic else ():
+            if fits or name not in self._lists:
+                self._lists[name] = fits
+                self._gather(name)
         return True
 
-    def _bind_tensor(self, slot: Slot, label: str, value: Value, own: Sequence[str]) -> None:
+    def _gather(self, name: str) -> None:
+        self.scope[name] = [fit.own.get(name) for fit in self._lists[name]]
+
+    def _fit(self, tensor: GivenTensor, count: int) -> _Fit:
+        slot, value = tensor.slot, tensor.value
         if slot.dtypes and value.dtype and value.dtype not in slot.dtypes:
-            message = f"`{label}` is {show(value)}, and its dtype must be one of {', '.join(slot.dtypes)}"
-            raise fault("dtype-mismatch", message, slot.port.pattern.place)
+            cause = f"`{tensor.name}` is {show(value)}, and its dtype must be one of {', '.join(slot.dtypes)}"
+            raise self._fault("dtype-mismatch", cause, [tensor])
+        own = self.scope.own = self._own_so_far(tensor, count)
+        matches = self._matches(tensor)
+        for name, bound in _agreed_names(matches).items():
+            if name in self._own_names:
+                if bound is not UNKNOWN or name not in own:
+                    own[name] = bound
+            elif bound is not UNKNOWN or name not in self.scope:
+                self.scope[name] = bound
+                self._owners.setdefault(name, tensor)
+        return _Fit(tensor, matches, own)
+
+    def _own_so_far(self, tensor: GivenTensor, count: int) -> dict[str, FormulaValue]:
+        """Two lists that have a name share it tensor by tensor: `k` of `x[1]` is `k` of `weight[1]`."""
+        own = {}
+        for name in self._own_names:
+            if earlier := self._lists.get(name):
+                if len(earlier) != count:
+                    this, other = tensor.slot.port.outside, earlier[0].tensor.slot.port.outside
+                    cause = f"`{this}` has {count} tensors, and `{other}`, which shares `{name}`, has {len(earlier)}"
+                    raise self._fault("shape-mismatch", cause, [tensor, earlier[0].tensor])
+                fit = earlier[tensor.index or 0]
+                if name in fit.own:
+                    own[name], self._owners[name] = fit.own[name], fit.tensor
+            elif name in self.scope and name not in self._lists:
+                own[name] = self.scope[name]
+        return own
+
+    def _bound(self, name: str, match: _Match) -> FormulaValue:
+        """What the name holds so far. UNKNOWN if nothing has bound it."""
+        if name in match.names:
+            return match.names[name]
+        if name in self._own_names:
+            return self.scope.own.get(name, UNKNOWN)
+        return self.scope.get(name, UNKNOWN)
+
+    def _matches(self, tensor: GivenTensor) -> list[_Match]:
+        pattern = tensor.slot.port.pattern
         matches, misfits = [], []
-        for form, certain in self._options(slot.port.pattern.form, True):
+        for form, is_certain in self._options(pattern.form, True):
+            match = _Match()
             try:
-                self._match(form, value, match := _Match())
+                self._match(form, tensor.value, match)
             except _MisfitError as misfit:
-                misfits.append(misfit.args)
+                misfits.append(misfit)
                 continue
             except OpsheetError as error:
-                raise error.at(slot.port.pattern.place) from None
+                raise error.at(pattern.place) from None
             matches.append(match)
-            if certain and match.sure and not match.checks:
+            if is_certain and match.is_sure and not match.checks:
                 break
         if not matches:
-            raise self._refusal(slot, label, value, misfits or [("shape-mismatch", "it must be absent here")])
-        if len(matches) > 1:
-            matches = self._viable(matches) or matches
-        names = matches[0].names
-        if len(matches) > 1:
-            every = {name for match in matches for name in match.names}
-            names = {
-                n: names[n] if all(m.names.get(n, ()) == names.get(n) for m in matches) else UNKNOWN for n in every
-            }
-        for name, bound in names.items():
-            if name not in own and (bound is not UNKNOWN or name not in self.scope):
-                self.scope[name] = bound
-                self._owners.setdefault(name, label)
-        self._fits.append(_Fit(slot, label, value, matches, {name: names[name] for name in own if name in names}))
+            raise self._refusal(tensor, misfits or [_MisfitError("shape-mismatch", "it must be absent here")])
+        if len(matches) == 1:
+            return matches
+        return [match for match in matches if self._may_hold(match)] or matches
 
-    def _viable(self, matches: list[_Match]) -> list[_Match]:
-        """Those not known to fail, up to the first that surely fits."""
-        kept = []
-        for match in matches:
-            try:
-                verdict = self.scope.perhaps(lambda _, match=match: self._verdict(match)[0])  # type: ignore[misc]
-            except NotYetBoundError:
-                verdict = UNKNOWN
-            if verdict is not False:
-                kept.append(match)
-        return kept
+    def _may_hold(self, match: _Match) -> bool:
+        try:
+            return not isinstance(self.scope.perhaps(lambda _: self._verdict(match)), _MisfitError)
+        except NotYetBoundError:
+            return True
 
-    def _options(self, form: Form, certain: bool) -> Iterator[tuple[TensorForm | ContainerForm, bool]]:
+    def _options(self, form: Form, is_certain: bool) -> Iterator[tuple[TensorForm | ContainerForm, bool]]:
+        """The forms that may apply, in order, each with whether it surely does."""
         if isinstance(form, Alternatives):
             for option in form.options:
-                yield from self._options(option, certain)
+                yield from self._options(option, is_certain)
         elif isinstance(form, Choice):
-            test = truth(self._now(form.test), self.scope.facts)
-            for branch, taken in ((form.yes, True), (form.no, False)):
-                if test is not (not taken):
-                    yield from self._options(branch, certain and test is taken)
+            test = operators.truth(self._now(form.test), self.scope.facts)
+            if test is not False:
+                yield from self._options(form.yes, is_certain and test is True)
+            if test is not True:
+                yield from self._options(form.no, is_certain and test is False)
         elif form is not None:
-            yield form, certain
+            yield form, is_certain
 
-    def _now(self, formula: Any) -> Any:
+    def _now(self, formula: Formula) -> FormulaValue:
         try:
             return formula(self.scope)
         except NotYetBoundError:
-            if self._last_chance:
+            if self._is_last_chance:
                 return UNKNOWN
             raise
 
     def _match(self, form: TensorForm | ContainerForm, value: Value, match: _Match) -> None:
         if isinstance(form, ContainerForm):
-            if value == NOTHING_KNOWN:
-                match.sure = False
-            elif not isinstance(value, Container) or value.kind != form.kind:
-                raise _MisfitError("type-mismatch", f"it is no {form.kind}")
-            if form.key:
-                self._match_dtype(form.key, getattr(value, "key", None), match)
-            inner = [option for option, _ in self._options(form.item, True)]
-            if len(inner) == 1:
-                self._match(inner[0], value.item if isinstance(value, Container) else value, match)
-            else:
-                self._leave_unknown(form.item, match)
-        elif form.head != "_" or form.items is not None:
+            self._match_container(form, value, match)
+        elif form.plan or not isinstance(form.dtype, AnyDtype):
             if isinstance(value, Container):
                 raise _MisfitError("type-mismatch", "it is no tensor")
             self._match_dtype(form, value.dtype, match)
-            if form.items is not None:
-                self._match_shape(form, value, match)
+            if form.plan:
+                self._match_shape(form, form.plan, value, match)
+
+    def _match_container(self, form: ContainerForm, value: Value, match: _Match) -> None:
+        item, key = value, None
+        if isinstance(value, Container) and value.kind == form.kind:
+            item, key = value.item, value.key
+        elif value == NOTHING_KNOWN:
+            match.is_sure = False
+        else:
+            raise _MisfitError("type-mismatch", f"it is no {form.kind}")
+        if form.key:
+            self._match_dtype(form.key, key, match)
+        inner = [option for option, _ in self._options(form.item, True)]
+        if len(inner) == 1:
+            self._match(inner[0], item, match)
+        else:
+            self._leave_unknown(form.item, match)
 
     def _match_dtype(self, form: TensorForm, dtype: str | None, match: _Match) -> None:
-        head = form.head
-        if head in self.sheet.bound:
-            allowed = self.sheet.types.get(head, ())
-            if dtype and allowed and dtype not in allowed:
-                raise _MisfitError("dtype-mismatch", f"{head} must be one of {', '.join(allowed)}")
-            wanted = match.names.get(head, self.scope.get(head, UNKNOWN))
-            if wanted is UNKNOWN:
-                match.names[head] = dtype or (allowed[0] if len(allowed) == 1 else UNKNOWN)
-        else:
-            wanted = self._now(form.formula) if head in self.sheet.names else dtypes.FAMILIES.get(head)
-            wanted = dtypes.NAMES.get(wanted, wanted) if isinstance(wanted, int) else wanted
-            wanted = wanted or dtypes.canonical(head) or UNKNOWN
+        wanted: tuple[str, ...] = ()
+        match form.dtype:
+            case TypeVariable(name, allowed):
+                if dtype and allowed and dtype not in allowed:
+                    raise _MisfitError("dtype-mismatch", f"{name} must be one of {', '.join(allowed)}")
+                bound = self._bound(name, match)
+                if bound is UNKNOWN:
+                    match.names[name] = dtype or _only(allowed) or UNKNOWN
+                elif isinstance(bound, str):
+                    wanted = (bound,)
+            case FixedDtypes(fixed):
+                wanted = fixed
+            case ComputedHead(formula):
+                if computed := dtypes.named(self._now(formula)):
+                    wanted = (computed,)
         if dtype is None:
-            match.sure = False
-        elif isinstance(wanted, str | tuple) and dtype not in ([wanted] if isinstance(wanted, str) else wanted):
-            owner = f", as `{self._owners[head]}` is" if head in self._owners else ""
-            raise _MisfitError("dtype-mismatch", f"it must be {wanted if isinstance(wanted, str) else head}{owner}")
+            match.is_sure = False
+        elif wanted and dtype not in wanted:
+            reason = f"it must be {_only(wanted) or form.head}"
+            if owner := self._owners.get(form.head):
+                reason += f", as `{owner.name}` is"
+            raise _MisfitError("dtype-mismatch", reason, owner)
 
     def _leave_unknown(self, form: Form, match: _Match) -> None:
-        match.sure = False
+        match.is_sure = False
         for part in walk(form):
-            if isinstance(part, TensorForm):
-                for name in (part.head, *(item.name for item in part.items or ())):
-                    if name in self.sheet.bound and name not in self.scope:
-                        match.names.setdefault(name, UNKNOWN)
+            if not isinstance(part, TensorForm):
+                continue
+            names = [step.name for step in (*part.plan.reads, *part.plan.solutions)] if part.plan else []  # type: ignore[attr-defined]
+            if isinstance(part.dtype, TypeVariable):
+                names.append(part.dtype.name)
+            for name in names:
+                if name not in self.scope or name in self._own_names:
+                    match.names.setdefault(name, UNKNOWN)
 
-    def _match_shape(self, form: TensorForm, value: Tensor, match: _Match) -> None:
-        items = form.items or ()
-        widths = None if value.shape is None else self._widths(items, len(value.shape))
-        if widths is None:
+    def _match_shape(self, form: TensorForm, plan: ShapePlan, value: Tensor, match: _Match) -> None:
+        sizes = listed(value.shape)
+        if sizes is UNKNOWN or (positions := self._positions(plan, len(sizes))) is None:
             self._leave_unknown(form, match)
             return
-        sizes, at = listed(value.shape), 0
-        for item, width in zip(items, widths):
-            size = sizes[at : at + width] if item.star else sizes[at]
-            at += width
-            if item.name in self.sheet.bound:
-                self._match_name(item, item.name or "", size, match)
-            elif item.name not in ("_", "?"):
-                match.checks.append((item, size, None))
+        items = form.items or ()
+        for read in plan.reads:
+            size, old = sizes[positions[read.index]], self._bound(read.name, match)
+            if old is UNKNOWN:
+                match.names[read.name] = size
+            elif old != size:
+                match.checks.append(_SizeCheck(read.index, items[read.index], size, old))
+                match.names[read.name] = self._plainer(old, size)
+        for solution in plan.solutions:
+            match.unsolved.append((solution, sizes[positions[solution.index]]))
+        for condition in plan.conditions:
+            index = condition.index
+            match.checks.append(_SizeCheck(index, items[index], sizes[positions[index]]))
 
-    def _match_name(self, item: Item, name: str, size: Any, match: _Match) -> None:
-        old = match.names.get(name, self.scope.get(name, UNKNOWN))
-        if old is UNKNOWN:
-            match.names[name] = size
-        elif old != size:
-            match.checks.append((item, size, old))
-            if isinstance(old, list) and isinstance(size, list):
-                match.names[name] = list(map(self._plainer, old, size)) if len(old) == len(size) else old
-            else:
-                match.names[name] = self._plainer(old, size)
-
-    def _plainer(self, old: Any, new: Any) -> Any:
+    def _plainer(self, old: FormulaValue, new: FormulaValue) -> FormulaValue:
+        """Of two sizes that must be equal, the one to go on with."""
+        if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            return list(map(self._plainer, old, new))
         if isinstance(old, int | Expr) and isinstance(new, int | Expr):
             return self.scope.facts.plainest_first(old, new)[0]
-        return new if old is UNKNOWN else old
+        if old is UNKNOWN:
+            return new
+        return old
 
-    def _widths(self, items: Sequence[Item], rank: int) -> list[int] | None:
-        """How many axes each item takes, or None if that is not known."""
-        stars = [index for index, item in enumerate(items) if item.star]
-        widths = [0 if item.star else 1 for item in items]
-        if len(items) == 3 and items[1].axis:
-            axis = self._now(items[1].axis)
+    def _positions(self, plan: ShapePlan, rank: int) -> Sequence[Position] | None:
+        """Where each item lies among the axes, or None if that is not known."""
+        if isinstance(plan.layout, FixedPositions):
+            _check_rank(rank, plan.least_rank, plan.is_rank_fixed)
+            return plan.layout.positions
+        if isinstance(plan.layout, AroundAxis):
+            axis = self._now(plan.layout.axis)
             if axis is UNKNOWN or isinstance(axis, Expr):
                 return None
             axis = checked_axis(axis, rank)
-            return [axis, 1, rank - axis - 1]
-        if len(stars) > 1:
-            lengths = {index: self._length(items[index]) for index in stars}
-            widths = [lengths.get(index) or width for index, width in enumerate(widths)]
-            stars = [index for index in stars if lengths[index] is None]
-            if len(stars) > 1:
-                if self._last_chance:
-                    return None
-                raise NotYetBoundError
-        spare = rank - sum(widths)
-        if spare < 0 or (spare and not stars):
-            raise _MisfitError("rank-mismatch", f"its rank is {rank}, not {sum(widths)}{' or more' * bool(stars)}")
-        return [spare if index in stars else width for index, width in enumerate(widths)]
+            return slice(axis), axis, slice(axis + 1, None)
+        return self._positions_by_length(plan.layout.items, rank)
 
-    def _length(self, item: Item) -> int | None:
+    def _positions_by_length(self, items: Sequence[Item], rank: int) -> list[Position] | None:
+        widths = [self._width(item) for item in items]
+        if widths.count(None) > 1:
+            if self._is_last_chance:
+                return None
+            raise NotYetBoundError
+        taken = sum(filter(None, widths))
+        _check_rank(rank, taken, is_fixed=None not in widths)
+        positions: list[Position] = []
+        start = 0
+        for item, width in zip(items, widths):
+            stop = start + (rank - taken if width is None else width)
+            positions.append(slice(start, stop) if item.star else start)
+            start = stop
+        return positions
+
+    def _width(self, item: Item) -> int | None:
+        if not item.star:
+            return 1
         try:
-            items = UNKNOWN if item.name == "_" else item.formula(self.scope)
+            sizes = item.formula(self.scope)
         except NotYetBoundError:
             return None
-        return len(items) if isinstance(items, list) else None
+        if isinstance(sizes, list):
+            return len(sizes)
+        return None
 
-    def _verdict(self, match: _Match) -> tuple[Truth, str]:
+    # The second pass
+
+    def _solve(self) -> bool:
+        """Binds each name that a size gives, if the rest of its item is known. True if there was one."""
+        progress = False
+        for fit in self._fits:
+            unsolved = fit.matches[0].unsolved
+            if not unsolved or len(fit.matches) > 1:
+                continue
+            self.scope.own = fit.own
+            for solution, size in list(unsolved):
+                if self._solve_one(fit, solution, size):
+                    unsolved.remove((solution, size))
+                    progress = True
+        return progress
+
+    def _solve_one(self, fit: _Fit, solution: DimSolution, size: FormulaValue) -> bool:
+        name, is_own = solution.name, solution.name in (fit.tensor.slot.port.variadic or ())
+        names = fit.own if is_own else self.scope
+        if names.get(name, UNKNOWN) is not UNKNOWN:
+            return True
+        if not self._is_bound(fit, solution.factor) or not self._is_bound(fit, solution.offset):
+            return False
+        names[name] = self._solution(fit.tensor, solution, size)
+        self._owners.setdefault(name, fit.tensor)
+        if is_own:
+            self._gather(name)
+        return True
+
+    def _is_bound(self, fit: _Fit, formula: Formula) -> bool:
+        own = fit.tensor.slot.port.variadic or ()
+        needed = formula.all_names() & self.sheet.bound
+        return all(name in (fit.own if name in own else self.scope) for name in needed)
+
+    def _solution(self, tensor: GivenTensor, solution: DimSolution, size: FormulaValue) -> FormulaValue:
+        """The quotient is rounded down. If it is not exact, the item's condition says so."""
+        scope, facts = self.scope, self.scope.facts
+        factor, offset = solution.factor(scope), solution.offset(scope)
+        if not isinstance(factor, int | Expr) or offset is None:
+            return UNKNOWN
+        if facts.assume(facts.negate(facts.equal(factor, 0))) is not True:
+            return UNKNOWN
+        value = operators.arithmetic("//", operators.arithmetic("-", size, offset, scope), factor, scope)
+        if not isinstance(value, int | Expr):
+            return UNKNOWN
+        if not scope.require(facts.at_most(0, value)):
+            reason = f"its size {show(size)} would make `{solution.name}` negative"
+            raise self._refusal(tensor, [_MisfitError("shape-mismatch", reason)])
+        return value
+
+    def _close_names(self) -> None:
+        """What no tensor has bound by now is unknown if one might have, and else absent."""
+        for fit in self._fits:
+            for match in fit.matches:
+                for solution, _ in match.unsolved:
+                    if solution.name in (fit.tensor.slot.port.variadic or ()):
+                        fit.own.setdefault(solution.name, UNKNOWN)
+                        self._gather(solution.name)
+                    else:
+                        self.scope.setdefault(solution.name, UNKNOWN)
+        for name in self.sheet.bound:
+            if name not in self.scope:
+                self.scope[name] = _only(self.sheet.types.get(name, ()))
+
+    # The third pass
+
+    def _verdict(self, match: _Match) -> Truth | _MisfitError:
         truths = []
-        for item, size, expected in match.checks:
-            expected = item.formula(self.scope) if expected is None else expected
-            if expected is not None:  # a formula over something absent asks nothing
-                truths.append(operators.equal(size, expected, self.scope))
-                if truths[-1] is False:
-                    text, owner = item.formula.text, self._owners.get(item.name or "")
-                    wanted = show(expected) if text == show(expected) else f"`{text}`, which is {show(expected)}"
-                    return False, f"it has {show(size)} in place of {wanted}{f' in `{owner}`' if owner else ''}"
-        return self.scope.facts.all_of(truths), ""
+        for check in sorted(match.checks, key=lambda check: check.index):
+            expected = check.expected
+            if expected is None:
+                expected = check.item.formula(self.scope)
+            if expected is None:  # a formula over something absent asks nothing
+                continue
+            truths.append(operators.equal(check.size, expected, self.scope))
+            if truths[-1] is False:
+                return self._wrong_size(check, expected)
+        return self.scope.facts.all_of(truths)
 
-    def _settle(self, fit: _Fit) -> None:
-        if not any(match.checks for match in fit.matches):
+    def _wrong_size(self, check: _SizeCheck, expected: FormulaValue) -> _MisfitError:
+        wanted = show(expected)
+        if check.item.formula.text != wanted:
+            wanted = f"`{check.item.formula}`, which is {wanted}"
+        if owner := self._owners.get(check.item.name or ""):
+            wanted += f" in `{owner.name}`"
+        return _MisfitError("shape-mismatch", f"it has {show(check.size)} in place of {wanted}", owner)
+
+    def _check_sizes(self, fit: _Fit) -> None:
+        if len(fit.matches) == 1 and not fit.matches[0].checks:
             return
-        shared = {name: self.scope[name] for name in fit.own}
-        self.scope.update(fit.own)
+        self.scope.own = fit.own
         verdicts = [self._verdict(match) for match in fit.matches]
-        self.scope.update(shared)
-        if not self.scope.require(self.scope.facts.any_of([verdict for verdict, _ in verdicts])):
-            raise self._refusal(fit.slot, fit.label, fit.value, [("shape-mismatch", why) for _, why in verdicts])
+        truths = [verdict for verdict in verdicts if not isinstance(verdict, _MisfitError)]
+        if not self.scope.require(self.scope.facts.any_of(truths)):
+            misfits = [verdict for verdict in verdicts if isinstance(verdict, _MisfitError)]
+            raise self._refusal(fit.tensor, misfits or [_MisfitError("shape-mismatch", "its sizes contradict it")])
 
-    def _refusal(self, slot: Slot, label: str, value: Value, misfits: list[Any]) -> OpsheetError:
-        reasons = "; ".join(dict.fromkeys(reason for _, reason in misfits))
-        message = f"`{label}` is {show(value)}, which does not fit {slot.port.pattern}: {reasons}"
-        return fault(misfits[0][0], message, slot.port.pattern.place)
+    def _refusal(self, tensor: GivenTensor, misfits: Sequence[_MisfitError]) -> OpsheetError:
+        reasons = "; ".join(dict.fromkeys(misfit.reason for misfit in misfits))
+        cause = f"`{tensor.name}` is {show(tensor.value)}, which does not fit {tensor.slot.port.pattern}: {reasons}"
+        return self._fault(misfits[0].code, cause, [tensor, *(misfit.other for misfit in misfits if misfit.other)])
+
+    def _fault(self, code: str, cause: str, tensors: Sequence[GivenTensor]) -> OpsheetError:
+        names, types = tuple(each.name for each in tensors), tuple(show(each.value) for each in tensors)
+        place = tensors[0].slot.port.pattern.place
+        return fault(code, cause, place, help=sheet_names(tensors), tensors=names, types=types)
+
+
+def _only(names: Sequence[str]) -> str | None:
+    if len(names) == 1:
+        return names[0]
+    return None
+
+
+def _check_rank(rank: int, least: int, is_fixed: bool) -> None:
+    if is_fixed and rank != least:
+        raise _MisfitError("rank-mismatch", f"its rank is {rank}, not {least}")
+    if rank < least:
+        raise _MisfitError("rank-mismatch", f"its rank is {rank}, not {least} or more")
+
+
+def _agreed_names(matches: Sequence[_Match]) -> dict[str, FormulaValue]:
+    """A name is known if every form that may fit binds it, and to the same."""
+    first, *others = matches
+    if not others:
+        return first.names
+    agreed: dict[str, FormulaValue] = {name: UNKNOWN for match in matches for name in match.names}
+    for name, value in first.names.items():
+        if all(name in other.names and other.names[name] == value for other in others):
+            agreed[name] = value
+    return agreed

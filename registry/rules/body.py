@@ -2,81 +2,83 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from ..diagnostics import OpsheetError, fault
+from ..language.kinds import TENSOR
 from ..language.pattern import tensor_forms
-from ..language.scope import FORMULA_ERRORS, Scope
-from ..language.values import NOTHING_KNOWN, Tensor, Value
+from ..language.scope import FORMULA_ERRORS
+from ..language.values import NOTHING_KNOWN, ScalarInput, Tensor, Value
 from ..sheets.records import Port, Sheet
-from ..sheets.signature import Slot, spread
-from .body_compiler import TRACE, VARIADIC, compile_body, exact_items
+from ..sheets.signature import Signature
+from ..symbolic.unknown import UNKNOWN
+from .applied import Applied, FindStandard
+from .body_compiler import BodyScope, compile_body, exact_items
 from .body_trace import Trace
 from .build_outputs import name_unknown_sizes
-from .rule import Rule
 
 _SHAPE_FAULTS = ("shape-mismatch", "rank-mismatch", "unmet-condition", "bad-axis", "bad-dim")
 
 
-def output_positions(rule: Rule, count: int) -> Iterator[tuple[Slot, list[int]]]:
-    """Each output of the sheet, with the places that it has among a node's `count` outputs."""
-    for slot, at in spread(rule.signature.outputs, range(count)):
-        yield slot, at if slot.variadic else [] if at is None else [at]
-
-
-def build(rule: Rule, scope: Scope, wanted: Sequence[object], declared: Sequence[Value]) -> tuple[Trace, list[Any]]:
-    """The ops for the node that `scope` binds, and the tensor of each output that is `wanted`, else None.
-
-    `declared` has the outputs by their patterns.
-    """
-    lines, keys = compile_body(rule.sheet)
-    inner = Scope(scope.facts, {**scope.lets, **lines})
-    inner.update(scope)
-    inner[TRACE] = trace = Trace(scope.facts)
+def build(
+    sheet: Sheet, signature: Signature, applied: Applied, wanted: Sequence[object], find_standard: FindStandard
+) -> tuple[Trace, list[Value | None]]:
+    """The ops for one node, and the tensor of each output that is `wanted`, else None."""
+    trace = Trace(applied.scope.facts, find_standard)
+    scope = BodyScope(trace, compile_body(sheet))
+    scope.update(applied.scope)
+    for name, tensor in applied.scope.scalar_inputs.items():
+        if scope[name] is UNKNOWN:
+            scope[name] = ScalarInput(tensor)
+    for slot, places in zip(signature.outputs, applied.output_places):
+        scope.list_lengths[slot.port.name] = len(places)
+    variables = {variable.name: (variable, line) for line in sheet.body for variable in line.variables}
     outputs: list[Value | None] = [None] * len(wanted)
-    for slot, positions in output_positions(rule, len(wanted)):
-        if not any(wanted[position] for position in positions):
+    for slot, places in zip(signature.outputs, applied.output_places):
+        if not any(wanted[place] for place in places):
             continue
-        port, inner[VARIADIC] = slot.port, len(positions)
-        trace.place = next(line.formula.place for line in rule.sheet.body if port.name in line.targets)
+        variable, line = variables[slot.port.name]
+        trace.place = line.formula.place
         try:
-            found = inner[keys[port.name]]
-            for position, value in zip(positions, exact_items(found, len(positions)) if slot.variadic else [found]):
-                if wanted[position]:
-                    outputs[position] = trace.tensor(value, declared[position].dtype)
+            found = exact_items(scope[variable], len(places)) if slot.variadic else [scope[variable]]
+            for place, value in zip(places, found):
+                if wanted[place]:
+                    outputs[place] = trace.tensor(value, applied.outputs[place].dtype)
         except OpsheetError:
             raise
         except FORMULA_ERRORS as error:
-            raise fault("bad-body", f"the body can't compute `{port.name}`: {error}", trace.place) from None
+            raise fault("bad-body", f"the body can't compute `{slot.port.name}`: {error}", trace.place) from None
         except RecursionError:
             raise fault("too-large", "the lines of the body depend on each other too deeply", trace.place) from None
     return trace, outputs
 
 
-def with_shapes(rule: Rule, scope: Scope, wanted: Sequence[object], declared: list[Value]) -> list[Value]:
-    """`declared`, in which each output whose pattern is a bare dtype has the shape that the body gives."""
+def add_shapes(
+    sheet: Sheet, signature: Signature, applied: Applied, wanted: Sequence[object], find_standard: FindStandard
+) -> None:
+    """Gives each output whose pattern is a bare dtype the shape that the body gives."""
+    outputs = applied.outputs
+    if not any(isinstance(value, Tensor) and value.shape is None for value in outputs):
+        return
     bare = [False] * len(wanted)
-    for slot, positions in output_positions(rule, len(wanted)):
-        for position in positions:
-            bare[position] = bool(wanted[position]) and _is_bare(slot.port, rule.sheet)
+    for slot, places in zip(signature.outputs, applied.output_places):
+        for place in places:
+            bare[place] = bool(wanted[place]) and _is_bare(slot.port)
     if not any(bare):
-        return declared
+        return
     try:
-        _, built = build(rule, scope, bare, declared)
+        _, built = build(sheet, signature, applied, bare, find_standard)
     except OpsheetError as error:
         if any(item.code in _SHAPE_FAULTS for item in error.diagnostics):
             raise
-        return declared  # A kernel may take what the standard ops don't.
-    return [
-        name_unknown_sizes(Tensor(old.dtype or new.dtype, new.shape, old.value), scope.facts)
-        if isinstance(old, Tensor) and isinstance(new, Tensor) and new.shape is not None
-        else old
-        if old != NOTHING_KNOWN or new is None
-        else new
-        for old, new in zip(declared, built)
-    ]
+        return  # A kernel may take what the standard ops don't.
+    for place, (old, new) in enumerate(zip(outputs, built)):
+        if isinstance(old, Tensor) and isinstance(new, Tensor) and new.shape is not None:
+            shaped = Tensor(old.dtype or new.dtype, new.shape, old.value)
+            outputs[place] = name_unknown_sizes(shaped, applied.scope.facts)
+        elif old == NOTHING_KNOWN and new is not None:
+            outputs[place] = new
 
 
-def _is_bare(port: Port, sheet: Sheet) -> bool:
-    return any(form.items is None and sheet.names.get(form.head) != "tensor" for form in tensor_forms(port.pattern))
+def _is_bare(port: Port) -> bool:
+    return any(form.items is None and form.formula.tree.kind is not TENSOR for form in tensor_forms(port.pattern))

@@ -1,149 +1,296 @@
-"""A sheet compiled for one op at one opset: the callback from inputs and attributes to outputs."""
+"""A sheet made ready for one op at one opset: the callback from inputs and attributes to outputs."""
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from ..diagnostics import Diagnostic, OpsheetError, fault
-from ..language.operators import show, truth
+from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault
+from ..language.operators import show
 from ..language.pattern import tensor_forms
-from ..language.scope import NodeInfo, Scope
-from ..language.values import NOTHING_KNOWN, Tensor, Value
-from ..sheets.attributes import read_attributes
+from ..language.scope import Scope
+from ..language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, Tensor, Value
+from ..sheets.attributes import read_attribute, read_attributes
 from ..sheets.records import Condition, Port, Sheet
-from ..sheets.signature import Slot, signature, spread
+from ..sheets.signature import Slot, positions, signature
 from ..symbolic import dims
+from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
-from ..symbolic.unknown import UNKNOWN
-from .bind_inputs import Binder
-from .build_outputs import Output
+from ..symbolic.unknown import UNKNOWN, Unknown
+from . import body, counts
+from .applied import Applied, FindStandard
+from .bind_inputs import Binder, GivenTensor, sheet_names
+from .body_trace import Trace
+from .build_outputs import OutputBuilder
 
-
-@dataclass(frozen=True, slots=True)
-class Applied:
-    outputs: list[Value]
-    warnings: list[Diagnostic]
-    scope: Scope
+# Faults of sizes and types, as opposed to faults in the structure of a node.
+RUN_TIME_CODES = frozenset(
+    "shape-mismatch rank-mismatch dtype-mismatch type-mismatch unmet-condition bad-axis bad-dim formula-failed".split()  # noqa: SIM905
+)
+_MOST_NAMED = 4  # tensors of a node, in a message
 
 
 class Rule:
-    def __init__(self, sheet: Sheet, op: str, opset: int) -> None:
+    """In its methods, an absent input is None, and `attributes` holds plain Python values by their outside names, with
+    a `Tensor` for a tensor. `find_standard` gives the rules of the ops that the sheet's body calls.
+    """
+
+    def __init__(self, sheet: Sheet, op: str, opset: int, find_standard: FindStandard) -> None:
         self.sheet, self.op, self.opset = sheet, op, opset
         self.signature = signature(sheet, op, opset)
+        self.is_opset_known = True  # to formulas
+        self._find_standard = find_standard
         self._absent = dict.fromkeys(sheet.names.keys() - sheet.bound - sheet.lets.keys())
 
+    def with_unknown_opset(self) -> Rule:
+        """For a host that does not tell which version the model imports."""
+        rule = copy.copy(self)
+        rule.is_opset_known = False
+        return rule
+
+    def is_for(self, attributes: Mapping[str, object]) -> bool:
+        """Whether the sheet's `when` holds. Attributes that it does not read may be at fault."""
+        if self.sheet.when is None:
+            return True
+        values = {}
+        for attribute in self.signature.attributes.values():
+            try:
+                values[attribute.name] = read_attribute(attribute, attributes)
+            except TypeError:
+                values[attribute.name] = None
+        return self._scope(values, UNKNOWN, Facts()).perhaps(self.sheet.when.holds) is True
+
     def apply(
-        self, inputs: Sequence[Value | None], attributes: Mapping[str, Any], outputs: Sequence[object], facts: Facts
+        self,
+        inputs: Sequence[Value | None],
+        attributes: Mapping[str, object],
+        outputs: Sequence[object],
+        facts: Facts,
+        names: Sequence[str] = (),
     ) -> Applied:
         """Raises OpsheetError if the node is at fault. Open conditions go to `facts`.
 
-        An absent input is None. `attributes` holds plain Python values by their outside names, and a `Tensor` for a
-        tensor. `outputs` has an entry for each output of the node: its name, or anything false where it is left out.
+        `outputs` has an entry for each output of the node: its name, or anything false where it is left out.
+        `names` are those of the inputs in the model, for messages.
         """
         warnings: list[Diagnostic] = []
+        given: list[GivenTensor] = []
         try:
-            scope = self.bind(inputs, attributes, len(outputs), facts, warnings)
+            scope = self._bind(inputs, attributes, len(outputs), facts, warnings, names, given)
             for condition in self.sheet.require:
-                if condition.warns:
-                    if truth(scope.perhaps(condition.check), facts) is False:
-                        warnings.append(
-                            Diagnostic("warning", "sheet-warning", explain(condition, scope), condition.check.place)
-                        )
-                elif not scope.require(truth(condition.check(scope), facts)):
-                    raise fault("unmet-condition", explain(condition, scope), condition.check.place)
-            values = self._outputs(scope, outputs, warnings)
-            if self.sheet.body and any(isinstance(value, Tensor) and value.shape is None for value in values):
-                from . import body  # it applies the rules of standard ops
-
-                values = body.with_shapes(self, scope, outputs, values)
+                _check(condition, scope, warnings)
+            places = self.output_places(scope, len(outputs))
+            applied = Applied(self._outputs(scope, outputs, places, warnings), warnings, scope, places)
+            if self.sheet.body:
+                body.add_shapes(self.sheet, self.signature, applied, outputs, self._find_standard)
         except OpsheetError as error:
-            raise error.at(self.sheet.place) from None
+            found = error.at(self.sheet.place).diagnostics
+            raise OpsheetError(*(_naming_tensors(item, given) for item in found)) from None
         except (dims.TooLargeError, RecursionError):
             raise fault("too-large", "the sizes at this node are too complex to work with", self.sheet.place) from None
-        return Applied(values, [w if w.place else replace(w, place=self.sheet.place) for w in warnings], scope)
+        warnings[:] = [replace(item, place=item.place or self.sheet.place) for item in warnings]
+        return applied
 
     def bind(
-        self,
-        inputs: Sequence[Value | None],
-        attributes: Mapping[str, Any],
-        outputs: int,
-        facts: Facts,
-        warnings: list[Diagnostic],
+        self, inputs: Sequence[Value | None], attributes: Mapping[str, object], outputs: int | Unknown, facts: Facts
     ) -> Scope:
-        """The scope of a node's formulas."""
+        """The scope of a node's formulas. `outputs` is their number."""
+        return self._bind(inputs, attributes, outputs, facts, [], (), [])
+
+    def build_body(self, applied: Applied, wanted: Sequence[object]) -> tuple[Trace, list[Value | None]]:
+        """The ops of the body for a node, and the tensor of each output that is `wanted`, else None."""
+        return body.build(self.sheet, self.signature, applied, wanted, self._find_standard)
+
+    def macs(self, scope: Scope) -> Dim | None:
+        """The node's multiply-accumulates. None if the sheet does not say, or if they are not known."""
+        if self.sheet.macs is None:
+            return None
+        count = scope.perhaps(self.sheet.macs)
+        if isinstance(count, int | Expr):
+            return +count
+        return None
+
+    def input_places(self, total: int, attributes: Mapping[str, object]) -> list[range]:
+        """For each input of the sheet, its places among the `total` inputs of a node."""
+        slots = self.signature.inputs
+        if not any(slot.port.count for slot in slots):
+            return positions(slots, total)
+        scope = self._scope(read_attributes(self.signature.attributes, attributes, []), UNKNOWN, Facts())
+        return positions(slots, total, counts.input_counts(slots, total, scope))
+
+    def output_places(self, scope: Scope, total: int) -> list[range]:
+        """For each output of the sheet, its places among the `total` outputs of a node."""
+        slots = self.signature.outputs
+        if sum(slot.variadic for slot in slots) <= 1:
+            return positions(slots, total)
+        return positions(slots, total, counts.output_counts(slots, scope))
+
+    def output_total(self, scope: Scope) -> int | None:
+        """The number of outputs of a node that has them all. None if the sheet leaves that to the node."""
+        total, slots = 0, self.signature.outputs
+        for slot, count in zip(slots, counts.output_counts(slots, scope)):
+            if slot.variadic and count is None:
+                return None
+            total += 1 if count is None else count
+        return total
+
+    def _scope(self, attributes: Mapping[str, FormulaValue], outputs: int | Unknown, facts: Facts) -> Scope:
         scope = Scope(facts, self.sheet.lets)
         scope.update(self._absent)
-        values = read_attributes(self.signature.attributes, attributes, warnings)
-        scope.update({name: value for name, value in values.items() if name in self._absent})
-        scope["node"] = NodeInfo(self.op, self.opset, outputs)
-        given = spread(self.signature.inputs, inputs)
-        if any(inputs[len(given) :]) and not any(slot.variadic for slot in self.signature.inputs):
-            message = f"the node has {len(inputs)} inputs, and those after the first {len(given)} are ignored"
-            warnings.append(Diagnostic("warning", "extra-input", message))
-        for slot, value in given:
-            if (value is None or value == []) and not slot.optional:
-                raise fault("missing-input", f"input `{slot.port.outside}` is required, and is absent", slot.port.place)
-        for port in self.sheet.inputs[len(given) :]:
-            given.append((Slot(port, True, False), _from_attribute(port, values.get(port.name))))
-        scope.update({slot.port.name: value for slot, value in given})
-        Binder(self.sheet, scope).bind(given)
+        scope.update({name: value for name, value in attributes.items() if name in self._absent})
+        scope["node"] = NodeInfo(self.op, self.opset if self.is_opset_known else UNKNOWN, outputs)
         return scope
 
-    def _outputs(self, scope: Scope, wanted: Sequence[object], warnings: list[Diagnostic]) -> list[Value]:
-        values: list[Value] = []
-        for slot, names in spread(self.signature.outputs, wanted):
-            output = Output(self.sheet, slot, scope, warnings)
-            if not slot.variadic:
-                values.append(output.compute() if names else NOTHING_KNOWN)
-                continue
-            lists = {name: _per_tensor(name, scope[name], len(names), slot.port) for name in slot.port.variadic or ()}
-            for index in range(len(names)):
-                each = Scope(scope.facts, scope.lets)
-                each.update(scope | {name: items[index] for name, items in lists.items()})
-                values.append(Output(self.sheet, slot, each, warnings).compute())
-        if any(wanted[len(values) :]):
-            message = f"the node has {len(wanted)} outputs, and the sheet describes {len(values)}"
-            warnings.append(Diagnostic("warning", "extra-output", message))
-        return (values + [NOTHING_KNOWN] * len(wanted))[: len(wanted)]
+    def _bind(
+        self,
+        inputs: Sequence[Value | None],
+        attributes: Mapping[str, object],
+        outputs: int | Unknown,
+        facts: Facts,
+        warnings: list[Diagnostic],
+        names: Sequence[str],
+        given: list[GivenTensor],
+    ) -> Scope:
+        """Adds the node's tensors to `given`."""
+        values = read_attributes(self.signature.attributes, attributes, warnings)
+        scope, slots = self._scope(values, outputs, facts), self.signature.inputs
+        places = positions(slots, len(inputs), counts.input_counts(slots, len(inputs), scope))
+        used = places[-1].stop if places else 0
+        if any(inputs[used:]):
+            cause = f"the node has {len(inputs)} inputs, and those after the first {used} are ignored"
+            warnings.append(a_warning("extra-input", cause, inputs=len(inputs), described=used))
+        names = names or [""] * len(inputs)
+        groups = [(slot, _tensors(slot, at, inputs, names)) for slot, at in zip(slots, places)]
+        for port in self.sheet.inputs[len(slots) :]:
+            slot = Slot(port, optional=True, variadic=False)
+            if (value := values.get(port.name)) is not None:
+                groups.append((slot, [GivenTensor(slot, _from_attribute(port, value))]))
+        for slot, tensors in groups:
+            given += tensors
+            scope[slot.port.name] = _as_formula_value(slot, tensors, scope)
+        Binder(self.sheet, scope).bind([(slot, tensors) for slot, tensors in groups if tensors or slot.variadic])
+        for slot, tensors in groups:
+            counts.check_count(slot, len(tensors), scope)
+        return scope
+
+    def _outputs(
+        self, scope: Scope, wanted: Sequence[object], places: Sequence[range], warnings: list[Diagnostic]
+    ) -> list[Value]:
+        values: list[Value] = [NOTHING_KNOWN] * len(wanted)
+        for slot, at in zip(self.signature.outputs, places):
+            builder = OutputBuilder(slot, scope, warnings)
+            if slot.variadic:
+                values[at.start : at.stop] = _list_output(builder, len(at))
+            elif at and wanted[at.start]:
+                values[at.start] = builder.compute()
+        described = places[-1].stop if places else 0
+        if any(wanted[described:]):
+            cause = f"the node has {len(wanted)} outputs, and the sheet describes {described}"
+            warnings.append(a_warning("extra-output", cause, outputs=len(wanted), described=described))
+        return values
 
 
-def _per_tensor(name: str, items: Any, count: int, port: Port) -> list[Any]:
+def _tensors(slot: Slot, places: range, inputs: Sequence[Value | None], names: Sequence[str]) -> list[GivenTensor]:
+    """What a node has for one input of the sheet. In a list, nothing is known of a tensor with an empty name."""
+    tensors = []
+    if not slot.variadic:
+        if places and (value := inputs[places.start]):
+            tensors.append(GivenTensor(slot, value, names[places.start]))
+    elif not slot.port.count or any(inputs[at] for at in places):
+        tensors = [GivenTensor(slot, inputs[at] or NOTHING_KNOWN, names[at], at - places.start) for at in places]
+    if not tensors and not slot.optional:
+        name = slot.port.outside
+        raise fault("missing-input", f"input `{name}` is required, and is absent", slot.port.place, input=name)
+    return tensors
+
+
+def _as_formula_value(slot: Slot, tensors: Sequence[GivenTensor], scope: Scope) -> FormulaValue:
+    """What the name of an input stands for."""
+    if slot.variadic:
+        return [tensor.value for tensor in tensors]
+    if not tensors:
+        return None
+    value = tensors[0].value
+    if not slot.port.scalar or not isinstance(value, Tensor):
+        return value
+    scope.scalar_inputs[slot.port.name] = value
+    if value.value:
+        return value.value[0]
+    return UNKNOWN
+
+
+def _from_attribute(port: Port, value: FormulaValue) -> Tensor:
+    """In older opsets, some inputs were attributes."""
+    elements = tuple(value) if isinstance(value, list) else (value,)
+    dtype = "int64"
+    if any(isinstance(element, np.floating) for element in elements):
+        dtype = "float32"
+    if isinstance(value, list) or tensor_forms(port.pattern)[0].items:
+        return Tensor(dtype, (len(elements),), elements)
+    return Tensor(dtype, (), elements)
+
+
+def _list_output(builder: OutputBuilder, count: int) -> list[Value]:
+    scope, port = builder.scope, builder.slot.port
+    counts.check_count(builder.slot, count, scope)
+    if builder.slot.optional and not count:
+        return []
+    lists = {name: _one_for_each(name, scope[name], count, port) for name in port.variadic or ()}
+    values = []
+    for index in range(count):
+        scope.own = {name: items[index] for name, items in lists.items()}
+        values.append(builder.compute())
+    scope.own = {}
+    return values
+
+
+def _one_for_each(name: str, items: FormulaValue, count: int, port: Port) -> list[FormulaValue]:
     if items is UNKNOWN:
         return [UNKNOWN] * count
     if not isinstance(items, list) or len(items) != count:
-        message = (
-            f"`{name}` is {show(items)}, and must have an item for each of the {count} tensors of `{port.outside}`"
-        )
-        raise fault("shape-mismatch", message, port.place)
+        cause = f"`{name}` is {show(items)}, and must have an item for each of the {count} tensors of `{port.outside}`"
+        raise fault("shape-mismatch", cause, port.place, output=port.outside, count=count)
     return items
 
 
-def _from_attribute(port: Port, value: Any) -> Tensor | None:
-    """In older opsets, some inputs were attributes."""
-    if value is None:
-        return None
-    elements = value if isinstance(value, list) else [value]
-    dtype = "float32" if any(isinstance(element, np.floating) for element in elements) else "int64"
-    is_list = isinstance(value, list) or bool(tensor_forms(port.pattern)[0].items)
-    return Tensor(dtype, (len(elements),) if is_list else (), tuple(elements))
+def _check(condition: Condition, scope: Scope, warnings: list[Diagnostic]) -> None:
+    check = condition.check
+    if condition.warns:
+        if scope.perhaps(check.holds) is False:
+            warnings.append(a_warning("sheet-warning", explain(condition, scope), check.place, condition=check.text))
+    elif not scope.require(check.holds(scope)):
+        raise fault("unmet-condition", explain(condition, scope), check.place, condition=check.text)
+
+
+def _naming_tensors(item: Diagnostic, given: Sequence[GivenTensor]) -> Diagnostic:
+    """A fault in the sheet's words is led by the model's tensors, which are what its reader knows."""
+    tensors = [tensor for tensor in given if tensor.model_name][:_MOST_NAMED]
+    if item.code not in RUN_TIME_CODES or "tensors" in item.values or not (help := sheet_names(tensors)):
+        return item
+    names, types = tuple(each.name for each in tensors), tuple(show(each.value) for each in tensors)
+    lead = ", ".join(f"`{name}` is {shown}" for name, shown in dict.fromkeys(zip(names, types)))
+    named = replace(item, values={**item.values, "tensors": names, "types": types})
+    return named.with_cause(f"{lead}: {item.cause}").with_help(help)
 
 
 def explain(condition: Condition, scope: Scope) -> str:
     """What to say of a condition that is false."""
     if condition.message:
         return condition.message(scope)
-    return f"`{condition.check}` does not hold" + values_of(condition.check.names, scope, ": ")
+    if values := values_of(condition.check.names, scope):
+        return f"`{condition.check}` does not hold: {values}"
+    return f"`{condition.check}` does not hold"
 
 
-def values_of(names: Iterable[str], scope: Scope, prefix: str = "") -> str:
+def values_of(names: Iterable[str], scope: Scope) -> str:
     """Such as `r = 9, q = 2`. A `let` that was never needed is left out."""
-    shown = [f"{name} = {_with_elements(scope[name])}" for name in names if name in scope and name != "node"]
-    return prefix + ", ".join(shown) if shown else ""
+    return ", ".join(f"{name} = {_with_elements(scope[name])}" for name in names if name in scope and name != "node")
 
 
-def _with_elements(value: Any) -> str:
-    return f"{show(value)} {show(value.value)}" if isinstance(value, Tensor) and value.value else show(value)
+def _with_elements(value: FormulaValue) -> str:
+    if isinstance(value, Tensor) and value.value:
+        return f"{show(value)} {show(value.value)}"
+    return show(value)

@@ -3,74 +3,86 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, OpsheetError, suggest
+from ..diagnostics import Diagnostic, OpsheetError, a_warning, an_error, did_you_mean
+from ..language.numbers import single
 from ..language.operators import show
-from ..language.values import Container, Tensor
+from ..language.values import Container, FormulaValue, Tensor
 from .records import Attribute
 
 _ITEMS = {"ints": int, "floats": np.float32, "strings": str}
 _WORDS = {int: "an int", bool: "a bool", float: "a float", str: "a string", list: "a list", Tensor: "a tensor"}
+_HUGE = 10**300  # An int beyond this can't be made a float at all.
 
 
-def convert(value: Any, kind: str) -> Any:
+def convert(value: object, kind: str) -> FormulaValue:
     """Raises TypeError if plain `value` is not of this attribute type."""
     match kind, value:
-        case "int", int():
-            return int(value)
-        case "float", int() | float() | np.floating():
-            with np.errstate(over="ignore"):
-                return np.float32(max(min(value, 10**300), -(10**300)) if isinstance(value, int) else value)
-        case "string", str():
-            return str(value)
-        case "bool", int():
-            return bool(value)
-        case "dtype", int() if value == 0 or value in dtypes.NAMES:
-            return dtypes.NAMES.get(value)
-        case "dtype", str() if name := dtypes.canonical(value):
+        case "int", int(number):
+            return int(number)
+        case "float", int(number):
+            return single(max(min(number, _HUGE), -_HUGE))
+        case "float", float() | np.floating():
+            return single(cast(float, value))
+        case "string", str(text):
+            return str(text)
+        case "bool", int(number):
+            return bool(number)
+        case "dtype", int(code) if code == 0 or code in dtypes.NAMES:
+            return dtypes.NAMES.get(code)
+        case "dtype", str(text) if name := dtypes.canonical(text):
             return name
-        case "ints" | "floats" | "strings", list() if set(map(type, value)) <= {_ITEMS[kind]}:  # forests have millions
-            return value
-        case "ints" | "floats" | "strings", list():
-            return [convert(item, kind[:-1]) for item in value]
-        case "tensor", Tensor() | Container():
-            return value
-        case "graph" | "graphs" | "tensors", _:
-            return value
+        case "ints" | "floats" | "strings", list(items):
+            if set(map(type, items)) <= {_ITEMS[kind]}:  # A forest has millions, so this spares a call for each.
+                return items
+            return [convert(item, kind.removesuffix("s")) for item in items]
+        case ("tensor", Tensor() | Container()) | ("graph" | "graphs" | "tensors", _):
+            return cast(FormulaValue, value)
     raise TypeError(f"is {_WORDS.get(type(value), 'of another type')} ({show(value)}), and must be of type {kind}")
 
 
 def read_attributes(
-    declared: Mapping[str, Attribute], given: Mapping[str, Any], warnings: list[Diagnostic]
-) -> dict[str, Any]:
+    declared: Mapping[str, Attribute], given: Mapping[str, object], warnings: list[Diagnostic]
+) -> dict[str, FormulaValue]:
     """Each declared attribute by its name in formulas: as given, else its default, else None."""
     values, faults = {}, []
     for outside, attribute in declared.items():
-        value = given.get(outside, attribute.default)
         try:
-            if value is None and attribute.required:
-                raise TypeError("is required, and the node lacks it")
-            values[attribute.name] = value = None if value is None else convert(value, attribute.type)
-            if value is not None and attribute.choices:
-                check_choice(value, attribute)
+            values[attribute.name] = read_attribute(attribute, given)
         except TypeError as error:
-            faults.append(Diagnostic("error", "bad-attribute", f"attribute `{outside}` {error}", attribute.place))
+            cause = f"attribute `{outside}` {error}"
+            faults.append(an_error("bad-attribute", cause, attribute.place, attribute=outside))
     for name in sorted(given.keys() - declared.keys()):
-        message = f"attribute `{name}` is not declared, and is ignored"
-        hint = suggest(name, declared)
-        warnings.append(Diagnostic("warning", "undeclared-attribute", message + hint * hint.startswith("\nDid")))
+        cause = f"attribute `{name}` is not declared, and is ignored"
+        warnings.append(a_warning("undeclared-attribute", cause, help=did_you_mean(name, declared), attribute=name))
     if faults:
         raise OpsheetError(*faults, *warnings)  # a misspelt attribute explains a missing one
     return values
 
 
-def check_choice(value: Any, attribute: Attribute) -> None:
+def read_attribute(attribute: Attribute, given: Mapping[str, object]) -> FormulaValue:
+    """Raises TypeError with what is wrong with it."""
+    plain = given.get(attribute.outside, attribute.default)
+    if plain is None:
+        if attribute.required:
+            raise TypeError("is required, and the node lacks it")
+        return None
+    value = convert(plain, attribute.type)
+    if value is not None and attribute.choices:
+        check_choice(value, attribute)
+    return value
+
+
+def check_choice(value: FormulaValue, attribute: Attribute) -> None:
     """The choices of a list attribute are whole lists, or what each item may be."""
-    whole = not isinstance(value, list) or all(isinstance(choice, list) for choice in attribute.choices or ())
-    choices = [convert(choice, attribute.type if whole else attribute.type[:-1]) for choice in attribute.choices or ()]
-    if any(item not in choices for item in ([value] if whole else value)):
+    written = attribute.choices or ()
+    kind, chosen = attribute.type, [value]
+    if isinstance(value, list) and not all(isinstance(choice, list) for choice in written):
+        kind, chosen = kind.removesuffix("s"), value
+    choices = [convert(choice, kind) for choice in written]
+    if any(item not in choices for item in chosen):
         raise TypeError(f"is {show(value)}, and must be one of {', '.join(map(show, choices))}")

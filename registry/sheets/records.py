@@ -2,15 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from ..diagnostics import Place
-from ..language.formula import Formula, Function, Template
+from ..diagnostics import Diagnostic, Place
+from ..language import ir, pattern
+from ..language.formula import Formula, Template
+from ..language.kinds import Kind
 from ..language.pattern import Pattern
 
 FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class CountedName:
+    """A `count` that is `factor * name + offset`, where the node's number of inputs decides the name."""
+
+    name: str
+    factor: Formula
+    offset: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class ListCount:
+    """The number of tensors in a variadic input or output."""
+
+    formula: Formula
+    is_early: bool  # It reads no input, so it can tell where a list of inputs ends.
+    decides: CountedName | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +50,9 @@ class Port:
     doc: str
     vendor: Mapping[str, Any]
     length: Formula | None = None  # of a sequence
+    count: ListCount | None = None
+    scalar: bool = False  # an input that is one number
+    updates: str | None = None  # the `name` of the input that this output is, changed in place
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +82,17 @@ class Cell:
     dtypes: tuple[str, ...]
     static: bool
     quant: tuple[str, ...]
-    layout: str | None
+    layouts: tuple[str, ...]
     place: Place
+    lists_absent: bool = False  # `null` stands among the dtypes. Any cell fits an absent tensor.
+
+    @property
+    def must_be_absent(self) -> bool:
+        return self.lists_absent and not self.dtypes
+
+    @property
+    def layout(self) -> str | None:
+        return next(iter(self.layouts), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +107,17 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """One line of a body."""
+    """One line of a body. Its tree is for `body_compiler`, and can't be called as other formulas can."""
 
-    targets: tuple[str, ...]
+    variables: tuple[ir.Variable, ...]
     formula: Formula
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+
+SampleValue: TypeAlias = "bool | int | float | str | Formula | list[SampleValue] | None"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +125,8 @@ class Sample:
     """A tensor in an example: its type, and its elements as nested lists or as one element that fills it."""
 
     type: Pattern
-    value: Any  # None, or numbers, bools, strings of a string tensor, and Formulas over the example's names
+    value: SampleValue  # Its formulas are over the example's names.
+    faults: tuple[Diagnostic, ...] = ()  # of its formulas. They fail the example, and not the sheet.
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +138,7 @@ class Example:
     op: str | None  # one of a family; all of them where None
     opset: int | None
     place: Place
+    macs: Sample | None = None  # the expected number, as the value of a scalar
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -114,19 +155,37 @@ class Sheet:
     require: tuple[Condition, ...]
     outputs: tuple[Port, ...]
     cores: Mapping[str, tuple[Row, ...]]
-    body: tuple[Assignment, ...]
+    body: tuple[Assignment, ...]  # each line after those that it uses
     opset: int
     examples: Sequence[Example]
     vendor: Mapping[str, Any]
-    functions: Mapping[str, Function]
-    names: Mapping[str, str]  # every name that a formula can use, and its kind (see kinds.py)
+    dtype_sets: Mapping[str, tuple[str, ...]]  # the named sets that it can use
+    names: Mapping[str, Kind]  # every name that a formula can use
     bound: frozenset[str]  # the dims and type variables, which inputs bind
     place: Place
     builtin: bool
+    when: Formula | None = None  # over the attributes: whether this sheet, of several for the op, is the node's
+    macs: Formula | None = None
+
+    def formulas(self) -> Iterator[Formula]:
+        """All but those of its examples."""
+        for port in (*self.inputs, *self.outputs):
+            yield from pattern.formulas(port.pattern)
+            yield from filter(None, (port.rank, port.value, port.length, port.count and port.count.formula))
+        yield from self.lets.values()
+        yield from filter(None, (self.when, self.macs))
+        yield from (line.formula for line in self.body)
+        in_rows = [condition for rows in self.cores.values() for row in rows for condition in row.require]
+        for condition in (*self.require, *in_rows):
+            yield condition.check
+            if condition.message:
+                yield from (part for part in condition.message.parts if isinstance(part, Formula))
 
     @property
     def title(self) -> str:
-        return f"{self.domain}:{'/'.join(self.ops[:3])}{'/…' if len(self.ops) > 3 else ''}"
+        if len(self.ops) > 3:
+            return f"{self.domain}:{'/'.join(self.ops[:3])}/…"
+        return f"{self.domain}:{'/'.join(self.ops)}"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

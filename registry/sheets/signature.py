@@ -6,13 +6,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import dtypes
 from ..diagnostics import fault
 from ..language.pattern import tensor_forms
-from ..onnx_defs import history, onnx_schema
+from ..onnx_defs import history, name_of, onnx_schema
 from .records import Attribute, Port, Sheet
+
+if TYPE_CHECKING:
+    from onnx.defs import OpSchema
 
 _ATTRIBUTE_TYPES = {"SPARSE_TENSOR": "tensor", "TYPE_PROTO": "tensor"}
 
@@ -33,45 +36,49 @@ class Signature:
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
     attributes: Mapping[str, Attribute]  # by outside name
-    schema: Any  # onnx's OpSchema, or None
+    schema: OpSchema | None
 
 
-def standard_attributes(schema: Any, defaults: bool = True) -> dict[str, Attribute]:
+def standard_attributes(schema: OpSchema, defaults: bool = True) -> dict[str, Attribute]:
     from onnx import helper
 
     found = {}
     for name, declared in schema.attributes.items():
-        kind = declared.type.name
-        given = defaults and declared.default_value.type
-        default = _decoded(helper.get_attribute_value(declared.default_value)) if given else None
+        kind, default = name_of(declared.type), None
+        if defaults and declared.default_value.type:
+            default = _decoded(helper.get_attribute_value(declared.default_value))
         found[name] = Attribute(name, name, _ATTRIBUTE_TYPES.get(kind, kind.lower()), declared.required, default)
     return found
 
 
-def _decoded(value: Any) -> Any:
-    return (
-        list(map(_decoded, value)) if isinstance(value, list) else value.decode() if isinstance(value, bytes) else value
-    )
+def _decoded(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_decoded, value))
+    if isinstance(value, bytes):
+        return value.decode()
+    return value
 
 
 def signature(sheet: Sheet, op: str, opset: int) -> Signature:
     own = {attribute.outside: attribute for attribute in sheet.attributes.values()}
     schema = onnx_schema(sheet.domain, op, opset)
     if schema is None:
-        inputs, outputs = (
-            tuple(Slot(port, port.optional, port.variadic is not None) for port in ports)
-            for ports in (sheet.inputs, sheet.outputs)
-        )
-        return Signature(inputs, outputs, own, None)
+        return Signature(own_slots(sheet.inputs), own_slots(sheet.outputs), own, None)
     allowed = {each.type_param_str: each.allowed_type_strs for each in schema.type_constraints}
     inputs, outputs = _slots(sheet.inputs, schema.inputs, allowed), _slots(sheet.outputs, schema.outputs, allowed)
     return Signature(inputs, outputs, standard_attributes(schema) | own, schema)
 
 
-def _slots(ports: Sequence[Port], parameters: Sequence[Any], allowed: dict[str, list[str]]) -> tuple[Slot, ...]:
+def own_slots(ports: Sequence[Port]) -> tuple[Slot, ...]:
+    return tuple(Slot(port, port.optional, port.variadic is not None) for port in ports)
+
+
+def _slots(
+    ports: Sequence[Port], parameters: Sequence[OpSchema.FormalParameter], allowed: Mapping[str, Sequence[str]]
+) -> tuple[Slot, ...]:
     slots = []
     for port, parameter in zip(ports, parameters):
-        option, variable = parameter.option.name, parameter.type_str
+        option, variable = name_of(parameter.option), parameter.type_str
         names = _dtypes_in(tuple(allowed.get(variable, [variable])))
         slots.append(Slot(port, option == "Optional", option == "Variadic", names, variable))
     return tuple(slots)
@@ -86,22 +93,44 @@ def _dtypes_in(types: tuple[str, ...]) -> tuple[str, ...]:
 
 def first_opset(sheet: Sheet, op: str) -> int:
     """A sheet that takes its signature from onnx starts no earlier than onnx's op."""
-    versions = () if sheet.types or sheet.attributes else history(sheet.domain, op)
-    return max(sheet.since, versions[-1].since_version) if versions else sheet.since
+    if not sheet.types and not sheet.attributes and (versions := history(sheet.domain, op)):
+        return max(sheet.since, versions[-1].since_version)
+    return sheet.since
 
 
-def spread(slots: Sequence[Slot], given: Sequence[Any]) -> list[tuple[Slot, Any]]:
+def positions(slots: Sequence[Slot], total: int, counts: Sequence[int | None] = ()) -> list[range]:
+    """For each slot, the places that it has among a node's `total` inputs or outputs.
+
+    `counts` has, for each slot, the number of tensors in its list, or None. One list without a number takes what
+    the other slots leave. With `x`, a list and `bias`, and 4 tensors, the places are [0], [1, 2] and [3].
+    """
+    widths = [None if slot.variadic else 1 for slot in slots]
+    for index, count in enumerate(counts):
+        if count is not None:
+            widths[index] = count
+    if widths.count(None) > 1:
+        cause = "the sheet has several variadic tensors, and a node can't say where each ends"
+        raise fault("ambiguous-node", cause, help="Give each a `count`, such as `count: groups`.")
+    rest = max(0, total - sum(filter(None, widths)))
+    found, start = [], 0
+    for width in widths:
+        stop = start + (rest if width is None else width)
+        found.append(range(min(start, total), min(stop, total)))
+        start = stop
+    return found
+
+
+def spread(slots: Sequence[Slot], given: Sequence[Any], counts: Sequence[int | None] = ()) -> list[tuple[Slot, Any]]:
     """Each slot with what a node has for it: a list for a variadic one, and None where there is nothing."""
-    variadic = [index for index, slot in enumerate(slots) if slot.variadic]
-    if not variadic:
-        return list(zip(slots, [*given, *[None] * len(slots)]))
-    first = variadic[0]
-    if len(variadic) > 1:
-        raise fault("ambiguous-node", "the sheet has several variadic tensors, and a node can't say where each ends")
-    end = max(first, len(given) - (len(slots) - first - 1))
-    return list(
-        zip(slots, [*[*given, *[None] * first][:first], list(given[first:end]), *given[end:], *[None] * len(slots)])
-    )
+    found: list[tuple[Slot, Any]] = []
+    for slot, places in zip(slots, positions(slots, len(given), counts)):
+        if slot.variadic:
+            found.append((slot, list(given[places.start : places.stop])))
+        elif places:
+            found.append((slot, given[places.start]))
+        else:
+            found.append((slot, None))
+    return found
 
 
 def heads(port: Port) -> list[str]:
@@ -111,15 +140,17 @@ def heads(port: Port) -> list[str]:
 def declared_dtypes(sheet: Sheet, head: str) -> tuple[str, ...]:
     """What the sheet allows for the head of a pattern; empty where that is anything."""
     if attribute := sheet.attributes.get(head):
-        names = (
-            dtypes.NAMES.get(c) if isinstance(c, int) else dtypes.canonical(str(c)) for c in attribute.choices or ()
-        )
+        names = (dtypes.named(choice) for choice in attribute.choices or ())
         return tuple(name for name in names if name)
     if head in sheet.names:
         return sheet.types.get(head, ())
-    return (name,) if (name := dtypes.canonical(head)) else dtypes.FAMILIES.get(head, ())
+    if name := dtypes.canonical(head):
+        return (name,)
+    return sheet.dtype_sets.get(head) or dtypes.FAMILIES.get(head, ())
 
 
 def port_dtypes(sheet: Sheet, port: Port) -> tuple[str, ...]:
     lists = [declared_dtypes(sheet, head) for head in heads(port)]
-    return tuple(dict.fromkeys(name for names in lists for name in names)) if all(lists) else ()
+    if not all(lists):
+        return ()
+    return tuple(dict.fromkeys(name for names in lists for name in names))

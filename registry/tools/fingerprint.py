@@ -1,91 +1,119 @@
-"""Formulas and patterns with their spelling taken out, so that two sheets can be compared."""
+"""Formulas and patterns with their spelling taken out, so that two sheets can be compared.
+
+Names go by their position in the signature, `let` names and functions are written out, and the sides of `*`, and of `+`
+on numbers, are sorted. So `2 * half` with `half: n // 2` has the fingerprint of `(size // 2) * 2`.
+"""
 
 from __future__ import annotations
 
-import ast
 import hashlib
 from collections.abc import Mapping
+from typing import TypeAlias
 
-from .. import dtypes
-from ..language.formula import Formula, Function
-from ..language.pattern import Alternatives, Choice, ContainerForm, Form, TensorForm, tensor_forms
-from ..sheets.records import Sheet
+from ..language import ir
+from ..language.formula import Formula
+from ..language.kinds import FRACTION, INT, TENSOR
+from ..language.pattern import Alternatives, Choice, ContainerForm, FixedDtypes, Form, TensorForm, tensor_forms
+from ..sheets.records import Port, Sheet
+
+Locals: TypeAlias = Mapping[ir.Variable, str]
 
 
 class Meaning:
-    """Names go by their position in the signature, and `let` names and functions are written out."""
+    """The fingerprints of one sheet, or of a table where there is no sheet."""
 
     def __init__(self, sheet: Sheet | None) -> None:
         self.sheet = sheet
         self.names: dict[str, str] = {}
-        self._calls: dict[tuple[str, ...], str] = {}
-        if sheet:
-            self.names |= {name: f"attribute {each.outside}" for name, each in sheet.attributes.items()}
-            for index, port in enumerate((*sheet.inputs, *sheet.outputs)):
-                where = f"input {index}" if index < len(sheet.inputs) else f"output {index - len(sheet.inputs)}"
-                self.names.setdefault(port.name, where)
-                for number, form in enumerate(tensor_forms(port.pattern)):
-                    words = [form.head, *(item.name for item in form.items or ())]
-                    for position, word in enumerate(words):
-                        if word in sheet.bound:
-                            self.names.setdefault(word, f"{where}.{number}.{position}")
+        self._calls: dict[tuple[object, ...], str] = {}
+        if sheet is None:
+            return
+        self.names |= {name: f"attribute {each.outside}" for name, each in sheet.attributes.items()}
+        for side, ports in (("input", sheet.inputs), ("output", sheet.outputs)):
+            for index, port in enumerate(ports):
+                self._name_by_position(port, f"{side} {index}", sheet)
 
-    def formula(self, formula: Formula | None, local: Mapping[str, str] | None = None) -> str:
-        return self._tree(formula.tree, local or {}, formula.functions) if formula else ""
+    def _name_by_position(self, port: Port, where: str, sheet: Sheet) -> None:
+        self.names.setdefault(port.name, where)
+        if port.count and port.count.decides:
+            self.names.setdefault(port.count.decides.name, f"count of {where}")
+        for number, form in enumerate(tensor_forms(port.pattern)):
+            words = [form.head, *(item.name for item in form.items or ())]
+            for solution in form.plan.solutions if form.plan else ():
+                words[1 + solution.index] = solution.name
+            for position, word in enumerate(words):
+                if word and word in sheet.bound:
+                    self.names.setdefault(word, f"{where}.{number}.{position}")
+
+    def formula(self, formula: Formula | None) -> str:
+        if formula is None:
+            return ""
+        return self._tree(formula.tree, {})
 
     def body(self) -> list[str]:
+        """One for each output."""
         assert self.sheet
-        local: dict[str, str] = {}
+        lines: dict[ir.Variable, str] = {}
         for line in self.sheet.body:
-            meaning = self.formula(line.formula, local)
-            local |= {name: meaning + f".{index}" * (len(line.targets) > 1) for index, name in enumerate(line.targets)}
-        return [local[port.name] for port in self.sheet.outputs if port.name in local]
+            whole = self._tree(line.formula.tree, lines)
+            if len(line.variables) == 1:
+                lines[line.variables[0]] = whole
+            else:
+                lines |= {variable: f"{whole}.{index}" for index, variable in enumerate(line.variables)}
+        by_name = {variable.name: meaning for variable, meaning in lines.items()}
+        return [by_name[port.name] for port in self.sheet.outputs if port.name in by_name]
 
-    def _tree(self, node: ast.AST, local: Mapping[str, str], functions: Mapping[str, Function]) -> str:
-        def inner(part: object) -> str:
-            if isinstance(part, list):
-                return str([inner(item) for item in part])
-            return self._tree(part, local, functions) if isinstance(part, ast.AST) else repr(part)
-
+    def _tree(self, node: ir.Expression, known: Locals) -> str:
         match node:
-            case ast.Name(name):
-                if name not in local and name not in self.names and self.sheet and name in self.sheet.lets:
-                    self.names[name] = self.formula(self.sheet.lets[name])
-                return local.get(name) or self.names.get(name, name)
-            case ast.Call(ast.Name(name), arguments) if name in functions:
-                key = (name, *map(inner, arguments))
-                if key not in self._calls:
-                    self._calls[key] = self.formula(
-                        functions[name].formula, dict(zip(functions[name].parameters, key[1:]))
-                    )
+            case ir.Name(name) | ir.OwnName(name):
+                return self.names.get(name, name)
+            case ir.LetName(name):
+                if name not in self.names:
+                    self.names[name] = self._tree(node.definition, {})
+                return self.names[name]
+            case ir.Local(variable):
+                return known[variable]
+            case ir.FunctionCall(function, arguments):
+                given = [self._tree(argument, known) for argument in arguments]
+                if (key := (function, *given)) not in self._calls:
+                    self._calls[key] = self._tree(function.body, dict(zip(function.parameters, given)))
                 return self._calls[key]
-            case ast.Call(ast.Name(name), arguments, keywords):
-                parts = [name, inner(arguments), *sorted(map(inner, keywords))]
-            case ast.BinOp(left, op, right) if isinstance(op, ast.Mult) or (
-                isinstance(op, ast.Add) and self._is_number(left, right)
-            ):
-                parts = [type(op).__name__, *sorted([inner(left), inner(right)])]
-            case ast.ListComp(element, clauses) | ast.GeneratorExp(element, clauses):
-                parts = ["loop"]
-                for clause in clauses:
-                    source = inner(clause.iter)
-                    targets = [part.id for part in ast.walk(clause.target) if isinstance(part, ast.Name)]
-                    local = {**local, **{name: f"item {index} of {source}" for index, name in enumerate(targets)}}
-                    parts += [source, inner(clause.ifs)]
-                parts.append(inner(element))
-            case ast.List(items) | ast.Tuple(items):
-                parts = ["list", inner(items)]
-            case _:
-                parts = [type(node).__name__, *(inner(value) for key, value in ast.iter_fields(node) if key != "kind")]
+        parts = [type(node).__name__, *self._parts(node, known)]
         return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:24]
 
-    def _is_number(self, *sides: ast.expr) -> bool:
-        """`+` on lists keeps its order."""
-        kinds = self.sheet.names if self.sheet else {}
-        return any(
-            isinstance(getattr(side, "value", None), int | float) or kinds.get(getattr(side, "id", "")) == "int"
-            for side in sides
-        )
+    def _parts(self, node: ir.Expression, known: Locals) -> list[str]:
+        if isinstance(node, ir.Comprehension):
+            return self._loop(node, dict(known))
+        inner = [self._tree(child, known) for child in ir.children(node)]
+        match node:
+            case ir.Constant(value):
+                return [repr(value)]
+            case ir.Arithmetic(sign, left, right):
+                is_sum_of_numbers = sign == "+" and not {left.kind, right.kind}.isdisjoint({INT, FRACTION})
+                if sign == "*" or is_sum_of_numbers:  # `+` on lists keeps its order
+                    inner.sort()
+                return [sign, *inner]
+            case ir.Unary(word) | ir.Junction(word) | ir.FieldOf(_, word) | ir.Keyword(word):
+                return [word, *inner]
+            case ir.Comparison(_, signs):
+                return [*signs, *inner]
+            case ir.Cut(start, stop, step):
+                return [*(str(limit is None) for limit in (start, stop, step)), *inner]
+            case ir.BuiltinCall(builtin):
+                return [builtin.name, *inner]
+            case ir.OpCall(op, _, inputs):
+                return [op, *inner[: len(inputs)], *sorted(inner[len(inputs) :])]
+        return inner
+
+    def _loop(self, node: ir.Comprehension, known: dict[ir.Variable, str]) -> list[str]:
+        parts = []
+        for clause in node.clauses:
+            source = self._tree(clause.source, known)
+            targets = [part.variable for part in ir.walk(clause.target) if isinstance(part, ir.Local)]
+            depth = sum(meaning.endswith(source) for meaning in known.values())  # of loops over one list
+            known |= {variable: f"item {depth}.{index} of {source}" for index, variable in enumerate(targets)}
+            parts += [source, str([self._tree(test, known) for test in clause.tests])]
+        return [*parts, self._tree(node.element, known)]
 
     def shapes(self, form: Form) -> list[str]:
         """The shape of each alternative, without the dtype; `any` for one that has no dims."""
@@ -96,13 +124,18 @@ class Meaning:
                 return [f"{self.shapes(yes)} if {self.formula(test)} else {self.shapes(no)}"]
             case ContainerForm(kind, item):
                 return [f"{kind}{self.shapes(item)}"]
-            case TensorForm(head, None):
-                is_whole = self.sheet and self.sheet.names.get(head) == "tensor"
-                return [self.formula(form.formula) if is_whole else "any"]
+            case TensorForm(_, None) if form.formula.tree.kind is TENSOR:
+                return [self.formula(form.formula)]
+            case TensorForm(_, None):
+                return ["any"]
             case TensorForm(_, items):
                 return [str([(item.star, self.formula(item.formula), self.formula(item.axis)) for item in items or ()])]
         return []
 
     def heads(self, forms: list[TensorForm]) -> set[str]:
-        known = self.sheet.names if self.sheet else {}
-        return {self.formula(f.formula) if f.head in known else dtypes.canonical(f.head) or f.head for f in forms}
+        return {self._head(form) for form in forms}
+
+    def _head(self, form: TensorForm) -> str:
+        if isinstance(form.dtype, FixedDtypes):
+            return " ".join(sorted(form.dtype.dtypes))
+        return self.formula(form.formula)

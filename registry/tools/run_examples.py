@@ -16,9 +16,8 @@ from ..language.formula import Formula
 from ..language.operators import show
 from ..language.pattern import ContainerForm, Form, TensorForm
 from ..language.scope import Scope
-from ..language.typecheck import Checker
 from ..language.values import Container, Tensor, Value, tracked_size
-from ..lookup.registry import Registry
+from ..lookup.registry import Registry, rule_of
 from ..rules.build_outputs import name_unknown_sizes
 from ..rules.rule import Rule
 from ..sheets.records import Example, Sample, Sheet
@@ -32,8 +31,8 @@ from ..symbolic.unknown import UNKNOWN
 class Sizes(Scope):
     """The names of an example. One that has not been given a number is a symbol."""
 
-    def __missing__(self, name: str) -> Dim:
-        self[name] = dims.symbol(name)
+    def __missing__(self, name: object) -> Dim:
+        self[name] = dims.symbol(str(name))
         return self[name]
 
 
@@ -52,7 +51,7 @@ def rules_for(example: Example, sheet: Sheet, registry: Registry) -> Iterator[Ru
     if example.op and example.op not in sheet.ops:
         raise fault("bad-example", f"the sheet has no op `{example.op}`{suggest(example.op, sheet.ops)}", example.place)
     for op in [example.op] if example.op else sheet.ops:
-        yield Rule(sheet, op, example.opset or registry.last_opset(sheet, op))
+        yield rule_of(sheet, op, example.opset or registry.last_opset(sheet, op))
 
 
 def prepare(example: Example, rule: Rule, sizes: Sizes) -> Call:
@@ -71,7 +70,7 @@ def prepare(example: Example, rule: Rule, sizes: Sizes) -> Call:
     return Call(inputs, attributes, names, ins, outs)
 
 
-def _in_order(given: Mapping[str, Any], slots: Sequence[Slot], place: Place) -> list[Sample | None]:
+def _in_order(given: Mapping[str, Any], slots: Sequence[Slot], place: Place | None) -> list[Sample | None]:
     known = {name: slot for slot in slots for name in (slot.port.name, slot.port.outside)}
     for name in given:
         if name not in known:
@@ -88,26 +87,19 @@ def _in_order(given: Mapping[str, Any], slots: Sequence[Slot], place: Place) -> 
     return samples
 
 
-def _evaluate(formula: Formula, sizes: Sizes) -> Any:
-    checker = Checker({}, {}, [])
-    checker.any_name = True
-    checker.check(formula)
-    if checker.report:
-        raise OpsheetError(*checker.report)
-    return formula(sizes)
-
-
 def elements(value: Any, sizes: Sizes) -> Any:
     """A sample's `value` with its formulas computed."""
     if isinstance(value, list):
         return [elements(item, sizes) for item in value]
     if isinstance(value, Formula):
-        return _evaluate(value, sizes)
+        return value(sizes)
     return np.float64(value) if isinstance(value, float) else value
 
 
 def instantiate(sample: Sample, sizes: Sizes) -> Value:
     """A `?` or `_` among the dims is None."""
+    if sample.faults:
+        raise OpsheetError(*sample.faults)
     value, place = _typed(sample.type.form, sizes, sample.type.place), sample.type.place
     if sample.value is None:
         return value
@@ -128,7 +120,7 @@ def instantiate(sample: Sample, sizes: Sizes) -> Value:
     return Tensor(value.dtype, shape, cast if tracked_size(value.dtype, shape) == len(cast) > 0 else None)
 
 
-def _flattened(value: Any, place: Place) -> tuple[tuple[Any, ...], list[Any]]:
+def _flattened(value: Any, place: Place | None) -> tuple[tuple[Any, ...], list[Any]]:
     if not isinstance(value, list):
         return (), [value]
     parts = [_flattened(item, place) for item in value]
@@ -137,13 +129,13 @@ def _flattened(value: Any, place: Place) -> tuple[tuple[Any, ...], list[Any]]:
     return (len(parts), *(parts[0][0] if parts else ())), [item for _, flat in parts for item in flat]
 
 
-def _dim(size: Any, place: Place) -> Dim:
+def _dim(size: Any, place: Place | None) -> Dim:
     if not isinstance(size, int | Expr) or (isinstance(size, int) and size < 0):
         raise fault("bad-example", f"{show(size)} is no size", place)
     return size
 
 
-def _typed(form: Form, sizes: Sizes, place: Place) -> Value:
+def _typed(form: Form, sizes: Sizes, place: Place | None) -> Value:
     if isinstance(form, ContainerForm):
         key = _typed(form.key, sizes, place).dtype if form.key else None
         return Container(form.kind, _typed(form.item, sizes, place), key)
@@ -152,9 +144,7 @@ def _typed(form: Form, sizes: Sizes, place: Place) -> Value:
     dtype = dtypes.canonical(form.head)
     if dtype is None and form.head != "_":
         raise fault("unknown-dtype", f"`{form.head}` is no dtype{suggest(form.head, dtypes.CODES)}", form.formula.place)
-    shape = (
-        None if i.name in ("?", "_") else _dim(_evaluate(i.formula, sizes), i.formula.place) for i in form.items or ()
-    )
+    shape = (None if i.name in ("?", "_") else _dim(i.formula(sizes), i.formula.place) for i in form.items or ())
     return Tensor(dtype, None if form.items is None else tuple(shape))
 
 

@@ -86,7 +86,7 @@ def test_every_diagnostic_code_is_in_the_reference():
     for path in (path for folder in ("registry", "engine", "opsheet") for path in (ROOT / folder).rglob("*.py")):
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(call, ast.Call) and re.search(
-                "fault|Diagnostic|fail|report|Misfit|note|warn", ast.unparse(call.func)
+                "fault|an_error|Diagnostic|fail|report|Misfit|note|warn", ast.unparse(call.func)
             ):
                 words = [
                     each.value
@@ -104,9 +104,10 @@ def test_every_diagnostic_code_is_in_the_reference():
     assert used - listed == set()
 
 
-def test_the_list_of_built_in_ops_is_current():
-    script = runpy.run_path(ROOT / "scripts" / "list_builtin.py")
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "Run scripts/list_builtin.py."
+@pytest.mark.parametrize("name", ["list_builtin.py", "list_functions.py"])
+def test_generated_pages_are_current(name):
+    script = runpy.run_path(ROOT / "scripts" / name)
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), f"Run scripts/{name}."
 
 
 def test_the_hook_and_the_workflow_run_real_commands(capsys, tmp_path, monkeypatch):

@@ -13,9 +13,9 @@ import opsheet
 from opsheet.engine.inference import control_flow
 from opsheet.registry import onnx_defs
 from opsheet.registry.loading import builtin_index, check_schema
-from opsheet.registry.loading.catalog import BUILTIN, VERIFIED, read_paths
+from opsheet.registry.loading.builtin_files import BUILTIN, VERIFIED
+from opsheet.registry.loading.catalog import read_paths
 from opsheet.registry.text import yaml_reader
-from opsheet.registry.tools import lint
 
 
 def test_they_validate_without_a_warning(capsys):
@@ -26,7 +26,7 @@ def test_they_validate_without_a_warning(capsys):
 
 def test_the_lazy_index_finds_what_reading_every_file_finds():
     def summary(sheet):
-        return (sheet.place.file, sheet.place.line, len(sheet.examples), [str(f) for f in lint.formulas(sheet)])
+        return (sheet.place.file, sheet.place.line, len(sheet.examples), [str(f) for f in sheet.formulas()])
 
     eager = read_paths([BUILTIN]).sheets
     assert sorted(map(summary, builtin_index.sheets())) == sorted(map(summary, eager))

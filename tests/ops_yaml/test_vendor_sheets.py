@@ -8,7 +8,7 @@ from support import codes, run_json, shape
 from vendor_nodes import QONNX, one_node, through_body
 
 import opsheet
-from opsheet.registry.loading.catalog import BUILTIN
+from opsheet.registry.loading.builtin_files import BUILTIN
 
 FOLDERS = ["TRT", "mmcv", "mmdeploy", QONNX, "org.openvinotoolkit", "ai.onnx.contrib", "npu"]
 PRODUCTS = ["950", "atlas-a2", "atlas-a3", "atlas-inference", "atlas-training"]

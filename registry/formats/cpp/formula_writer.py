@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-import ast
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ...diagnostics import OpsheetError, Place, fault
-from ...language.formula import SIGNS, Formula, Function
-from ...language.scope import CONSTANTS
-from ...sheets.records import Sheet
+from ...language import ir
 from ...symbolic.unknown import UNKNOWN
 from .text import STRING, comment, digest, guarded, string, word
 
 # Each has its like in runtime/functions.hpp. `min` and `max` are macros on Windows.
-BUILTINS = {"min": "least", "max": "greatest"} | {
+CPP_BUILTINS = {"min": "least", "max": "greatest"} | {
     name: name
     for name in """len sum prod abs floor ceil range zip enumerate all any sorted reversed distinct broadcast put
     slice_len einsum common pairs positions element cast known fresh assume""".split()  # noqa: SIM905
 }
-_CALLED = {"//": "floordiv", "**": "power", "in": "is_in", "not in": "!is_in"}
-_INFIX = {"is": "==", "is not": "!="}
+_CALLED = {"//": "floordiv", "**": "power", "in": "is_in", "not in": "!is_in", "or": "either", "and": "both"}
+_INFIX = {"is": "==", "is not": "!=", "not": "!"}
 
 
 def refusal(construct: str, step: str, place: Place | None) -> OpsheetError:
-    return fault("cpp-unsupported", f"C++ can't express {construct}\n{step}", place)
+    return fault("cpp-unsupported", f"C++ can't express {construct}", place, help=step, construct=construct)
 
 
-def literal(value: Any, place: Place | None) -> str:
+def literal(value: object, place: Place | None) -> str:
     """Something that converts to a `Value`."""
     if value is None or value is UNKNOWN:
         return "none" if value is None else "unknown"
@@ -70,174 +66,150 @@ class Functions:
 
     def __init__(self) -> None:
         self.blocks: dict[str, list[str]] = {}
-        self._names: dict[int, str] = {}
+        self._names: dict[ir.Function, str] = {}
 
-    def name(self, function: Function) -> str:
-        if id(function) not in self._names:
-            writer = Writer(function.formula, None, self, {})
+    def name(self, function: ir.Function) -> str:
+        if function not in self._names:
+            writer = FormulaWriter(self, {})
             for parameter in function.parameters:
                 writer = writer.declaring(parameter)
             names = [writer.locals[parameter] for parameter in function.parameters]
             head = ", ".join(f"Value {name}" for name in names)
-            body = f"  return given({braces(names)}, {_lambda(writer.code(function.formula.tree))});"
-            name = self._names[id(function)] = f"{word(function.name)}_{digest(head + body)}"
-            source = comment(f"{function.name}({', '.join(function.parameters)}): {function.formula.text}")
+            body = f"  return given({braces(names)}, {_lambda(writer.code(function.body))});"
+            name = self._names[function] = f"{word(function.name)}_{digest(head + body)}"
+            parameters = ", ".join(parameter.name for parameter in function.parameters)
+            source = comment(f"{function.name}({parameters}): {function.body.span.text}")
             self.blocks[name] = guarded(name, [*source, f"inline Value {name}({head}) {{", body, "}"])
-        return self._names[id(function)]
+        return self._names[function]
 
 
 @dataclass(frozen=True)
-class Writer:
-    """There is one method for each kind of node. An expression is safe as an operand unless it is a bare literal."""
+class FormulaWriter:
+    """An expression that it writes is safe as an operand unless it is a bare literal."""
 
-    formula: Formula
-    sheet: Sheet | None  # None in a function, which sees only its arguments
     functions: Functions
-    locals: Mapping[str, str]
-    used: frozenset[str] = frozenset()  # the C++ names in sight
+    locals: Mapping[ir.Variable, str]
 
-    def whole(self) -> str:
-        return _as_value(self.argument(self.formula.tree))
-
-    def argument(self, node: ast.expr) -> str:
-        method = getattr(self, f"_{type(node).__name__.lower()}", None)
-        if method is None:
-            raise self._refusal(f"`{self.formula.part(node).text}`", "Write it with other operations.", node)
-        return method(node)
-
-    def code(self, node: ast.expr) -> str:
+    def code(self, node: ir.Expression) -> str:
         return _as_value(self.argument(node))
 
-    def declaring(self, name: str) -> Writer:
+    def argument(self, node: ir.Expression) -> str:
+        """Something that converts to a `Value`."""
+        match node:
+            case ir.Constant(value):
+                return literal(value, node.span.place)
+            case ir.Name(name) | ir.OwnName(name) | ir.LetName(name):
+                return f"var({string(name)})"
+            case ir.Local(variable):
+                return self.locals[variable]
+            case ir.FieldOf(owner, name):
+                return f"{self._operand(owner)}.field({string(name)})"
+            case ir.Arithmetic("<<" | ">>" as sign):
+                raise refusal(f"the operator `{sign}`", "Multiply or divide by a power of 2.", node.span.place)
+            case ir.Arithmetic(sign, left, right) | ir.Comparison([left, right], [sign]):
+                return self._binary(left, sign, right)
+            case ir.Comparison([first, *others], signs):
+                rest = (f"{string(sign)}, {self.argument(operand)}" for sign, operand in zip(signs, others))
+                return f"chain({braces([self.argument(first), *rest])})"
+            case ir.Unary(sign, operand):
+                return _INFIX.get(sign, sign) + self._operand(operand)
+            case ir.IsUnknown(operand):
+                return f"is_unknown({self.argument(operand)})"
+            case ir.Junction(word, left, right):
+                return f"{_CALLED[word]}({self.argument(left)}, {self._lazy(right)})"
+            case ir.Conditional(test, yes, no):
+                return f"when({self.argument(test)}, {self._lazy(yes)}, {self._lazy(no)})"
+            case ir.Index(items, ir.Cut() as cut):
+                return self._slice(items, cut)
+            case ir.Index(items, index):
+                return f"{self._operand(items)}[{self.argument(index)}]"
+            case ir.Spread(items):
+                return f"star({self.argument(items)})"
+            case ir.ListLiteral(items):
+                return f"list({braces(map(self.argument, items))})"
+            case ir.FunctionCall(function, arguments):
+                return f"{self.functions.name(function)}({', '.join(map(self.argument, arguments))})"
+            case ir.BuiltinCall(builtin, arguments) if builtin.name in CPP_BUILTINS:
+                return f"fn::{CPP_BUILTINS[builtin.name]}({braces(map(self.argument, arguments))})"
+            case ir.BuiltinCall(builtin):
+                raise refusal(f"the function `{builtin.name}`", "Write it with other functions.", node.span.place)
+            case ir.Comprehension(element, clauses):
+                return self._loop(clauses, element)
+            case ir.Lookup() | ir.MappingLiteral():
+                raise refusal("a mapping", "Write it as `a if key == 1 else b`.", node.span.place)
+        raise refusal(f"`{node.span.text}`", "Write it with other operations.", node.span.place)
+
+    def declaring(self, variable: ir.Variable) -> FormulaWriter:
         """No name of the runtime ends in an underscore, and no keyword."""
-        options = (f"{word(name)}{number or ''}_" for number in range(len(self.used) + 1))
-        local = next(option for option in options if option not in self.used)
-        return replace(self, locals={**self.locals, name: local}, used=self.used | {local})
+        options = (f"{word(variable.name)}{number or ''}_" for number in range(len(self.locals) + 1))
+        name = next(option for option in options if option not in self.locals.values())
+        return replace(self, locals={**self.locals, variable: name})
 
-    def _refusal(self, construct: str, step: str, node: ast.expr) -> OpsheetError:
-        return refusal(construct, step, self.formula.place_of(node))
-
-    def _operand(self, node: ast.expr, bare: bool = False) -> str:
+    def _operand(self, node: ir.Expression, may_be_bare: bool = False) -> str:
         code = self.argument(node)
-        if isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp) and not _is_number(node):
-            is_call = isinstance(node, ast.BinOp) and SIGNS[type(node.op)] in _CALLED
-            return code if is_call else f"({code})"
-        return code if bare else _as_value(code)
+        if isinstance(node, ir.Arithmetic) and node.sign in _CALLED:
+            return code
+        if isinstance(node, ir.Arithmetic | ir.Comparison | ir.Unary):
+            return f"({code})"
+        if may_be_bare:
+            return code
+        return _as_value(code)
 
-    def _lazy(self, node: ast.expr) -> str:
+    def _lazy(self, node: ir.Expression) -> str:
         """A fault is a value, so only a branch that may take long has to wait in a lambda."""
-        lets = self.sheet.lets if self.sheet else {}
-        costly = any(
-            isinstance(part, ast.Call | ast.ListComp | ast.GeneratorExp)
-            or (isinstance(part, ast.BinOp) and isinstance(part.op, ast.Mult) and _holds_list(part))
-            or (isinstance(part, ast.Name) and part.id in lets)
-            for part in ast.walk(node)
-        )
         code = self.argument(node)
-        return _lambda(code) if costly else code if code.lstrip("-").isdigit() else _as_value(code)
+        if any(map(_may_take_long, ir.walk(node))):
+            return _lambda(code)
+        if code.lstrip("-").isdigit():
+            return code
+        return _as_value(code)
 
-    def _constant(self, node: ast.Constant) -> str:
-        return literal(node.value, self.formula.place_of(node))
-
-    def _name(self, node: ast.Name) -> str:
-        if node.id in self.locals:
-            return self.locals[node.id]
-        if node.id in CONSTANTS and not (self.sheet and node.id in self.sheet.names):
-            return literal(CONSTANTS[node.id], None)
-        return f"var({string(node.id)})"
-
-    def _attribute(self, node: ast.Attribute) -> str:
-        return f"{self._operand(node.value)}.field({string(node.attr)})"
-
-    def _binary(self, left: ast.expr, sign: str, right: ast.expr) -> str:
+    def _binary(self, left: ir.Expression, sign: str, right: ir.Expression) -> str:
         if sign in _CALLED:
             return f"{_CALLED[sign]}({self.argument(left)}, {self.argument(right)})"
-        return f"{self._operand(left)} {_INFIX.get(sign, sign)} {self._operand(right, bare=True)}"
+        return f"{self._operand(left)} {_INFIX.get(sign, sign)} {self._operand(right, may_be_bare=True)}"
 
-    def _binop(self, node: ast.BinOp) -> str:
-        return self._binary(node.left, SIGNS[type(node.op)], node.right)
+    def _slice(self, items: ir.Expression, cut: ir.Cut) -> str:
+        limits = [self.argument(limit) if limit else "none" for limit in (cut.start, cut.stop)]
+        if cut.step:
+            limits.append(self.argument(cut.step))
+        return f"slice({self.argument(items)}, {', '.join(limits)})"
 
-    def _unaryop(self, node: ast.UnaryOp) -> str:
-        if _is_number(node):
-            return literal(ast.literal_eval(node), self.formula.place_of(node))
-        sign = "!" if isinstance(node.op, ast.Not) else "-" if isinstance(node.op, ast.USub) else "+"
-        return sign + self._operand(node.operand)
-
-    def _compare(self, node: ast.Compare) -> str:
-        signs = [SIGNS[type(op)] for op in node.ops]
-        if signs in (["is"], ["is not"]) and getattr(node.comparators[0], "id", None) == "unknown":
-            return f"{'!' * (signs != ['is'])}is_unknown({self.argument(node.left)})"
-        if len(signs) == 1:
-            return self._binary(node.left, signs[0], node.comparators[0])
-        rest = (f"{string(sign)}, {self.argument(operand)}" for sign, operand in zip(signs, node.comparators))
-        return f"chain({braces([self.argument(node.left), *rest])})"
-
-    def _boolop(self, node: ast.BoolOp) -> str:
-        first, *rest = node.values
-        right = self._lazy(ast.BoolOp(node.op, rest) if len(rest) > 1 else rest[0])
-        return f"{'either' if isinstance(node.op, ast.Or) else 'both'}({self.argument(first)}, {right})"
-
-    def _ifexp(self, node: ast.IfExp) -> str:
-        return f"when({self.argument(node.test)}, {self._lazy(node.body)}, {self._lazy(node.orelse)})"
-
-    def _subscript(self, node: ast.Subscript) -> str:
-        if not isinstance(node.slice, ast.Slice):
-            return f"{self._operand(node.value)}[{self.argument(node.slice)}]"
-        limits = [node.slice.lower, node.slice.upper, *filter(None, [node.slice.step])]
-        return f"slice({', '.join(self.argument(part) if part else 'none' for part in (node.value, *limits))})"
-
-    def _starred(self, node: ast.Starred) -> str:
-        return f"star({self.argument(node.value)})"
-
-    def _list(self, node: ast.List | ast.Tuple) -> str:
-        return f"list({braces(map(self.argument, node.elts))})"
-
-    _tuple = _list
-
-    def _call(self, node: ast.Call) -> str:
-        assert isinstance(node.func, ast.Name)
-        name, given = node.func.id, [*node.args, *(keyword.value for keyword in node.keywords)]
-        if own := self.formula.functions.get(name):
-            if any(isinstance(argument, ast.Starred) for argument in given):
-                raise self._refusal(f"`*` in a call of the function `{name}`", "Give each argument.", node)
-            return f"{self.functions.name(own)}({', '.join(map(self.argument, given))})"
-        if name not in BUILTINS:
-            raise self._refusal(f"the function `{name}`", "Write it with other functions.", node)
-        return f"fn::{BUILTINS[name]}({braces(map(self.argument, given))})"
-
-    def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> str:
-        return self._loop(node.generators, node.elt)
-
-    _generatorexp = _listcomp
-
-    def _loop(self, clauses: list[ast.comprehension], element: ast.expr) -> str:
+    def _loop(self, clauses: Sequence[ir.Clause], element: ir.Expression) -> str:
+        """`each` gives one item for each turn, and `gather` joins the lists that the turns give."""
         clause, *rest = clauses
-        key = clause.target.id if isinstance(clause.target, ast.Name) else "item "  # which no formula can name
-        inner = self.declaring(key)
-        parameter = inner.locals[key]
-        parts = [] if isinstance(clause.target, ast.Name) else list(_parts(clause.target, parameter))
+        if isinstance(clause.target, ir.Local):
+            inner = self.declaring(clause.target.variable)
+            parameter, parts = inner.locals[clause.target.variable], []
+        else:
+            inner = self.declaring(whole := ir.Variable("item"))
+            parameter = inner.locals[whole]
+            parts = list(_parts(clause.target, parameter))
         named = []
         for target, item in parts:
-            if isinstance(target, ast.Name):
-                inner = inner.declaring(target.id)
-                named.append((inner.locals[target.id], item))
-        plain = not rest and not clause.ifs
-        body = inner._loop(rest, element) if rest else inner.argument(element)
-        body = body if rest or plain else f"list({{{body}}})"
-        for test in reversed(clause.ifs):
+            if isinstance(target, ir.Local):
+                inner = inner.declaring(target.variable)
+                named.append((inner.locals[target.variable], item))
+        if rest:
+            function, body = "gather", inner._loop(rest, element)
+        elif clause.tests:
+            function, body = "gather", f"list({{{inner.argument(element)}}})"
+        else:
+            function, body = "each", inner.argument(element)
+        for test in reversed(clause.tests):
             body = f"only({inner.argument(test)}, {_lambda(body)})"
         first = "".join(f"Value {name} = {item}; " for name, item in named if _reads(body, name))
         for target, item in reversed(parts):
-            if isinstance(target, ast.Tuple | ast.List):
-                body, first = f"unpack({item}, {len(target.elts)}, {_lambda(body, first=first)})", ""
+            if isinstance(target, ir.ListLiteral):
+                body, first = f"unpack({item}, {len(target.items)}, {_lambda(body, first=first)})", ""
         turn = _lambda(body, f"Value {parameter}" if _reads(body, parameter) else "Value")
-        return f"{'each' if plain else 'gather'}({self.argument(clause.iter)}, {turn})"
+        return f"{function}({self.argument(clause.source)}, {turn})"
 
 
-def _parts(target: ast.expr, item: str) -> Iterator[tuple[ast.expr, str]]:
+def _parts(target: ir.Expression, item: str) -> Iterator[tuple[ir.Expression, str]]:
     """A loop's target and all those inside it, each with the code of what it stands for."""
     yield target, item
-    for index, part in enumerate(target.elts if isinstance(target, ast.Tuple | ast.List) else ()):
+    for index, part in enumerate(ir.children(target)):
         yield from _parts(part, f"{item}[{index}]")
 
 
@@ -246,13 +218,7 @@ def _reads(code: str, name: str) -> bool:
     return name in re.findall(r"\w+", re.sub(STRING, "", code))
 
 
-def _is_number(node: ast.expr) -> bool:
-    """Whether it is a number with a sign."""
-    match node:
-        case ast.UnaryOp(ast.USub() | ast.UAdd(), ast.Constant(value)):
-            return type(value) in (int, float)
-    return False
-
-
-def _holds_list(node: ast.expr) -> bool:
-    return any(isinstance(part, ast.List | ast.Tuple | ast.Attribute) for part in ast.walk(node))
+def _may_take_long(node: ir.Expression) -> bool:
+    if isinstance(node, ir.Arithmetic) and node.sign == "*":  # which may repeat a list
+        return any(isinstance(part, ir.ListLiteral | ir.FieldOf) for part in ir.walk(node))
+    return isinstance(node, ir.BuiltinCall | ir.FunctionCall | ir.Comprehension | ir.LetName)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from importlib import resources
 from string import Template
 
@@ -41,7 +40,7 @@ def header(catalog: Catalog, registry: Registry, core: str | None, report: list[
         try:
             blocks.append(SheetWriter(sheet, functions).lines())
         except OpsheetError as error:
-            refusals += [replace(item, message=f"{sheet.title}: {item.message}") for item in error.diagnostics]
+            refusals += [item.with_cause(f"{sheet.title}: {item.cause}") for item in error.diagnostics]
         except RecursionError:
             construct = f"a formula of {sheet.title}, which is too long a chain"
             refusals += refusal(construct, "Divide it with `let`.", sheet.place).diagnostics

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ... import dtypes
+from ...language import ir
 from ...language.formula import Formula
-from ...language.pattern import Alternatives, Choice, ContainerForm, Form, Item, TensorForm, tensor_forms
+from ...language.kinds import TENSOR
+from ...language.pattern import Alternatives, Choice, ContainerForm, FixedDtypes, Form, Item, TensorForm, tensor_forms
 from ...onnx_defs import ANY_DOMAIN, history
 from ...sheets.attributes import convert
 from ...sheets.records import Attribute, Condition, Port, Sheet
 from ...sheets.signature import Signature, Slot, first_opset, signature
-from .formula_writer import Functions, Writer, braces, literal, refusal
+from .formula_writer import FormulaWriter, Functions, braces, literal, refusal
 from .text import comment, digest, guarded, string, word
 
 
@@ -54,6 +54,7 @@ class SheetWriter:
 
     def _body(self) -> Iterator[str]:
         sheet = self.sheet
+        self._refuse_what_the_runtime_lacks()
         if sheet.bound:
             yield f"node.binds({braces(map(string, sorted(sheet.bound)))});"
         for name, allowed in sheet.types.items():
@@ -70,9 +71,23 @@ class SheetWriter:
         for condition in sheet.require:
             yield from self._condition(condition)
 
+    def _refuse_what_the_runtime_lacks(self) -> None:
+        step = "Export the other sheets without this one."
+        if self.sheet.when:
+            raise refusal("`when`", step, self.sheet.when.place)
+        for port in (*self.sheet.inputs, *self.sheet.outputs):
+            for key, value in {"count": port.count, "scalar": port.scalar, "updates": port.updates}.items():
+                if value:
+                    raise refusal(f"`{key}`, which `{port.outside}` has", step, port.place)
+            for form in tensor_forms(port.pattern):
+                for solution in form.plan.solutions if form.plan else ():
+                    if not _is_read(solution.name, self.sheet):
+                        construct = f"a solved dim, as `{solution.name}` is"
+                        raise refusal(construct, "Name the size, and compute the rest in `let`.", port.pattern.place)
+
     def _check_own_shape(self, port: Port) -> None:
         for form in tensor_forms(port.pattern) if self.sheet.body else ():
-            is_whole = self.sheet.names.get(form.head) == "tensor" or form.head in self.sheet.lets
+            is_whole = self.sheet.names.get(form.head) is TENSOR or form.head in self.sheet.lets
             if form.items is None and not is_whole:
                 construct = f"a shape that only `body` gives, as that of `{port.outside}`"
                 raise refusal(construct, "Write the dims in the output's pattern.", port.pattern.place)
@@ -106,7 +121,7 @@ class SheetWriter:
     def _head(self, form: TensorForm) -> str:
         if form.head in self.sheet.names:
             return string(form.head)
-        allowed = dtypes.FAMILIES.get(form.head) or [dtypes.canonical(form.head) or ""]
+        allowed = form.dtype.dtypes if isinstance(form.dtype, FixedDtypes) else ()
         return f"Head({string(form.head)}, {string(' '.join(allowed))})"
 
     def _item(self, item: Item) -> str:
@@ -115,14 +130,14 @@ class SheetWriter:
 
     def _formula(self, formula: Formula) -> str:
         match formula.tree:
-            case ast.Name(name) if name in self.sheet.names:
+            case ir.Name(name) | ir.OwnName(name) | ir.LetName(name):
                 return string(name)
-            case ast.Constant(int(size)) if str(size) == formula.text and size is not True and 0 < size < 2**31:
+            case ir.Constant(int(size)) if str(size) == formula.text and size is not True and 0 < size < 2**31:
                 return str(size)
         return f"{{{string(formula.text)}, [] {{ return {self._code(formula)}; }}}}"
 
     def _code(self, formula: Formula) -> str:
-        return Writer(formula, self.sheet, self.functions, {}).whole()
+        return FormulaWriter(self.functions, {}).code(formula.tree)
 
     def _condition(self, condition: Condition) -> Iterator[str]:
         text, code = string(condition.check.text), self._code(condition.check)
@@ -152,6 +167,12 @@ class SheetWriter:
                 yield from lines
             elif lines:
                 yield from (f"if ({' || '.join(versions)}) {{", *(f"  {line}" for line in lines), "}")
+
+
+def _is_read(name: str, sheet: Sheet) -> bool:
+    """Whether some input has the name bare."""
+    plans = [form.plan for port in sheet.inputs for form in tensor_forms(port.pattern) if form.plan]
+    return any(read.name == name for plan in plans for read in plan.reads)
 
 
 def _signature(found: Signature) -> Iterator[str]:

@@ -162,7 +162,7 @@ def test_all_faults_are_reported_once_and_strict_raises():
         z = Add(q, y)
     }""")
     assert [(item.severity, item.node) for item in opsheet.infer(proto).diagnostics] == [("error", "p"), ("error", "q")]
-    with pytest.raises(ValueError, match="MatMul: the inner dims") as caught:
+    with pytest.raises(ValueError, match=r"MatMul: `a` is float32\[N, 4\], .*: the inner dims") as caught:
         opsheet.infer(proto, strict=True)
     assert len(caught.value.diagnostics) == 2
 

@@ -13,14 +13,14 @@ import pytest
 from cpp_driver import Expression, Node, differs, draw, in_cpp, in_python, misleads, with_names
 
 from opsheet.cli import main
-from opsheet.registry.formats.cpp.formula_writer import BUILTINS
+from opsheet.registry.formats.cpp.formula_writer import CPP_BUILTINS
 from opsheet.registry.formats.cpp.header import header
-from opsheet.registry.language.builtins import FUNCTIONS
+from opsheet.registry.language.builtins import BUILTINS
 from opsheet.registry.language.pattern import ContainerForm, walk
 from opsheet.registry.language.values import Tensor
-from opsheet.registry.loading.catalog import BUILTIN, Catalog, read_paths
-from opsheet.registry.lookup.registry import Registry
-from opsheet.registry.rules.rule import Rule
+from opsheet.registry.loading.builtin_files import BUILTIN
+from opsheet.registry.loading.catalog import Catalog, read_paths
+from opsheet.registry.lookup.registry import Registry, rule_of
 from opsheet.registry.sheets.signature import first_opset
 from opsheet.registry.symbolic import dims
 
@@ -147,7 +147,7 @@ def rules_of(sheets, oldest=False):
 def test_built_in_sheets_agree_with_python(program, sheets, group, oldest, changes):
     nodes = [node for rule in rules_of(sheets[group], oldest) for node in draw(rule, 0, changes)]
     faults, expected = faults_of(program, nodes, random.Random(0))
-    assert faults[:5] == []
+    assert not faults, "\n".join(faults[:5])
     assert any(answer.code == "unmet-condition" for answer in expected)
     accepted = {node.rule.sheet for node, answer in zip(nodes, expected) if not answer.code}
     never_sound = {(sheet.domain, sheet.ops[0]) for sheet in sheets[group] if sheet not in accepted}
@@ -185,7 +185,7 @@ def test_formulas_agree_with_python(program, own):
         for _ in range(40)
     ]
     faults, expected = faults_of(program, nodes, chance)
-    assert faults[:5] == []
+    assert not faults, "\n".join(faults[:5])
     computed = {node.rule.op for node, answer in zip(nodes, expected) if not answer.code and answer.outputs[0][2]}
     assert len(computed) == len(FORMULAS)
     assert any("is divided by 0" in answer.error for answer in expected)
@@ -208,7 +208,7 @@ def test_lookup_by_alias_and_version(program, own):
     nodes, found = [], []
     for domain, name, opset in names:
         found.append(rule := own.find(domain, name, opset) if (domain, name) != ("", "Pad") else None)
-        rule = rule or Rule(own.find("acme", "Pad").sheet, "Pad", opset)
+        rule = rule or rule_of(own.find("acme", "Pad").sheet, "Pad", opset)
         nodes.append(Node(rule, [Tensor("int8", (5,))], {"pads": [1]}, called=(domain or "none", name)))
     expected = [in_python(node).outputs if rule else "not-found" for node, rule in zip(nodes, found)]
     assert [answer.code or answer.outputs for answer in in_cpp(program, nodes)] == expected
@@ -256,7 +256,8 @@ def test_the_api_from_a_second_translation_unit(program):
 
 
 def test_every_function_has_its_like():
-    assert BUILTINS.keys() == FUNCTIONS.keys()
+    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"round", "int", "promote", "bits"}  # which are refused by name
+    assert CPP_BUILTINS.keys() <= BUILTINS.keys()
 
 
 @pytest.mark.parametrize(

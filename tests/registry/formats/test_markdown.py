@@ -2,7 +2,7 @@ import json
 
 from support import run, write
 
-from opsheet.registry.loading.catalog import BUILTIN
+from opsheet.registry.loading.builtin_files import BUILTIN
 
 
 def test_a_page_has_the_signature_the_formulas_and_the_cores(capsys, tmp_path):

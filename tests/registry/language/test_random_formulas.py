@@ -8,12 +8,11 @@ import pytest
 import sympy
 from support import value_of
 
-from opsheet.registry.language.formula import parse_formula
+from opsheet.registry.language.namespaces import open_formula
 from opsheet.registry.language.scope import Scope
 from opsheet.registry.symbolic import conditions, dims
 from opsheet.registry.symbolic.facts import Facts
 from opsheet.registry.symbolic.unknown import UNKNOWN
-from opsheet.registry.text import yaml_reader
 
 SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "6")))
 SIZES = [dict(zip("abc", sizes)) for sizes in itertools.product([0, 1, 2, 3, 7, 16], [0, 1, 2, 5, 33], [0, 1, 4])]
@@ -39,10 +38,9 @@ def condition(chance, depth):
 
 
 def symbolic(text, facts):
-    (parsed,) = yaml_reader.parse(f'"{text}"', "test", [])
     scope = Scope(facts)
     scope.update({name: dims.symbol(name) for name in "abc"})
-    return scope.perhaps(parse_formula(parsed, {}))
+    return scope.perhaps(open_formula(text))
 
 
 def plain(text):

@@ -99,14 +99,14 @@ def faults(text):
         ("op: Pool", "op: \u201cPool\u201d", "look-alike", 1, 5, "curly quote"),
         ("  out: size", "  out:\u00a0size", "look-alike", 11, 7, "no-break space"),
         ("op: Pool", "op: !!python/object/apply:os.system [x]", "yaml", 1, 5, "no YAML tags"),
-        ("size // strides", "int(size / strides)", "unknown-name", 11, 8, "Write `floor(…)`"),
+        ("size // strides", "size ^ strides", "syntax", 11, 8, "A power is written `**`"),
         ("size // strides", "x.size(1)", "syntax", 11, 8, "`x.shape[1]`"),
         ("size // strides", '"?"', "syntax", 11, 9, "write `fresh()`"),
         ("size >= strides", "size = strides", "syntax", 13, None, "is written `==`"),
         ("size >= strides", "N > 0 && N < 9", "syntax", 13, None, "Write `and`"),
         ("x: T[N, size]", "x: T[..., N, size]", "syntax", 7, 8, "a starred name"),
         ("x: T[N, size]", "x: [N, size]", "bad-value", 7, 6, "Write the dtype, then the dims"),
-        ("  x: T[N, size]", "  - x: T[N, size]", "bad-value", 7, 3, "a line such as `x: T[N, C]`"),
+        ("  x: T[N, size]", "  - T[N, size]", "bad-value", 7, 5, "a line such as `x: T[N, C]`"),
         ("{type: int, default: 2}", "int = 2", "bad-value", 9, 12, "{type: int, default: 2}"),
         ('    message: "{size} is below {strides}"', "      message: a {size}", "yaml", 14, None, "indentation"),
         ("examples:", "body:\n  y: relu(x)\nexamples:", "unknown-name", 18, 6, "Did you mean `Relu`?"),
@@ -229,7 +229,7 @@ def test_a_mangled_sheet_gives_diagnostics_and_no_other_exception(seed):
     from opsheet.registry.loading import builtin_index
 
     chance, loaded = random.Random(seed), 0
-    texts = [SHEET, *(each.text for each in builtin_index._documents() if not each.file.shared.functions)]
+    texts = [SHEET, *(each.text for each in builtin_index._documents() if not each.file.library.functions)]
     for _ in range(150):
         text = chance.choice(texts) if chance.random() < 0.7 else SHEET
         for _ in range(chance.randint(1, 2)):

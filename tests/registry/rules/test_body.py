@@ -148,7 +148,7 @@ def test_ops_whose_modes_were_renamed(tmp_path):
         ("x * fresh()", 18, "cannot-lower", "a size that none of its tensors has"),
         ("Relu(x)", 6, "cannot-lower", "tensors don't broadcast"),
         ("x + node", 18, "formula-failed", "`node` is no tensor"),
-        ("-[1]", 18, "formula-failed", "a list has no negative"),
+        ("-[1]", 18, "formula-failed", "-[1] has no meaning"),
         ("x + bias", 18, "bad-body", "one side of `+` is absent"),
         ("Add(x, bias)", 18, "missing-input", "Add in the body"),
         ("x if x > 0 else -x", 18, "bad-body", "is a tensor, where a condition belongs"),

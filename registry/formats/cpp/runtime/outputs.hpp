@@ -137,12 +137,11 @@ inline Value variadic_outputs(Node& node, const Port& port, Int count) {
       return fault("shape-mismatch", {"`", name, "` is ", show(items), ", and must have an item for each of the ",
                                       show(count), " tensors of `", port.outside, "`"});
   }
-  const Bindings shared = node.names;
   Values tensors;
   for (Int i = 0; i < count; ++i) {
-    for (const auto& [name, items] : lists) node.names[name] = items[i];
+    for (const auto& [name, items] : lists) node.own[name] = items[i];
     tensors.push_back(Output(node, port).compute());
-    node.names = shared;
+    node.own.clear();
   }
   return list_of(tensors);
 }

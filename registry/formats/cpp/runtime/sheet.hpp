@@ -171,9 +171,12 @@ class Node {
   }
 
   Value get(Text name) {
+    if (own.count(name)) return own[name];
     if (names.count(name)) return names[name];
     if (!lets.count(name)) return holds(bound, name) ? fault("unbound", {name, " is not bound"}, NotYetBound) : none;
+    const Bindings outer = std::exchange(own, Bindings());  // A `let` sees the whole lists.
     const Value value = lets[name]();
+    own = outer;
     return value.failed() ? value : names[name] = value;
   }
 
@@ -189,6 +192,7 @@ class Node {
   std::vector<Declared> attributes;
   std::vector<Text> bound;
   std::map<Text, Formula> lets;
+  Bindings own;  // of the tensor at hand, in a variadic output
   Bindings types, names;
   std::forward_list<Form> forms;
   Value failure;

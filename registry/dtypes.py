@@ -16,7 +16,7 @@ NAMES: dict[int, str] = dict(
 CODES: dict[str, int] = {name: code for code, name in NAMES.items()}
 
 # Vendors' dtypes that no ONNX tensor has. A sheet may list them; they match nothing.
-FOREIGN = ("complex32", "hifloat8", "resource", "uint1")
+FOREIGN = ("complex32", "float4e1m2", "hifloat8", "resource", "uint1")
 
 FAMILIES: dict[str, tuple[str, ...]] = {
     "floating": ("float32", "float16", "bfloat16", "float64"),
@@ -100,7 +100,7 @@ def promote(a: str, b: str) -> str:
         return "float32"
     if pair == {"float64", "complex64"}:
         return "complex128"
-    if floats:
+    if floats and not (pair & {"uint16", "uint32", "uint64"} and pair & {"complex64", "complex128"}):
         return max(floats, key=bits)
     if not pair <= {"bool", "uint8", *_SIGNED}:
         raise ValueError(f"{a} and {b} have no common dtype")

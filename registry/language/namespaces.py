@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from .. import dtypes
 from ..diagnostics import Diagnostic, OpsheetError, an_error, fault
 from ..text.located import Text
 from . import ir, parser
@@ -52,6 +53,9 @@ class FunctionNames:
             return ir.Constant(CONSTANTS[word.name], span=word.span, kind=_constant_kind(word.name))
         if word.name in self.library.dtype_sets:
             return ir.Constant(list(self.library.dtype_sets[word.name]), span=word.span, kind=ListOf(DTYPE))
+        # Such as `fp16` or `FLOAT8_E5M2`. A spelling with no width, as `half`, is more likely a name that is missing.
+        if re.search(r"\d", word.name) and (dtype := dtypes.canonical(word.name)):
+            return ir.Constant(dtype, span=word.span, kind=DTYPE)
         return None
 
     def words(self) -> list[str]:

@@ -90,6 +90,7 @@ class _SizeCheck:
     item: Item
     size: FormulaValue
     expected: FormulaValue = None
+    owner: GivenTensor | None = None  # the tensor that `expected` comes from
 
 
 @dataclass(slots=True)
@@ -316,7 +317,7 @@ class Binder:
             if old is UNKNOWN:
                 match.names[read.name] = size
             elif old != size:
-                match.checks.append(_SizeCheck(read.index, items[read.index], size, old))
+                match.checks.append(_SizeCheck(read.index, items[read.index], size, old, self._owners.get(read.name)))
                 match.names[read.name] = self._plainer(old, size)
         for solution in plan.solutions:
             match.unsolved.append((solution, sizes[positions[solution.index]]))
@@ -457,7 +458,7 @@ class Binder:
         wanted = show(expected)
         if check.item.formula.text != wanted:
             wanted = f"`{check.item.formula}`, which is {wanted}"
-        if owner := self._owners.get(check.item.name or ""):
+        if owner := check.owner or self._owners.get(check.item.name or ""):
             wanted += f" in `{owner.name}`"
         return _MisfitError("shape-mismatch", f"it has {show(check.size)} in place of {wanted}", owner)
 

@@ -126,6 +126,12 @@ def test_promote_is_torchs_rule():
                 assert value(f"promote({a}, {b})") == expected, (a, b)
 
 
+def test_a_let_may_be_a_yaml_list_of_numbers_and_a_dtype_has_its_vendors_spelling(tmp_path):
+    sheet = "inputs: {x: T}\nlet: {sizes: [2, 3], Y: '{1: FLOAT8_E5M2, 2: fp16}[2]'}\noutputs: {y: 'Y[*sizes]'}"
+    result = infer(tmp_path, sheet)
+    assert (result["y"].dtype, shape(result, "y")) == ("float16", [2, 3])
+
+
 def test_the_two_zeros_are_two_constants():
     proto = model("""() => (float[] y) <float[1] p = {0.0}, float[1] n = {-0.0}, float[1] one = {1}> {
         up = Div(one, p)  y = Div(one, n) }""")
@@ -133,7 +139,7 @@ def test_the_two_zeros_are_two_constants():
     assert (result["up"].value, result["y"].value) == ((np.inf,), (-np.inf,))
 
 
-@pytest.mark.parametrize("size", ["n or 1", "floor(max(n * 0.5, 1.0))", "(n > 2) and n - 1 or 1"])
+@pytest.mark.parametrize("size", ["n or 1", "floor(max(n * 0.5, 1.0))", "n - 1 if n > 2 else 1"])
 def test_a_size_lowers_as_it_infers(tmp_path, size):
     loaded = registry(tmp_path, f"{HEAD}inputs: {{x: 'T[n]'}}\noutputs: {{y: T}}\nbody: {{y: 'Expand(1.0, [{size}])'}}")
     lowered = opsheet.lower(model("(float[N] x) => (float[?] y) { y = acme.F(x) }", imports="acme"), loaded)

@@ -42,7 +42,7 @@ def refusal(tmp_path):
         ("T[n + 1]", "5", 4, []),
         ("T[n + 1]", "S", "S - 1", ["S >= 1"]),
         ("T[7 * n]", "42", 6, []),
-        ("T[7 * n]", "S", "S//7", ["S == 7*(S//7)"]),
+        ("T[7 * n]", "S", "S//7", ["S % 7 == 0"]),
         ("T[10 - 2 * (n - 1)]", "4", 4, []),
         ("T[m * n, 3 * m]", "24, 12", 6, []),
         ("T[m, n * m + m]", "4, 12", 2, []),
@@ -159,7 +159,7 @@ body: {y: 'Tile(x, [times + 1]) * (scale / 2)'}
 
 def test_a_scalar_input_is_its_number(infer):
     node = "s = Shape(x)  t = Squeeze(s)  y = acme.F(x, t, f)"
-    assert shape(infer(SCALARS, "float[N] x, float f", node), "y") == ["N*(N + 1)"]
+    assert shape(infer(SCALARS, "float[N] x, float f", node), "y") == ["N**2 + N"]
     assert shape(infer(SCALARS, "float[N] x, int64 t, float f", "y = acme.F(x, t, f)"), "y") == ["size_0"]
     result = infer(SCALARS, "float[N] x, int64[1] t, float f", "y = acme.F(x, t, f)")
     assert codes(result) == [("error", "rank-mismatch")]

@@ -214,6 +214,8 @@ class Evaluator:
 
     def list_of(self, nodes: Sequence[ir.Expression]) -> Callback:
         """It is unknown if a list that is spread into it is."""
+        if not any(isinstance(node, ir.Spread) for node in nodes):
+            return _plain_list([self.compile(node) for node in nodes])
         parts = [
             (self.compile(node.items), True) if isinstance(node, ir.Spread) else (self.compile(node), False)
             for node in nodes
@@ -305,6 +307,14 @@ def compare_chain(signs: Sequence[str], values: Sequence[FormulaValue], scope: S
 def _constant(written: ir.ConstantValue) -> Callback:
     value: FormulaValue = numbers.single(written) if isinstance(written, float) else written
     return lambda scope: value
+
+
+def _plain_list(parts: Sequence[Callback]) -> Callback:
+    def run(scope: Scope) -> FormulaValue:
+        scope.spend(len(parts))
+        return [part(scope) for part in parts]
+
+    return run
 
 
 def _turns(loops: Sequence[_Loop], scope: Scope) -> Iterator[bool]:

@@ -79,10 +79,10 @@ class _Document:
     @cached_property
     def sheet(self) -> Sheet:
         """The examples are most of the text, and inference does not need them. They stand last, and are cut off."""
-        *_, last = self._sections()
-        if last.key != "examples":
+        head, _, examples = self.text.partition("\nexamples:")  # At the start of a line, that can only be the key.
+        if not examples or any(line[:1].isalpha() for line in examples.splitlines()):
             return self.read_sheet(self.text)
-        head = "".join(self.text.splitlines(keepends=True)[: last.line])
+        head += "\n"
         return replace(self.read_sheet(head), examples=_LazyExamples(self))
 
 

@@ -10,7 +10,7 @@ It goes in three passes, over the `ShapePlan` of each pattern:
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .. import dtypes
@@ -114,6 +114,7 @@ class Binder:
     def __init__(self, sheet: Sheet, scope: Scope) -> None:
         self.sheet, self.scope = sheet, scope
         self._fits: list[_Fit] = []
+        self._solving: list[_Fit] = []  # those that may have an item to solve
         self._owners: dict[str, GivenTensor] = {}  # the tensor that bound each name
         self._lists: dict[str, list[_Fit]] = {}  # for a name that differs from tensor to tensor, those that have it
         self._own_names: tuple[str, ...] = ()  # of the input at hand
@@ -146,6 +147,9 @@ class Binder:
         except NotYetBoundError:
             return False
         self._fits += fits
+        for fit in fits:
+            if len(fit.matches) > 1 or fit.matches[0].unsolved:
+                self._solving.append(fit)
         for name in self._own_names if slot.variadic else ():
             if fits or name not in self._lists:
                 self._lists[name] = fits
@@ -198,7 +202,12 @@ class Binder:
     def _matches(self, tensor: GivenTensor) -> list[_Match]:
         pattern = tensor.slot.port.pattern
         matches, misfits = [], []
-        for form, is_certain in self._options(pattern.form, True):
+        options: Iterable[tuple[TensorForm | ContainerForm, bool]]
+        if isinstance(pattern.form, TensorForm):  # as most are
+            options = [(pattern.form, True)]
+        else:
+            options = self._options(pattern.form, True)
+        for form, is_certain in options:
             match = _Match()
             try:
                 self._match(form, tensor.value, match)
@@ -380,7 +389,7 @@ class Binder:
     def _solve(self) -> bool:
         """Binds each name that a size gives, if the rest of its item is known. True if there was one."""
         progress = False
-        for fit in self._fits:
+        for fit in self._solving:
             unsolved = fit.matches[0].unsolved
             if not unsolved or len(fit.matches) > 1:
                 continue
@@ -427,7 +436,7 @@ class Binder:
 
     def _close_names(self) -> None:
         """What no tensor has bound by now is unknown if one might have, and else absent."""
-        for fit in self._fits:
+        for fit in self._solving:
             for match in fit.matches:
                 for solution, _ in match.unsolved:
                     if solution.name in (fit.tensor.slot.port.variadic or ()):

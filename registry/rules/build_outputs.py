@@ -35,7 +35,7 @@ MAX_RANK = 1024
 
 def name_unknown_sizes(value: Value, facts: Facts) -> Value:
     """A fresh name keeps an unknown size's identity. The tensors of a sequence may differ, so theirs get none."""
-    if isinstance(value, Tensor) and value.shape and any(dim is None for dim in value.shape):
+    if isinstance(value, Tensor) and value.shape and None in value.shape:
         return replace(value, shape=tuple(facts.fresh() if dim is None else dim for dim in value.shape))
     return value
 

@@ -18,8 +18,6 @@ Counts: TypeAlias = Sequence[int | None]  # for each slot; None for one tensor, 
 def input_counts(slots: Sequence[Slot], total: int, scope: Scope) -> Counts:
     """Also binds the name that the number of inputs decides. `scope` has only the attributes so far."""
     counts = [slot.port.count for slot in slots]
-    if not any(counts):
-        return ()
     if name := next((count.decides.name for count in counts if count and count.decides), None):
         scope[name] = _decided(name, slots, total, scope)
     return [_number(count.formula, scope) if count and count.is_early else None for count in counts]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -44,6 +45,11 @@ class Rule:
         self.is_opset_known = True  # to formulas
         self._find_standard = find_standard
         self._absent = dict.fromkeys(sheet.names.keys() - sheet.bound - sheet.lets.keys())
+        self._has_counted_inputs = any(slot.port.count for slot in self.signature.inputs)
+        self._has_output_lists = sum(slot.variadic for slot in self.signature.outputs) > 1
+        # Without those, the places follow from the number of tensors alone.
+        self._plain_input_places = cache(partial(positions, self.signature.inputs))
+        self._plain_output_places = cache(partial(positions, self.signature.outputs))
 
     def with_unknown_opset(self) -> Rule:
         """For a host that does not tell which version the model imports."""
@@ -91,7 +97,8 @@ class Rule:
             raise OpsheetError(*(_naming_tensors(item, given) for item in found)) from None
         except (dims.TooLargeError, RecursionError):
             raise fault("too-large", "the sizes at this node are too complex to work with", self.sheet.place) from None
-        warnings[:] = [replace(item, place=item.place or self.sheet.place) for item in warnings]
+        for index, item in enumerate(warnings):
+            warnings[index] = replace(item, place=item.place or self.sheet.place)
         return applied
 
     def bind(
@@ -115,17 +122,22 @@ class Rule:
 
     def input_places(self, total: int, attributes: Mapping[str, object]) -> list[range]:
         """For each input of the sheet, its places among the `total` inputs of a node."""
-        slots = self.signature.inputs
-        if not any(slot.port.count for slot in slots):
-            return positions(slots, total)
+        if not self._has_counted_inputs:
+            return self._plain_input_places(total)
         scope = self._scope(read_attributes(self.signature.attributes, attributes, []), UNKNOWN, Facts())
+        return self._input_places(total, scope)
+
+    def _input_places(self, total: int, scope: Scope) -> list[range]:
+        if not self._has_counted_inputs:
+            return self._plain_input_places(total)
+        slots = self.signature.inputs
         return positions(slots, total, counts.input_counts(slots, total, scope))
 
     def output_places(self, scope: Scope, total: int) -> list[range]:
         """For each output of the sheet, its places among the `total` outputs of a node."""
+        if not self._has_output_lists:
+            return self._plain_output_places(total)
         slots = self.signature.outputs
-        if sum(slot.variadic for slot in slots) <= 1:
-            return positions(slots, total)
         return positions(slots, total, counts.output_counts(slots, scope))
 
     def output_total(self, scope: Scope) -> int | None:
@@ -157,7 +169,7 @@ class Rule:
         """Adds the node's tensors to `given`."""
         values = read_attributes(self.signature.attributes, attributes, warnings)
         scope, slots = self._scope(values, outputs, facts), self.signature.inputs
-        places = positions(slots, len(inputs), counts.input_counts(slots, len(inputs), scope))
+        places = self._input_places(len(inputs), scope)
         used = places[-1].stop if places else 0
         if any(inputs[used:]):
             cause = f"the node has {len(inputs)} inputs, and those after the first {used} are ignored"
@@ -172,8 +184,9 @@ class Rule:
             given += tensors
             scope[slot.port.name] = _as_formula_value(slot, tensors, scope)
         Binder(self.sheet, scope).bind([(slot, tensors) for slot, tensors in groups if tensors or slot.variadic])
-        for slot, tensors in groups:
-            counts.check_count(slot, len(tensors), scope)
+        if self._has_counted_inputs:
+            for slot, tensors in groups:
+                counts.check_count(slot, len(tensors), scope)
         return scope
 
     def _outputs(

@@ -189,7 +189,7 @@ def _in_order(kind: type[Expr], parts: list[Expr], number: int, neutral: int) ->
         parts.insert(0, sympy.Integer(number))
     if len(parts) == 1:
         return parts[0]
-    return kind(*parts, evaluate=False)
+    return kind._from_args(parts, is_commutative=True)
 
 
 @_cached

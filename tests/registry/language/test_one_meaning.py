@@ -81,15 +81,14 @@ def test_with_symbols_inference_and_the_body_agree_with_python(tmp_path, seed):
     for text in (number(chance, 2) for _ in range(2 * COUNT)):
         registry, proto = sheet_of(tmp_path, [text]), one_node(1, "a, b")
         result = opsheet.infer(proto, registry)
-        assert (result.diagnostics, [str(fact) for fact in result.constraints if "<=" not in str(fact)]) == ([], []), (
-            text
-        )
+        assert result.diagnostics == [], text
         (size,) = result["y0"].shape
         if not {str(name) for name in dims.symbols(size)} <= {"a", "b"}:
             continue  # Inference may say unknown.
         known += 1
         lowered = opsheet.lower(proto, registry)  # What infers must also lower.
         for a, b in SIZES:
+            assert all(value_of(str(fact), {"a": a, "b": b}) for fact in (*result.constraints, *result.assumptions))
             inferred, ran = value_of(dims.text(size), {"a": a, "b": b}), run(lowered, x=np.ones((a, b), np.float32))
             assert (inferred - SHIFT, len(ran[0]) - SHIFT) == (python_value(text, a, b),) * 2, (text, a, b)
     assert known > COUNT

@@ -112,6 +112,7 @@ attributes:
   plugin_namespace: {type: string, default: ""}
 outputs:
   output: T[batch, queries, heads, head_size]
+macs: batch * queries * heads * levels * points * head_size
 cores:
   tensorrt: {T: [float32, float16]}
 examples:
@@ -122,6 +123,7 @@ examples:
       sampling_locations: float32[B, Q, 8, 4, 4, 2]
       attention_weights: float32[B, Q, 8, 4, 4]
     outputs: {output: "float32[B, Q, 8, 32]"}
+    macs: 4096 * B * Q
 ---
 op: PillarScatterPlugin
 domain: TRT

@@ -9,10 +9,12 @@ inputs:
   x: T[*dims]
 outputs:
   y: float32[samples(dims), targets]
+macs: samples(dims) * len(coefficients)
 examples:
   - inputs: {x: "float32[N, 2]"}
     attributes: {coefficients: [1.0, 2.0], intercepts: [0.0]}
     outputs: {y: "float32[N, 1]"}
+    macs: 2 * N
 ---
 op: LinearClassifier
 domain: ai.onnx.ml
@@ -26,10 +28,12 @@ let:
 outputs:
   label: kind[samples(dims)]
   scores: float32[samples(dims), 2 if rows == 1 and len(labels) == 2 else rows]
+macs: samples(dims) * len(coefficients)
 examples:
   - inputs: {x: "float32[N, 2]"}
     attributes: {coefficients: [1.0, 2.0], intercepts: [0.0], classlabels_ints: [0, 1]}
     outputs: {label: "int64[N]", scores: "float32[N, 2]"}
+    macs: 2 * N
 ---
 op: SVMRegressor
 domain: ai.onnx.ml
@@ -38,10 +42,12 @@ inputs:
   x: T[*dims]
 outputs:
   y: float32[samples(dims), 1]
+macs: samples(dims) * (len(support_vectors or []) + len(coefficients))
 examples:
   - inputs: {x: "float32[N, 2]"}
     attributes: {coefficients: [1.0, 2.0], rho: [0.0], kernel_params: [0.0, 0.0, 0.0]}
     outputs: {y: "float32[N, 1]"}
+    macs: 2 * N
 ---
 op: SVMClassifier
 domain: ai.onnx.ml
@@ -55,6 +61,7 @@ let:
 outputs:
   label: kind[samples(dims)]
   scores: float32[samples(dims), max(classes * (classes - 1) // 2, 2) if by_pairs else classes]
+macs: samples(dims) * (len(support_vectors or []) + len(coefficients))
 examples:
   - inputs: {x: "float32[N, 1]"}
     attributes:
@@ -65,6 +72,7 @@ examples:
       rho: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
       kernel_params: [0.0, 0.0, 0.0]
     outputs: {label: "int64[N]", scores: "float32[N, 6]"}
+    macs: 16 * N
 ---
 op: TreeEnsembleRegressor
 domain: ai.onnx.ml

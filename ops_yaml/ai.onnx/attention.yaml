@@ -24,6 +24,7 @@ outputs:
   present_key: T1[batch, groups, total, key_size]
   present_value: T2[batch, groups, total, value_size]
   qk_matmul_output: T1[batch, q_heads, seq, total]
+macs: batch * q_heads * seq * total * (key_size + value_size)
 examples:
   - inputs:
       query: float32[B, 4, S, 8]
@@ -32,9 +33,11 @@ examples:
       past_key: float32[B, 2, P, 8]
       past_value: float32[B, 2, P, 6]
     outputs: {y: "float32[B, 4, S, 6]", present_key: "float32[B, 2, P + S, 8]", present_value: "float32[B, 2, P + S, 6]"}
+    macs: 56 * B * S * (P + S)
   - inputs: {query: "float32[B, S, 32]", key: "float32[B, K, 16]", value: "float32[B, K, 12]"}
     attributes: {q_num_heads: 4, kv_num_heads: 2}
     outputs: {y: "float32[B, S, 24]"}
+    macs: 56 * B * S * K
 ---
 op: LinearAttention
 domain: ai.onnx
@@ -55,10 +58,15 @@ outputs:
   output: T[batch, seq, (v_num_heads or q_num_heads) * state[3]]
   present_state: kind[*state]
   states: kind[batch, seq, *state[1:]]
+# Each token reads the state and adds to it. The delta rule reads it once more.
+macs: >-
+  batch * seq * head * state[3]
+  * ((v_num_heads or q_num_heads) + value_heads * (2 if update_rule in ['delta', 'gated_delta'] else 1))
 examples:
   - inputs: {query: "float32[B, L, 16]", key: "float32[B, L, 8]", value: "float32[B, L, 6]"}
     attributes: {q_num_heads: 4, kv_num_heads: 2, update_rule: linear}
     outputs: {output: "float32[B, L, 12]", present_state: "float32[B, 2, 4, 3]"}
+    macs: 72 * B * L
 ---
 op: RotaryEmbedding
 domain: ai.onnx

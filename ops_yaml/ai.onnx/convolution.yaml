@@ -22,16 +22,20 @@ outputs:
   y:
     type: T[N, M, *out]
     rank: weight.rank
+macs: N * prod(out) * prod(weight.shape)
 examples:
   - inputs: {x: "float32[N, 3, H, W]", weight: "float32[8, 3, 3, 3]", bias: "float32[8]"}
     attributes: {strides: [2, 1], pads: [1, 1, 1, 1]}
     outputs: {y: "float32[N, 8, (H + 1) // 2, W]"}
+    macs: 216 * N * ((H + 1) // 2) * W
   - inputs: {x: "float32[N, 4, L]", weight: "float32[6, 2, 3]"}
     attributes: {group: 2, auto_pad: SAME_UPPER, strides: [3]}
     outputs: {y: "float32[N, 6, (L + 2) // 3]"}
+    macs: 36 * N * ((L + 2) // 3)
   - inputs: {x: "float32[N, 1, L + 4]", weight: "float32[1, 1, 3]"}
     attributes: {dilations: [2]}
     outputs: {y: "float32[N, 1, L]"}
+    macs: 3 * N * L
   - {inputs: {x: "float32[1, 3, 2]", weight: "float32[8, 3, 5]"}, error: too small}
   - inputs: {x: "float32[1, 1, 1]", weight: "float32[1, 1, 1]"}
     attributes: {pads: [1, 1, 2, 1]}
@@ -53,8 +57,11 @@ require:
     message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y: int32[N, M, *out]
+macs: N * prod(out) * prod(weight.shape)
 examples:
-  - {inputs: {x: "uint8[N, 3, H + 2, 5]", weight: "uint8[8, 3, 3, 3]"}, outputs: {y: "int32[N, 8, H, 3]"}}
+  - inputs: {x: "uint8[N, 3, H + 2, 5]", weight: "uint8[8, 3, 3, 3]"}
+    outputs: {y: "int32[N, 8, H, 3]"}
+    macs: 648 * N * H
 ---
 op: QLinearConv
 domain: ai.onnx
@@ -77,6 +84,7 @@ require:
     message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y: T3[N, M, *out]
+macs: N * prod(out) * prod(weight.shape)
 examples:
   - inputs:
       x: uint8[N, 3, H + 2, 5]
@@ -88,6 +96,7 @@ examples:
       y_scale: float32[]
       y_zero_point: uint8[]
     outputs: {y: "uint8[N, 8, H, 3]"}
+    macs: 648 * N * H
 ---
 op: DeformConv
 domain: ai.onnx
@@ -105,9 +114,11 @@ require:
     message: "{len(size)} spatial axes need {2 * len(size)} pads, not {len(pads)}"
 outputs:
   y: T[N, M, *out]
+macs: N * prod(out) * prod(weight.shape)
 examples:
   - inputs: {x: "float32[N, 1, H + 1, 4]", weight: "float32[3, 1, 2, 2]", offset: "float32[N, 8, H, 3]"}
     outputs: {y: "float32[N, 3, H, 3]"}
+    macs: 36 * N * H
 ---
 op: ConvTranspose
 domain: ai.onnx
@@ -131,13 +142,16 @@ outputs:
   y:
     type: T[N, per_group * group, *out]
     rank: weight.rank
+macs: N * prod(size) * prod(weight.shape)
 examples:
   - inputs: {x: "float32[N, 2, H, W]", weight: "float32[2, 3, 4, 3]"}
     attributes: {strides: [2, 2], pads: [1, 1, 1, 1], output_padding: [0, 1]}
     outputs: {y: "float32[N, 3, 2 * H, 2 * W]"}
+    macs: 72 * N * H * W
   - inputs: {x: "float32[N, 2, L]", weight: "float32[2, 3, 2]"}
     attributes: {strides: [3], auto_pad: SAME_UPPER, group: 2}
     outputs: {y: "float32[N, 6, 3 * L - 1]"}
+    macs: 12 * N * L
   - inputs: {x: "float32[N, 1, 3]", weight: "float32[1, 1, 3]"}
     attributes: {strides: [3], output_shape: [7]}
     outputs: {y: "float32[N, 1, 7]"}
@@ -155,9 +169,11 @@ let:
 outputs:
   y: T[N, C, length]
   present_state: T[N, C, history]
+macs: N * C * length * k
 examples:
   - inputs: {x: "float32[N, 4, L]", weight: "float32[4, 1, 3]"}
     outputs: {y: "float32[N, 4, L]", present_state: "float32[N, 4, 2]"}
+    macs: 12 * N * L
 ---
 op: Col2Im
 domain: ai.onnx

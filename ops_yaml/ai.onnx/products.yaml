@@ -11,10 +11,13 @@ require:
     message: the inner dims of {a} and {b} differ
 outputs:
   z: T[*matmul(a, b)]
+macs: matmul_macs(a, b)
 examples:
-  - {inputs: {x: "float32[B, 1, N, 4]", y: "float32[2, 4, M]"}, outputs: {z: "float32[B, 2, N, M]"}}
-  - {inputs: {x: "float32[N, 4]", y: "float32[4]"}, outputs: {z: "float32[N]"}}
-  - {inputs: {x: "float32[4]", y: "float32[B, 4, M]"}, outputs: {z: "float32[B, M]"}}
+  - inputs: {x: "float32[B, 1, N, 4]", y: "float32[2, 4, M]"}
+    outputs: {z: "float32[B, 2, N, M]"}
+    macs: 8 * B * N * M
+  - {inputs: {x: "float32[N, 4]", y: "float32[4]"}, outputs: {z: "float32[N]"}, macs: 4 * N}
+  - {inputs: {x: "float32[4]", y: "float32[B, 4, M]"}, outputs: {z: "float32[B, M]"}, macs: 4 * B * M}
   - {inputs: {x: "float32[N, 4]", y: "float32[5, 3]"}, error: "the inner dims of [N, 4] and [5, 3] differ"}
 ---
 op: MatMulInteger
@@ -29,8 +32,9 @@ require:
   - matmul_fits(a, b)
 outputs:
   z: int32[*matmul(a, b)]
+macs: matmul_macs(a, b)
 examples:
-  - {inputs: {x: "uint8[B, N, 4]", y: "uint8[4, M]"}, outputs: {z: "int32[B, N, M]"}}
+  - {inputs: {x: "uint8[B, N, 4]", y: "uint8[4, M]"}, outputs: {z: "int32[B, N, M]"}, macs: 4 * B * N * M}
 ---
 op: QLinearMatMul
 domain: ai.onnx
@@ -48,6 +52,7 @@ require:
   - matmul_fits(a, b)
 outputs:
   z: T3[*matmul(a, b)]
+macs: matmul_macs(a, b)
 examples:
   - inputs:
       x: uint8[N, 4]
@@ -59,6 +64,7 @@ examples:
       z_scale: float32[]
       z_zero_point: uint8[]
     outputs: {z: "uint8[N, M]"}
+    macs: 4 * N * M
 ---
 op: Gemm
 domain: ai.onnx
@@ -75,11 +81,16 @@ require:
     message: the bias {bias} does not broadcast to {[rows, N]}
 outputs:
   y: T[rows, N]
+macs: rows * N * K
 examples:
   - inputs: {a: "float32[M, 4]", b: "float32[5, 4]", c: "float32[5]"}
     attributes: {transB: 1}
     outputs: {y: "float32[M, 5]"}
-  - {inputs: {a: "float32[4, M]", b: "float32[4, N]"}, attributes: {transA: 1}, outputs: {y: "float32[M, N]"}}
+    macs: 20 * M
+  - inputs: {a: "float32[4, M]", b: "float32[4, N]"}
+    attributes: {transA: 1}
+    outputs: {y: "float32[M, N]"}
+    macs: 4 * M * N
 ---
 op: Gemm
 domain: ai.onnx
@@ -91,9 +102,10 @@ inputs:
   c: T
 outputs:
   y: T[N] if a.rank == 1 else T[*batch, M, N]
+macs: prod(a.shape) * N
 examples:
-  - {inputs: {a: "float32[B, M, 4]", b: "float32[4, 5]"}, outputs: {y: "float32[B, M, 5]"}}
-  - {inputs: {a: "float32[4]", b: "float32[5, 4]"}, attributes: {transB: 1}, outputs: {y: "float32[5]"}}
+  - {inputs: {a: "float32[B, M, 4]", b: "float32[4, 5]"}, outputs: {y: "float32[B, M, 5]"}, macs: 20 * B * M}
+  - {inputs: {a: "float32[4]", b: "float32[5, 4]"}, attributes: {transB: 1}, outputs: {y: "float32[5]"}, macs: 20}
 ---
 op: GroupedMatMul
 domain: ai.onnx
@@ -105,9 +117,11 @@ inputs:
   bias: T[G, N]
 outputs:
   y: T[M, picks, N]
+macs: M * picks * N * K
 examples:
   - inputs: {x: "float32[M, 4]", weights: "float32[3, 4, 5]", group_indices: "int64[M, 2]"}
     outputs: {y: "float32[M, 2, 5]"}
+    macs: 40 * M
 ---
 op: Einsum
 domain: ai.onnx
@@ -118,11 +132,13 @@ inputs:
     variadic: [dims]
 outputs:
   result: T[*einsum(equation, dims)]
+macs: einsum_macs(equation, dims)
 examples:
   - inputs: {operands: ["float32[1, M, 4]", "float32[B, 4, K]"]}
     attributes: {equation: "...ij,...jk->...ik"}
     outputs: {result: "float32[B, M, K]"}
-  - {inputs: {operands: ["float32[N, 3]"]}, attributes: {equation: ji}, outputs: {result: "float32[3, N]"}}
+    macs: 4 * B * M * K
+  - {inputs: {operands: ["float32[N, 3]"]}, attributes: {equation: ji}, outputs: {result: "float32[3, N]"}, macs: 0}
 ---
 op: Det
 domain: ai.onnx

@@ -22,16 +22,20 @@ outputs:
   y: T[batch, seq, ways, size] if layout else T[seq, ways, batch, size]
   h: T[*state]
   c: T[*state]
+macs: seq * batch * ways * gates * size * (width + size)
 examples:
   - op: LSTM
     inputs: {x: "float32[S, B, 5]", w: "float32[2, 12, 5]", r: "float32[2, 12, 3]"}
     attributes: {hidden_size: 3, direction: bidirectional}
     outputs: {y: "float32[S, 2, B, 3]", h: "float32[2, B, 3]", c: "float32[2, B, 3]"}
+    macs: 192 * S * B
   - op: GRU
     inputs: {x: "float32[S, B, 5]", w: "float32[1, 9, 5]", r: "float32[1, 9, 3]", h0: "float32[1, B, 3]"}
     attributes: {hidden_size: 3}
     outputs: {y: "float32[S, 1, B, 3]", h: "float32[1, B, 3]"}
+    macs: 72 * S * B
   - op: RNN
     inputs: {x: "float32[S, B, 5]", w: "float32[1, 3, 5]", r: "float32[1, 3, 3]"}
     attributes: {hidden_size: 3}
     outputs: {h: "float32[1, B, 3]"}
+    macs: 24 * S * B

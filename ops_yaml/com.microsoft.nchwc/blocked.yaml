@@ -64,10 +64,12 @@ let:
   result: conv_size([height, width], kernel, strides, dilations, pads, auto_pad)
 outputs:
   Y: float32[batch, filters, *result]
+macs: batch * prod(result) * prod(W.shape)
 examples:
   - inputs: {X: "float32[N, 16, H, L]", W: "float32[32, 16, 3, 3]", B: "float32[32]"}
     attributes: {strides: [2, 1], pads: [1, 1, 1, 1]}
     outputs: {Y: "float32[N, 32, (H + 1) // 2, L]"}
+    macs: 4608 * N * ((H + 1) // 2) * L
 ---
 op: MaxPool
 domain: com.microsoft.nchwc

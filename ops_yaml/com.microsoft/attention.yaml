@@ -30,10 +30,15 @@ require:
 outputs:
   output: T[batch, seq, hidden]
   present: T[2, batch, num_heads, total, hidden // num_heads] | None
+macs: >-
+  batch * seq * (width * projected
+  + (past_sequence_length.value[0] + seq if past is not None and past_present_share_buffer else total)
+  * ((qkv_hidden_sizes[0] if qkv_hidden_sizes else hidden) + hidden))
 examples:
   - inputs: {input: "float32[B, S, 5]", weights: "float32[5, 24]", bias: "float32[24]"}
     attributes: {num_heads: 2}
     outputs: {output: "float32[B, S, 8]", present: "float32[2, B, 2, S, 4]"}
+    macs: 120 * B * S + 16 * B * S * S
   - inputs: {input: "float32[B, S, 5]", weights: "float32[5, 24]", bias: "float32[24]", past: "float32[2, B, 2, P, 4]"}
     attributes: {num_heads: 2}
     outputs: {output: "float32[B, S, 8]", present: "float32[2, B, 2, P + S, 4]"}
@@ -78,6 +83,7 @@ let:
 outputs:
   output: T3[batch, seq, hidden]
   present: T3[2, batch, num_heads, total, hidden // num_heads] | None
+macs: batch * seq * (width * projected + 2 * total * hidden)
 examples:
   - inputs:
       input: uint8[B, S, 5]
@@ -87,6 +93,7 @@ examples:
       weight_scale: float32[]
     attributes: {num_heads: 2}
     outputs: {output: "float32[B, S, 8]"}
+    macs: 120 * B * S + 16 * B * S * S
   - inputs:
       input: uint8[B, S, 5]
       weight: int8[5, 24]
@@ -134,10 +141,12 @@ outputs:
   present_key: T[batch, num_heads, stored, head] | None
   present_value: T[batch, num_heads, stored, v_head] | None
   qk: T[batch, num_heads, seq, total] | None
+macs: batch * num_heads * seq * total * (head + v_head)
 examples:
   - inputs: {query: "float32[B, S, 8]", key: "float32[B, L, 8]", value: "float32[B, L, 6]"}
     attributes: {num_heads: 2}
     outputs: {output: "float32[B, S, 6]", present_key: "float32[B, 2, L, 4]", present_value: "float32[B, 2, L, 3]"}
+    macs: 14 * B * S * L
   - inputs:
       query: float32[B, S, 8]
       key: float32[B, L, 8]
@@ -235,6 +244,7 @@ outputs:
   present_key: cache[batch, kv_num_heads, *present] | None
   present_value: cache[batch, kv_num_heads, *present] | None
   output_qk: T[batch, num_heads, seq, total] | None
+macs: 2 * batch * num_heads * seq * total * head
 examples:
   - doc: A prompt, with query, key and value packed.
     inputs:
@@ -243,6 +253,7 @@ examples:
       total_sequence_length: {type: int32, value: S}
     attributes: {num_heads: 2, kv_num_heads: 1}
     outputs: {output: "float32[B, S, 16]", present_key: "float32[B, 1, S, 8]", present_value: "float32[B, 1, S, 8]"}
+    macs: 32 * B * S * S
   - doc: A cache that grows.
     inputs:
       query: float32[B, 1, 16]
@@ -309,6 +320,8 @@ attributes:
   window: int
 outputs:
   output: T[batch, seq, hidden]
+# Without the work for global tokens, whose number depends on the data.
+macs: batch * seq * hidden * (3 * hidden + 2 * (2 * window + 1))
 examples:
   - inputs:
       input: float32[B, 4 * S, 8]
@@ -320,3 +333,4 @@ examples:
       is_global: int32[B, 4 * S]
     attributes: {num_heads: 2, window: 2}
     outputs: {output: "float32[B, 4 * S, 8]"}
+    macs: 1088 * B * S

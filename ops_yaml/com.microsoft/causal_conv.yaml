@@ -31,10 +31,12 @@ outputs:
   output: T[batch, *result]
   present_state: T[state_window, batch, *state] if state_window else T[batch, *state]
   state_update: T[batch, state_update_capacity, channels] | None
+macs: batch * prod(result) * prod(kernel)
 examples:
   - inputs: {input: "float32[B, C, L]", weight: "float32[C, 1, 4]"}
     attributes: {dilation: 2}
     outputs: {output: "float32[B, C, L]", present_state: "float32[B, C, 6]"}
+    macs: 4 * B * C * L
   - inputs:
       input: float32[B, L, 3, 2]
       weight: float32[6, 1, 4]
@@ -71,6 +73,7 @@ outputs:
   output: T[tokens, channels]
   final_state: T[batch, channels, (kernel - 1) * dilation]
   state_update: T[batch, state_update_capacity, channels] | None
+macs: tokens * channels * kernel
 examples:
   - inputs:
       input: float32[N + 2, C]
@@ -78,6 +81,7 @@ examples:
       cumulative_sequence_length: {type: int32, value: [0, 2, N + 2]}
       initial_state: float32[2, C, 3]
     outputs: {output: "float32[N + 2, C]", final_state: "float32[2, C, 3]"}
+    macs: 4 * C * (N + 2)
   - inputs:
       input: float32[N, C]
       weight: float32[C, 1, 3]

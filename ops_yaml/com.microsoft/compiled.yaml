@@ -23,10 +23,13 @@ outputs:
   outputs:
     type: _
     variadic: true
+# The compiled graph is opaque.
+macs: unknown
 examples:
   - inputs: {inputs: ["float32[N, 3]", "int64[N]"]}
     attributes: {source: QNN}
     outputs: {outputs: [_]}
+    macs: "?"
 ---
 op: Snpe
 domain: com.microsoft
@@ -46,7 +49,10 @@ outputs:
   outputs:
     type: _
     variadic: true
+# The compiled graph is opaque.
+macs: unknown
 examples:
   - inputs: {inputs: ["float32[N, 3]"]}
     attributes: {DLC: payload}
     outputs: {outputs: [_]}
+    macs: "?"

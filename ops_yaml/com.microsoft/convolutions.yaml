@@ -27,10 +27,12 @@ require:
     message: X has {channels} channels, and W takes {per_group * group}
 outputs:
   Y: T[batch, filters, *result]
+macs: batch * prod(result) * prod(W.shape)
 examples:
   - inputs: {X: "float32[N, 4, H + 2, L + 2]", W: "float32[M, 4, 3, 3]", B: "float32[M]", Z: "float32[N, M, H, L]"}
     attributes: {activation: Relu}
     outputs: {Y: "float32[N, M, H, L]"}
+    macs: 36 * N * M * H * L
   - inputs: {X: "float32[N, 4, H]", W: "float32[6, 2, 3]"}
     attributes: {activation: Relu, group: 2, strides: [2], pads: [1, 1]}
     outputs: {Y: "float32[N, 6, (H + 1) // 2]"}
@@ -56,10 +58,12 @@ attributes:
   strides: {type: ints, optional: true}
 outputs:
   Y: T[batch, *conv_size(size, kernel_shape or kernel, strides, dilations, pads, auto_pad), filters]
+macs: batch * prod(conv_size(size, kernel_shape or kernel, strides, dilations, pads, auto_pad)) * prod(W.shape)
 examples:
   - inputs: {X: "float32[N, H + 2, L + 2, 4]", W: "float32[M, 3, 3, 4]"}
     attributes: {kernel_shape: [3, 3]}
     outputs: {Y: "float32[N, H, L, M]"}
+    macs: 36 * N * M * H * L
 ---
 op: NhwcFusedConv
 domain: com.microsoft
@@ -82,10 +86,12 @@ attributes:
   strides: {type: ints, optional: true}
 outputs:
   Y: T[batch, *conv_size(size, kernel_shape or kernel, strides, dilations, pads, auto_pad), filters]
+macs: batch * prod(conv_size(size, kernel_shape or kernel, strides, dilations, pads, auto_pad)) * prod(W.shape)
 examples:
   - inputs: {X: "float32[N, H + 2, L + 2, 4]", W: "float32[M, 4, 3, 3]"}
     attributes: {activation: Relu}
     outputs: {Y: "float32[N, H, L, M]"}
+    macs: 36 * N * M * H * L
 ---
 op: QLinearConv
 domain: com.microsoft
@@ -119,6 +125,7 @@ require:
     message: x has {channels} channels, and w takes {per_group * group}
 outputs:
   y: T3[batch, *result, filters] if channels_last else T3[batch, filters, *result]
+macs: batch * prod(result) * prod(w.shape)
 examples:
   - inputs:
       x: uint8[N, H + 2, L + 2, 4]
@@ -131,6 +138,7 @@ examples:
       y_zero_point: uint8[]
     attributes: {channels_last: 1}
     outputs: {y: "uint8[N, H, L, M]"}
+    macs: 36 * N * M * H * L
   - inputs:
       x: uint8[N, 4, H]
       x_scale: {type: float32, value: 0.5}
@@ -167,10 +175,12 @@ let:
   result: deconv_size(size, kernel, strides, dilations, Pads.value, padding, output_padding, None)
 outputs:
   Y: T[batch, per_group * group, *result]
+macs: batch * prod(size) * prod(W.shape)
 examples:
   - inputs: {X: "float32[N, 2, H, L]", W: "float32[2, M, 3, 3]", Pads: {type: int64, value: [1, 0, 1, 0]}}
     attributes: {strides: [2, 2]}
     outputs: {Y: "float32[N, M, 2 * H - 1, 2 * L + 1]"}
+    macs: 18 * N * M * H * L
 ---
 op: NhwcMaxPool
 domain: com.microsoft

@@ -31,6 +31,10 @@ outputs:
   output: T[seq, batch, hidden]
   new_key_cache: T[batch, num_heads, total, hidden // num_heads] | None
   new_value_cache: T[batch, num_heads, total, hidden // num_heads] | None
+# Static keys and values are projected only until they are in the cache.
+macs: >-
+  batch * hidden * (seq * hidden + 2 * seq * total + 2 * hidden
+  * ((0 if use_past.value[0] and has_layer_state.value[0] else kv_seq) if static_kv.value[0] else seq))
 examples:
   - inputs:
       query: float32[S, B, 8]
@@ -49,6 +53,7 @@ examples:
       output: float32[S, B, 8]
       new_key_cache: float32[B, 2, P + S, 4]
       new_value_cache: float32[B, 2, P + S, 4]
+    macs: 192 * B * S + 16 * B * S * (P + S)
 ---
 op: DecoderMaskedSelfAttention
 domain: com.microsoft
@@ -74,6 +79,7 @@ attributes:
 outputs:
   output: T[batch, 1, projected // 3]
   present: T[2, batch, num_heads, capacity, head]
+macs: batch * (width * projected + 2 * (past_sequence_length.value[0] + 1) * (projected // 3))
 examples:
   - inputs:
       input: float32[B, 1, 5]
@@ -83,6 +89,7 @@ examples:
       past_sequence_length: {type: int32, value: [P]}
     attributes: {num_heads: 2, past_present_share_buffer: 1}
     outputs: {output: "float32[B, 1, 64]", present: "float32[2, B, 2, P + 1, 32]"}
+    macs: 960 * B + 128 * B * (P + 1)
 ---
 op: DecoderMaskedMultiHeadAttention
 domain: com.microsoft
@@ -120,6 +127,7 @@ outputs:
     type: T[batch, num_heads, total if past_key is None else capacity, hidden // num_heads]
     optional: true
   qk: T[batch, num_heads, 1, total] | None
+macs: 2 * batch * total * hidden
 examples:
   - inputs:
       query: float32[B, 1, 8]
@@ -134,6 +142,7 @@ examples:
       present_key: float32[B, 2, P + 3, 4]
       present_value: float32[B, 2, P + 3, 4]
       qk: float32[B, 2, 1, P + 1]
+    macs: 16 * B * (P + 1)
   - inputs: {query: "float32[B, 1, 8]", key: "float32[B, 2, L, 4]", value: "float32[B, 2, L, 4]"}
     attributes: {num_heads: 2}
     outputs: {output: "float32[B, 1, 8]"}

@@ -180,9 +180,12 @@ attributes:
   embedding_size: {type: int, optional: true}
 outputs:
   Y: float32[words, filters]
+# Each word counts at its full length.
+macs: words * (Sequence.shape[1] - W.shape[2] + 1) * prod(W.shape)
 examples:
   - inputs: {Sequence: {type: "int32[N, 5]", value: 1}, W: "float32[F, 1, 2, 6]", B: "float32[F]", C: "float32[7, 6]"}
     outputs: {Y: "float32[N, F]"}
+    macs: 48 * N * F
 ---
 op: NGramHashMapping
 domain: com.microsoft

@@ -25,6 +25,9 @@ attributes:
   use_sparse_mixer: {type: int, default: 0}
 outputs:
   output: T[*input.shape]
+macs: >-
+  prod(input.shape[:-1]) * k
+  * sum(prod(w.shape[1:]) for w in [fc1_experts_weights, fc2_experts_weights, fc3_experts_weights] if w is not None)
 examples:
   - inputs:
       input: float32[B, S, 4]
@@ -33,6 +36,7 @@ examples:
       fc2_experts_weights: float32[2, 4, 8]
     attributes: {activation_type: swiglu, swiglu_fusion: 1}
     outputs: {output: "float32[B, S, 4]"}
+    macs: 96 * B * S
 ---
 op: QMoE
 domain: com.microsoft
@@ -86,6 +90,12 @@ require:
     message: integer weights need fc1_scales and fc2_scales
 outputs:
   output: T[*input.shape]
+# A byte holds several weights.
+macs: >-
+  prod(input.shape[:-1]) * k * sum(
+  prod(w.shape[1:]) * (8 // (width or expert_weight_bits) if w.dtype == uint8 else 1) for w, width in zip(
+  [fc1_experts_weights, fc2_experts_weights, fc3_experts_weights],
+  [fc1_expert_weight_bits, fc2_expert_weight_bits, fc3_expert_weight_bits]) if w is not None)
 examples:
   - inputs:
       input: float32[B, S, 4]
@@ -96,6 +106,7 @@ examples:
       fc2_scales: float32[2, 4]
     attributes: {activation_type: swiglu, swiglu_fusion: 1}
     outputs: {output: "float32[B, S, 4]"}
+    macs: 96 * B * S
 ---
 op: MoEPacked
 domain: com.microsoft
@@ -121,6 +132,7 @@ attributes:
   up_type: {type: int, default: -1}
 outputs:
   output: T[*batch, hidden]
+macs: prod(batch) * k * hidden * inner * (2 if up_experts_weights is None else 3)
 examples:
   - inputs:
       input: float16[N, 32]
@@ -130,6 +142,7 @@ examples:
       down_experts_weights: uint8[4, 32, 34]
     attributes: {gate_type: 8, up_type: 8, down_type: 8}
     outputs: {output: "float16[N, 32]"}
+    macs: 3072 * N
 ---
 op: MoEGroupRouter
 domain: com.microsoft
@@ -150,10 +163,12 @@ outputs:
   router_probs: T[prod(batch), experts] | None
   selection_scores: float32[prod(batch), experts] | None
   router_weights: float32[prod(batch), experts] | None
+macs: 0 if projection_weight is None else prod(logits.shape) * experts
 examples:
   - inputs: {logits: "float32[B, S, 4]", expert_bias: "float32[4]"}
     attributes: {top_k: 2}
     outputs: {router_probs: "float32[B * S, 4]"}
+    macs: 0
   - inputs: {logits: "float32[N, 256]", expert_bias: "float32[4]", projection_weight: "float32[4, 256]"}
     attributes: {top_k: 2}
     outputs: {selection_scores: "float32[N, 4]", router_weights: "float32[N, 4]"}
@@ -175,7 +190,9 @@ attributes:
 outputs:
   router: T[*batch, router_size]
   activated: T[*batch, (columns - router_size) // 2]
+macs: prod(batch) * inner * columns
 examples:
   - inputs: {X: "float16[B, S, 8]", W: "float16[8, 36]"}
     attributes: {router_size: 4}
     outputs: {router: "float16[B, S, 4]", activated: "float16[B, S, 16]"}
+    macs: 288 * B * S

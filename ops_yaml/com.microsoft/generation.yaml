@@ -26,10 +26,13 @@ attributes:
   vocab_size: {type: int, default: -1}
 outputs:
   sequences: int32[batch, max_length.value[0]]
+# The number of steps depends on the data.
+macs: unknown
 examples:
   - inputs: {input_ids: "int32[B, S]", max_length: {type: int32, value: [S + 4]}}
     attributes: {eos_token_id: 1, pad_token_id: 0}
     outputs: {sequences: "int32[B, S + 4]"}
+    macs: "?"
 ---
 op: Sampling
 domain: com.microsoft
@@ -63,10 +66,13 @@ attributes:
 outputs:
   sequences: int32[batch, max_length.value[0]]
   filtered_logits: float32[batch, vocabulary(vocab_size)] | None
+# The number of steps depends on the data.
+macs: unknown
 examples:
   - inputs: {input_ids: "int32[B, S]", max_length: {type: int32, value: [S + 4]}}
     attributes: {eos_token_id: 1, pad_token_id: 0, vocab_size: 10}
     outputs: {sequences: "int32[B, S + 4]", filtered_logits: "float32[B, 10]"}
+    macs: "?"
 ---
 op: BeamSearch
 domain: com.microsoft
@@ -105,6 +111,8 @@ outputs:
   sequences: int32[batch, returned, max_length.value[0]]
   sequences_scores: T[batch, returned] | None
   scores: T[steps, batch, num_beams.value[0], vocabulary(vocab_size)] | None
+# The number of steps depends on the data.
+macs: unknown
 examples:
   - inputs:
       input_ids: int32[B, S]
@@ -115,6 +123,7 @@ examples:
       length_penalty: {type: float32, value: [1]}
     attributes: {eos_token_id: 1, pad_token_id: 0, vocab_size: 10}
     outputs: {sequences: "int32[B, 2, S + 4]", sequences_scores: "float32[B, 2]", scores: "float32[4, B, 3, 10]"}
+    macs: "?"
 ---
 op: WhisperBeamSearch
 domain: com.microsoft
@@ -164,6 +173,8 @@ outputs:
   scores: T[_, batch, num_beams.value[0], vocabulary(vocab_size)] | None
   cross_qk: float32 | None
   non_speech_probs: T[batch] | None
+# The number of steps depends on the data.
+macs: unknown
 examples:
   - inputs:
       input_ids: float32[B, 80, 3000]
@@ -174,6 +185,7 @@ examples:
       length_penalty: {type: float32, value: [1]}
     attributes: {eos_token_id: 1, pad_token_id: 0}
     outputs: {sequences: "int32[B, 2, L]", sequences_scores: "float32[B, 2]"}
+    macs: "?"
 ---
 op: NGramRepeatBlock
 domain: com.microsoft

@@ -13,9 +13,11 @@ attributes:
   reduction_scale: {type: float, default: 1.0}
 outputs:
   output: T[*batch, flat // num_branches if num_branches else hidden]
+macs: prod(streams.shape)
 examples:
   - inputs: {streams: "float32[B, C, H]", pre_mix: "float32[B, C]"}
     outputs: {output: "float32[B, H]"}
+    macs: B * C * H
   - inputs: {streams: "float32[B, 3 * H]", pre_mix: "float32[B, 3]"}
     attributes: {num_branches: 3}
     outputs: {output: "float32[B, H]"}
@@ -35,6 +37,7 @@ attributes:
   num_branches: {type: int, default: 0}
 outputs:
   output: T[*dims]
+macs: 0 if stream_mix is None else prod(dims) * (num_branches or dims[-2])
 examples:
   - inputs:
       streams: float32[B, C, H]
@@ -42,6 +45,7 @@ examples:
       post_mix: float32[B, C]
       stream_mix: float32[B, C, C]
     outputs: {output: "float32[B, C, H]"}
+    macs: B * C * C * H
 ---
 op: HyperConnectionLowRankMix
 domain: com.microsoft
@@ -67,6 +71,7 @@ outputs:
   pre_output: T[*batch, flat // num_branches]
   post_gate: T[*batch, num_branches]
   streams_out: T[*batch, flat] | None
+macs: prod(batch) * flat * (2 * low + num_branches)
 examples:
   - inputs:
       streams: float32[B, 12]
@@ -76,6 +81,7 @@ examples:
       inject_weight: float32[12, 3]
     attributes: {num_branches: 3}
     outputs: {pre_output: "float32[B, 4]", post_gate: "float32[B, 3]", streams_out: "float32[B, 12]"}
+    macs: 24 * B * R + 36 * B
 ---
 op: EngramGate
 domain: com.microsoft

@@ -30,6 +30,7 @@ require:
     message: y_zero_point needs y_scale
 outputs:
   Y: result[1 if m is None else m, n]
+macs: prod(A.shape) * n
 examples:
   - inputs:
       A: uint8[M, K]
@@ -43,6 +44,7 @@ examples:
       y_zero_point: uint8[]
     attributes: {transB: 1}
     outputs: {Y: "uint8[M, N]"}
+    macs: M * N * K
   - inputs:
       A: uint8[K, M]
       a_scale: float32[]
@@ -67,9 +69,11 @@ require:
     message: can't multiply {A.shape} by {B.shape}
 outputs:
   Y: int32[*matmul(A.shape, B.shape)]
+macs: matmul_macs(A.shape, B.shape)
 examples:
   - inputs: {A: "int16[H, M, K]", B: "int16[K, N]"}
     outputs: {Y: "int32[H, M, N]"}
+    macs: H * M * N * K
 ---
 op: MatMulIntegerToFloat
 domain: com.microsoft
@@ -91,9 +95,11 @@ require:
     message: can't multiply {A.shape} by {B.shape}
 outputs:
   Y: T3[*matmul(A.shape, B.shape)]
+macs: matmul_macs(A.shape, B.shape)
 examples:
   - inputs: {A: "uint8[H, M, K]", B: "int8[K, N]", a_scale: "float32[1]", b_scale: "float32[N]", bias: "float32[N]"}
     outputs: {Y: "float32[H, M, N]"}
+    macs: H * M * N * K
 ---
 op: DynamicQuantizeMatMul
 domain: com.microsoft
@@ -111,6 +117,7 @@ require:
     message: can't multiply {A.shape} by {B.shape}
 outputs:
   Y: float32[*matmul(A.shape, B.shape)]
+macs: matmul_macs(A.shape, B.shape)
 examples:
   - inputs:
       A: float32[H, M, K]
@@ -119,3 +126,4 @@ examples:
       b_zero_point: uint8[N]
       bias: float32[N]
     outputs: {Y: "float32[H, M, N]"}
+    macs: H * M * N * K

@@ -27,10 +27,15 @@ let:
 outputs:
   output: T[batch, seq, max(q_num_heads, kv_num_heads) * v_head]
   present_state: stored[*state]
+# Each token reads the state and adds to it. The delta rule reads it once more.
+macs: >-
+  batch * seq * k_head * v_head
+  * (max(q_num_heads, kv_num_heads) + kv_num_heads * (2 if update_rule in ['delta', 'gated_delta'] else 1))
 examples:
   - inputs: {query: "float32[B, L, 8]", key: "float32[B, L, 4]", value: "float32[B, L, 5]"}
     attributes: {q_num_heads: 2, kv_num_heads: 1, update_rule: linear}
     outputs: {output: "float32[B, L, 10]", present_state: "float32[B, 1, 4, 5]"}
+    macs: 60 * B * L
   - inputs:
       query: float32[B, L, 4]
       key: float32[B, L, 8]
@@ -94,10 +99,12 @@ outputs:
   output: T[*tokens, heads, v_head]
   final_state: float32[batch, heads, v_head, k_head] | None
   state_update: float32[batch, state_update_capacity * (decay_width + k_width + heads * v_head)] | None
+macs: prod(tokens) * heads * k_head * v_head * (3 if update_rule in ['delta', 'gated_delta'] else 2)
 examples:
   - inputs: {query: "float32[B, S, 1, 4]", key: "float32[B, S, 1, 4]", value: "float32[B, S, 2, 5]"}
     attributes: {update_rule: linear}
     outputs: {output: "float32[B, S, 2, 5]", final_state: "float32[B, 2, 5, 4]"}
+    macs: 80 * B * S
   - inputs:
       query: float32[B, S, 18]
       decay: float32[B, S, 2, 4]
@@ -127,6 +134,8 @@ inputs:
   metadata: int64[11]
 outputs:
   destination_out: float32[n]
+# The sizes of the updates are data, in `metadata`.
+macs: unknown
 examples:
   - inputs:
       source_backing: float32[A]
@@ -134,6 +143,7 @@ examples:
       destination_backing: float32[N]
       metadata: int64[11]
     outputs: {destination_out: "float32[N]"}
+    macs: "?"
 ---
 op: Mamba2Verify
 domain: com.microsoft
@@ -162,6 +172,7 @@ outputs:
   ssm_snapshots: float32[slots, heads, d_state, head_dim]
   xbc: bfloat16[rows, channels] | None
   readout: float32[rows, heads * head_dim] | None
+macs: rows * (prod(conv_weight.shape) + 2 * heads * d_state * head_dim)
 examples:
   - inputs:
       projection: bfloat16[R, 514]
@@ -181,3 +192,4 @@ examples:
       ssm_snapshots: float32[S, 2, 128, 64]
       xbc: bfloat16[R, 384]
       readout: float32[R, 128]
+    macs: 34304 * R

@@ -95,10 +95,12 @@ require:
     message: can't multiply {A.shape} by {B.shape}
 outputs:
   Y: int8[*matmul(A.shape, B.shape)]
+macs: matmul_macs(A.shape, B.shape)
 examples:
   - inputs: {A: "int8[H, M, 32]", scale_A: "float32[]", B: "int8[32, 64]", scale_B: "float32[]", scale_Y: "float32[]"}
     attributes: {order_A: 1, order_B: 0, order_Y: 1}
     outputs: {Y: "int8[H, M, 64]"}
+    macs: 2048 * H * M
 ---
 op: QOrderedAttention
 domain: com.microsoft
@@ -133,6 +135,9 @@ attributes:
   unidirectional: {type: int, default: 0}
 outputs:
   output: int8[batch, seq, hidden]
+macs: >-
+  batch * seq * (width * (Q_weight.shape[1] + K_weight.shape[1] + hidden)
+  + (seq if past is None else past.shape[3] + seq) * (Q_weight.shape[1] + hidden))
 examples:
   - inputs:
       input: int8[B, S, 32]
@@ -152,6 +157,7 @@ examples:
       scale_values_gemm: float32[]
     attributes: {num_heads: 2, order_input: 1, order_weight: 0, order_output: 1}
     outputs: {output: "int8[B, S, 32]"}
+    macs: 3072 * B * S + 64 * B * S * S
 ---
 op: QOrderedLongformerAttention
 domain: com.microsoft
@@ -182,6 +188,8 @@ attributes:
   window: int
 outputs:
   output: int8[batch, seq, hidden]
+# Without the work for global tokens, whose number depends on the data.
+macs: batch * seq * hidden * (3 * hidden + 2 * (2 * window + 1))
 examples:
   - inputs:
       input: int8[B, 4 * S, 32]
@@ -200,3 +208,4 @@ examples:
       scale_output: float32[]
     attributes: {num_heads: 2, window: 2, order_input: 1, order_weight: 0, order_global_weight: 0, order_output: 1}
     outputs: {output: "int8[B, 4 * S, 32]"}
+    macs: 13568 * B * S

@@ -52,6 +52,9 @@ attributes:
   scale: {type: float, optional: true}
 outputs:
   output: T[tokens, qkv_hidden_sizes[2] if qkv_hidden_sizes else projected // 3]
+macs: >-
+  tokens * width * projected
+  + batch * seq * seq * (qkv_hidden_sizes[0] + qkv_hidden_sizes[2] if qkv_hidden_sizes else 2 * (projected // 3))
 examples:
   - inputs:
       input: float32[N, 5]
@@ -61,6 +64,7 @@ examples:
       cumulative_sequence_length: int32[B + 1]
     attributes: {num_heads: 2}
     outputs: {output: "float32[N, 8]"}
+    macs: 120 * N + 16 * B * S * S
 ---
 op: PackedMultiHeadAttention
 domain: com.microsoft
@@ -81,6 +85,7 @@ attributes:
   scale: {type: float, optional: true}
 outputs:
   output: T[tokens, num_heads * head if value is None else v_hidden]
+macs: batch * seq * seq * (2 * num_heads * head if value is None else hidden + v_hidden)
 examples:
   - inputs:
       query: float32[N, 8]
@@ -90,6 +95,7 @@ examples:
       cumulative_sequence_length: int32[B + 1]
     attributes: {num_heads: 2}
     outputs: {output: "float32[N, 6]"}
+    macs: 14 * B * S * S
   - inputs: {query: "float32[N, 2, 3, 4]", token_offset: "int32[B, S]", cumulative_sequence_length: "int32[B + 1]"}
     attributes: {num_heads: 2}
     outputs: {output: "float32[N, 8]"}
@@ -142,6 +148,9 @@ outputs:
   output: T[tokens, num_heads * (v_head_size or head)]
   key_cache_out: T_CACHE[*key_blocks] | None
   value_cache_out: T_CACHE[*value_blocks] | None
+macs: >-
+  num_heads * (head + (v_head_size or head)) * sum((end - start) * (past + end - start) for start, end, past
+  in zip(cumulative_sequence_length.value, cumulative_sequence_length.value[1:], past_seqlens.value))
 examples:
   - inputs:
       query: float16[N, 32]
@@ -155,6 +164,18 @@ examples:
       output: float16[N, 16]
       key_cache_out: float16[P, 256, 1, 8]
       value_cache_out: float16[P, 256, 1, 8]
+    macs: "?"
+  - doc: Two new tokens see 7 keys, and one sees 10.
+    inputs:
+      query: float16[3, 32]
+      key_cache: float16[P, 256, 1, 8]
+      value_cache: float16[P, 256, 1, 8]
+      cumulative_sequence_length: {type: int32, value: [0, 2, 3]}
+      past_seqlens: {type: int32, value: [5, 9]}
+      block_table: int32[2, 4]
+    attributes: {num_heads: 2, kv_num_heads: 1}
+    outputs: {output: "float16[3, 16]"}
+    macs: 768
   - inputs:
       query: float16[N, 48]
       key: float16[N, 24]
@@ -218,6 +239,7 @@ outputs:
   output: T[tokens, num_heads * head]
   key_cache_out: T_CACHE[*key_blocks] | None
   value_cache_out: T_CACHE[*value_blocks] | None
+macs: 2 * tokens * num_heads * head * selected_indices.shape[-1] if attention_mode == 'selected_only' else unknown
 examples:
   - inputs:
       query: float16[N, 32]
@@ -233,3 +255,4 @@ examples:
       output: float16[N, 16]
       key_cache_out: float16[P, 256, 1, 8]
       value_cache_out: float16[P, 256, 1, 8]
+    macs: 192 * N

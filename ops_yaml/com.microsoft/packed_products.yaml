@@ -23,10 +23,12 @@ attributes:
   weight_prepacked: {type: int, default: 0}
 outputs:
   Y: T1[*batch, N]
+macs: prod(batch) * K * N
 examples:
   - inputs: {A: "float32[M, S, 32]", B: "uint8[6, 1, 16]", scales: "float32[6]"}
     attributes: {K: 32, N: 6, block_size: 32}
     outputs: {Y: "float32[M, S, 6]"}
+    macs: 192 * M * S
   - inputs: {A: "float32[32]", B: "uint8[6, 2, 16]", scales: "float32[6, 2]", bias: "float32[6]"}
     attributes: {K: 32, N: 6, block_size: 16, bits: 8}
     outputs: {Y: "float32[6]"}
@@ -60,6 +62,7 @@ attributes:
 outputs:
   Y: T[*batch, N]
   input_skip_bias_sum: T[*batch, K] | None
+macs: 2 * prod(batch) * K * N
 examples:
   - inputs:
       A: float32[B, S, 32]
@@ -71,6 +74,7 @@ examples:
       up_scales: float32[6]
     attributes: {K: 32, N: 6, block_size: 32, activation: silu}
     outputs: {Y: "float32[B, S, 6]", input_skip_bias_sum: "float32[B, S, 32]"}
+    macs: 384 * B * S
 ---
 op: MatMulNBitsQkv
 domain: com.microsoft
@@ -103,6 +107,7 @@ outputs:
   K: T[*batch, Nkv]
   V: T[*batch, Nkv]
   input_skip_bias_sum: T[*batch, K] | None
+macs: prod(batch) * K * (Nq + 2 * Nkv)
 examples:
   - inputs:
       A: float32[B, S, 32]
@@ -120,6 +125,7 @@ examples:
       K: float32[B, S, 8]
       V: float32[B, S, 8]
       input_skip_bias_sum: float32[B, S, 32]
+    macs: 1024 * B * S
 ---
 op: MatMulNBitsQLoRA
 domain: com.microsoft
@@ -144,6 +150,7 @@ attributes:
   lora_block_size: {type: int, default: 32}
 outputs:
   Y: T[*batch, N]
+macs: prod(batch) * (K * N + lora_A.shape[0] * (K + N))
 examples:
   - inputs:
       X: float32[B, S, 32]
@@ -155,6 +162,7 @@ examples:
       lora_B_scales: float32[6, 1]
     attributes: {K: 32, N: 6}
     outputs: {Y: "float32[B, S, 6]"}
+    macs: 344 * B * S
 ---
 op: MatMulBnb4
 domain: com.microsoft
@@ -174,10 +182,12 @@ attributes:
   transB: {type: int, default: 1}
 outputs:
   Y: T[*batch, N if transB else K]
+macs: prod(batch) * K * N
 examples:
   - inputs: {A: "float32[M, S, 32]", B: "uint8[96]", absmax: "float32[6]"}
     attributes: {K: 32, N: 6, block_size: 32, quant_type: 1}
     outputs: {Y: "float32[M, S, 6]"}
+    macs: 192 * M * S
   - inputs: {A: "float32[M, 6]", B: "uint8[96]", absmax: "float32[6]"}
     attributes: {K: 32, N: 6, block_size: 32, quant_type: 0, transB: 0}
     outputs: {Y: "float32[M, 32]"}
@@ -196,9 +206,11 @@ require:
     message: can't multiply {A.shape} by {B_shape.value}
 outputs:
   Y: float32[*matmul(A.shape, B_shape.value)]
+macs: matmul_macs(A.shape, B_shape.value)
 examples:
   - inputs: {A: "float32[M, 32]", B: "uint8[84]", B_shape: {type: int64, value: [32, 4]}}
     outputs: {Y: "float32[M, 4]"}
+    macs: 128 * M
 ---
 op: MatMulPacked
 domain: com.microsoft
@@ -216,10 +228,12 @@ attributes:
   activation_type: {type: string, default: none}
 outputs:
   Y: T[*batch, N]
+macs: prod(batch) * K * N
 examples:
   - inputs: {A: "float16[M, S, 32]", B: "uint8[6, 34]"}
     attributes: {K: 32, N: 6, packed_type: 8}
     outputs: {Y: "float16[M, S, 6]"}
+    macs: 192 * M * S
 ---
 op: MatMulBlockQuantizedFp4Weight
 domain: com.microsoft
@@ -237,9 +251,11 @@ attributes:
   block_size: {type: int, default: 16}
 outputs:
   Y: T[*batch, n]
+macs: prod(A.shape) * n
 examples:
   - inputs: {A: "float16[M, 32]", B: "uint8[N, 16]", weight_scale: "uint8[N, 2]", weight_scale_2: "float32[]"}
     outputs: {Y: "float16[M, N]"}
+    macs: 32 * M * N
 ---
 op: MatMulBlockQuantizedFp8Weight
 domain: com.microsoft
@@ -256,6 +272,8 @@ attributes:
   block_size: {type: int, default: 128}
 outputs:
   Y: T[*batch, n]
+macs: prod(batch) * k * n
 examples:
   - inputs: {A: "float16[M, 128]", B: "float8e4m3fn[N, 128]", b_scale: "float32[N, 1]"}
     outputs: {Y: "float16[M, N]"}
+    macs: 128 * M * N

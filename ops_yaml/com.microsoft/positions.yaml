@@ -171,6 +171,7 @@ attributes:
   num_heads: int
 outputs:
   output: T[batch, num_heads, seq, seq]
+macs: batch * seq * num_heads * prod(weight.shape)
 examples:
   - inputs:
       query_layer: float32[B, S, 8]
@@ -181,3 +182,4 @@ examples:
       eco_a: float32[1, 2, 1, 1]
     attributes: {num_heads: 2}
     outputs: {output: "float32[B, 2, S, S]"}
+    macs: 48 * B * S

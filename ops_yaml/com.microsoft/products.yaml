@@ -26,10 +26,12 @@ require:
     message: can't multiply {a} by {b}
 outputs:
   Y: T[*matmul(a, b)]
+macs: matmul_macs(a, b)
 examples:
   - inputs: {A: "float32[H, M, K]", B: "float32[H, N, K]"}
     attributes: {transB: 1}
     outputs: {Y: "float32[H, M, N]"}
+    macs: H * M * N * K
   - inputs: {A: "float32[K, H, G, M]", B: "float32[N, H, G, K]"}
     attributes: {transA: 1, transB: 1, transBatchA: 1, transBatchB: 1}
     outputs: {Y: "float32[H, G, M, N]"}
@@ -66,10 +68,12 @@ require:
     message: can't multiply {a} by {b}
 outputs:
   Y: T[*matmul(a, b)]
+macs: matmul_macs(a, b)
 examples:
   - inputs: {A: "float32[H, M, K]", B: "float32[H, N, K]"}
     attributes: {activation: Relu, transB: 1}
     outputs: {Y: "float32[H, M, N]"}
+    macs: H * M * N * K
 ---
 op: TransposeMatMul
 domain: com.microsoft
@@ -91,10 +95,12 @@ require:
     message: can't multiply {a} by {b}
 outputs:
   Y: T[*matmul(a, b)]
+macs: matmul_macs(a, b)
 examples:
   - inputs: {A: "float32[H, K, M]", B: "float32[K, N]"}
     attributes: {transA: 1}
     outputs: {Y: "float32[H, M, N]"}
+    macs: H * M * N * K
 ---
 op: GemmFastGelu
 domain: com.microsoft
@@ -110,9 +116,11 @@ require:
     message: can't multiply {X.shape} by {W.shape}
 outputs:
   Y: T[*matmul(X.shape, W.shape)]
+macs: matmul_macs(X.shape, W.shape)
 examples:
   - inputs: {X: "float32[B, S, K]", W: "float32[K, N]", bias: "float32[N]"}
     outputs: {Y: "float32[B, S, N]"}
+    macs: B * S * K * N
 ---
 op: FusedGemm
 domain: com.microsoft
@@ -135,10 +143,12 @@ attributes:
   transB: {type: int, default: 0}
 outputs:
   Y: T[1 if m is None else m, n]
+macs: prod(A.shape) * n
 examples:
   - inputs: {A: "float32[M, K]", B: "float32[N, K]", C: "float32[N]"}
     attributes: {activation: Relu, transB: 1}
     outputs: {Y: "float32[M, N]"}
+    macs: M * N * K
   - inputs: {A: "float32[K]", B: "float32[K, N]"}
     attributes: {activation: Relu}
     outputs: {Y: "float32[1, N]"}
@@ -166,10 +176,12 @@ attributes:
   transB: {type: int, default: 0}
 outputs:
   Y: dtype[m, n]
+macs: m * n * k
 examples:
   - inputs: {A: "float8e4m3fn[M, K]", B: "float8e4m3fn[N, K]"}
     attributes: {transB: 1, dtype: 10}
     outputs: {Y: "float16[M, N]"}
+    macs: M * N * K
 ---
 op: SparseToDenseMatMul
 domain: com.microsoft
@@ -186,9 +198,12 @@ attributes:
   transB: {type: int, default: 0}
 outputs:
   Y: T1[m, n]
+# As if A were dense.
+macs: m * n * k
 examples:
   - inputs: {A: "float32[M, K]", B: "float32[K, N]"}
     outputs: {Y: "float32[M, N]"}
+    macs: M * N * K
 ---
 op: CDist
 domain: com.microsoft
@@ -202,9 +217,11 @@ attributes:
   metric: {type: string, default: sqeuclidean}
 outputs:
   C: T[m, n]
+macs: m * n * width
 examples:
   - inputs: {A: "float32[M, K]", B: "float32[N, K]"}
     outputs: {C: "float32[M, N]"}
+    macs: M * N * K
 ---
 op: Inverse
 domain: com.microsoft

@@ -33,6 +33,7 @@ outputs:
   Y: float32[seq, ways, batch, hidden] | None
   Y_h: float32[ways, batch, hidden] | None
   Y_c: float32[ways, batch, hidden] | None
+macs: seq * batch * ways * 4 * hidden * (width + hidden)
 examples:
   - inputs:
       X: float32[S, N, 5]
@@ -44,6 +45,7 @@ examples:
       R_zero_point: uint8[2]
     attributes: {hidden_size: 4, direction: bidirectional}
     outputs: {Y: "float32[S, 2, N, 4]", Y_h: "float32[2, N, 4]", Y_c: "float32[2, N, 4]"}
+    macs: 288 * S * N
 ---
 op: AttnLSTM
 domain: com.microsoft
@@ -83,6 +85,11 @@ outputs:
   Y: T[seq, ways, batch, hidden] | None
   Y_h: T[ways, batch, hidden] | None
   Y_c: T[ways, batch, hidden] | None
+# The memory is projected once. Each step then scores it, and sums it by these scores.
+macs: >-
+  batch * (M.shape[1] * prod(MW.shape) + seq * (prod(W.shape) + prod(R.shape) + prod(QW.shape)
+  + M.shape[1] * (prod(V.shape) + ways * M.shape[2]) + (0 if AW is None else prod(AW.shape))))
+  if M is not None else seq * batch * (prod(W.shape) + prod(R.shape))
 examples:
   - inputs:
       X: float32[S, N, 5]
@@ -94,3 +101,4 @@ examples:
       M: float32[N, L, 6]
     attributes: {hidden_size: 4}
     outputs: {Y: "float32[S, 1, N, 4]", Y_h: "float32[1, N, 4]", Y_c: "float32[1, N, 4]"}
+    macs: 42 * N * L + 268 * S * N + 13 * S * N * L

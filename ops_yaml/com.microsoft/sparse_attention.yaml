@@ -34,6 +34,7 @@ outputs:
   output: T[batch, seq, num_heads * head]
   present_key: T[batch, kv_num_heads, capacity, head]
   present_value: T[batch, kv_num_heads, capacity, head]
+macs: 2 * batch * num_heads * seq * total_sequence_length.value[0] * head
 examples:
   - inputs:
       query: float32[B, 3, 32]
@@ -45,6 +46,7 @@ examples:
       key_total_sequence_lengths: {type: "int32[B]", value: 3}
     attributes: {num_heads: 2, kv_num_heads: 1, sparse_block_size: 16}
     outputs: {output: "float32[B, 3, 16]", present_key: "float32[B, 1, 16, 8]", present_value: "float32[B, 1, 16, 8]"}
+    macs: 288 * B
 ---
 op: DynamicSparseAttention
 domain: com.microsoft
@@ -101,6 +103,8 @@ outputs:
   present_key: cache[batch, kv_num_heads, capacity, head] | None
   present_value: cache[batch, kv_num_heads, capacity, head] | None
   validation_status: int32[1] | None
+macs: >-
+  2 * batch * seq * num_heads * head * selected_indices.shape[-1] if attention_mode == 'selected_only' else unknown
 examples:
   - inputs:
       query: float16[B, 1, 32]
@@ -115,6 +119,7 @@ examples:
       output: float16[B, 1, 16]
       present_key: float16[B, 1, P + 4, 8]
       present_value: float16[B, 1, P + 4, 8]
+    macs: 192 * B
 ---
 op: SparseAttentionIndexer
 domain: com.microsoft
@@ -152,6 +157,8 @@ outputs:
   selected_indices: int32[batch, seq, selection(policy_mode, token_budget, compress_ratio, index_topk)]
   present_key: T[batch, past + added if past_sequence_length is None else past, head]
   present_proj_buffer: T[2, batch, kept, 2 * head] | None
+# The number of entries that a token scores depends on its position, which is data.
+macs: unknown
 examples:
   - inputs:
       query: float32[B, S, 24]
@@ -162,6 +169,7 @@ examples:
       past_key: float32[B, P, 8]
     attributes: {policy_mode: qsa, compress_ratio: 4, token_budget: 8}
     outputs: {selected_indices: "int32[B, S, 11]", present_key: "float32[B, P + S, 8]"}
+    macs: "?"
   - inputs:
       query: float32[B, 9, 16]
       key: float32[B, 9, 16]
@@ -234,6 +242,8 @@ outputs:
   state_update: T[batch, state_update_capacity, head] | None
   indexshare_status: int32[tokens] | None
   state_status: int32[batch] | None
+# The number of entries that a token scores depends on its position, which is data.
+macs: unknown
 examples:
   - inputs:
       query: float32[N, 24]
@@ -253,6 +263,7 @@ examples:
       present_key_state: float32[B, 16, 8]
       present_kv_buffer: float32[B, 7, 8]
       present_state_lengths: int32[B, 2]
+    macs: "?"
 ---
 op: PackedSparseAttentionIndexerMerge
 domain: com.microsoft

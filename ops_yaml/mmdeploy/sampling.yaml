@@ -26,6 +26,7 @@ require:
     message: stride, padding and dilation each take two numbers
 outputs:
   output: T[N, M, *conv_size([H, W], [kh, kw], stride, dilation, [*padding, *padding], 'NOTSET')]
+macs: N * prod(conv_size([H, W], [kh, kw], stride, dilation, [*padding, *padding], 'NOTSET')) * prod(weight.shape)
 examples:
   - inputs: &tensors
       input: float32[N, 16, 2 * H, 2 * W]
@@ -34,6 +35,7 @@ examples:
       weight: float32[32, 16, 3, 3]
     attributes: {stride: [2, 2], padding: [1, 1], dilation: [1, 1]}
     outputs: {output: "float32[N, 32, H, W]"}
+    macs: 4608 * N * H * W
   - inputs: *tensors
     attributes: {stride: [2], padding: [1, 1], dilation: [1, 1]}
     error: each take two numbers
@@ -58,10 +60,12 @@ attributes:
   im2col_step: {type: int, optional: true}
 outputs:
   output: T[N, M, H, W]
+macs: N * H * W * prod(weight.shape)
 examples:
   - inputs: {input: "float32[N, 16, H, W]", offset: "float32[N, 18, H, W]", weight: "float32[32, 4, 3, 3]"}
     attributes: {stride: [1, 1], padding: [1, 1, 1, 1], dilation: [1, 1], groups: 4}
     outputs: {output: "float32[N, 32, H, W]"}
+    macs: 1152 * N * H * W
 ---
 op: grid_sampler
 domain: mmdeploy
@@ -104,6 +108,7 @@ attributes:
   im2col_step: {type: int, optional: true}
 outputs:
   output: T[batch, queries, heads * head_size]
+macs: batch * queries * heads * levels * points * head_size
 examples:
   - inputs:
       value: float32[B, S, 8, 32]
@@ -112,3 +117,4 @@ examples:
       sampling_locations: float32[B, Q, 8, 4, 4, 2]
       attention_weights: float32[B, Q, 8, 4, 4]
     outputs: {output: "float32[B, Q, 256]"}
+    macs: 4096 * B * Q

@@ -27,10 +27,12 @@ require:
     message: offsets has the size {size}, and the output has {out}
 outputs:
   y: T[N, M, *out]
+macs: N * prod(out) * prod(filters.shape)
 examples:
   - inputs: {x: "float32[N, 4, 2 * H, 2 * W]", offsets: "float32[N, 18, H, W]", filters: "float32[6, 4, 3, 3]"}
     attributes: {strides: [2, 2], pads: [1, 1, 1, 1]}
     outputs: {y: "float32[N, 6, H, W]"}
+    macs: 216 * N * H * W
   - inputs:
       x: float32[N, 4, H, W]
       offsets: float32[N, 16, H, W]
@@ -38,5 +40,6 @@ examples:
       mask: float32[N, 8, H, W]
     attributes: {auto_pad: SAME_UPPER, group: 2, deformable_groups: 2}
     outputs: {y: "float32[N, 6, H, W]"}
+    macs: 48 * N * H * W
   - inputs: {x: "float32[1, 4, 8, 8]", offsets: "float32[1, 18, 8, 8]", filters: "float32[6, 4, 3, 3]"}
     error: offsets has the size [8, 8], and the output has [6, 6]

@@ -334,6 +334,12 @@ def _einsum(scope: Scope, equation: FormulaValue, shapes: FormulaValue) -> Formu
     return shape_builtins.einsum(scope, str(equation), as_list(shapes, scope))
 
 
+@builtin(STRING, LIST, gives=INT)
+def _einsum_macs(scope: Scope, equation: FormulaValue, shapes: FormulaValue) -> FormulaValue:
+    """The multiply-accumulates of an Einsum whose operands are multiplied from left to right."""
+    return shape_builtins.einsum_macs(scope, str(equation), as_list(shapes, scope))
+
+
 @builtin(LIST, gives=INTS)
 def _common(scope: Scope, shapes: FormulaValue) -> FormulaValue:
     """What the shapes agree on; the rest is unknown."""

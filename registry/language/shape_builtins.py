@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
 from ..diagnostics import fault
 from ..symbolic import dims
@@ -127,7 +129,7 @@ def _from_start(index: Dim, size: Dim, facts: Facts) -> Dim:
 
 def einsum(scope: Scope, equation: str, shapes: list[FormulaValue]) -> FormulaValue:
     """As in ONNX Runtime, the sizes of one letter broadcast between operands. The letter `.` stands for `...`."""
-    left, arrow, right = equation.replace(" ", "").partition("->")
+    left, _, right = equation.replace(" ", "").partition("->")
     terms = left.split(",")
     if not all(map(_EINSUM_TERM.fullmatch, (*terms, right))):
         raise fault("bad-attribute", f"`{equation}` is no Einsum equation")
@@ -138,9 +140,7 @@ def einsum(scope: Scope, equation: str, shapes: list[FormulaValue]) -> FormulaVa
         for letter, part in _sizes_by_letter(term, shape, equation, scope):
             found.setdefault(letter, []).append(part)
     sizes = {letter: broadcast(scope, parts) for letter, parts in found.items()}
-    wanted = right.replace("...", ".")
-    if not arrow:
-        wanted = "." + "".join(sorted(letter for letter in sizes if letter != "." and left.count(letter) == 1))
+    wanted = _result_letters(equation)
     if stray := set(wanted) - set(sizes):
         raise fault("bad-attribute", f"`{min(stray)}` in the result of `{equation}` is in no operand")
     result: list[FormulaValue] = []
@@ -149,6 +149,67 @@ def einsum(scope: Scope, equation: str, shapes: list[FormulaValue]) -> FormulaVa
             return UNKNOWN
         result += part
     return result
+
+
+def _result_letters(equation: str) -> str:
+    """Without an arrow, the result has `...` and then the letters that stand only once."""
+    left, arrow, right = equation.replace(" ", "").partition("->")
+    if arrow:
+        return right.replace("...", ".")
+    return "." + "".join(sorted(letter for letter in left if letter.isalpha() and left.count(letter) == 1))
+
+
+def einsum_macs(scope: Scope, equation: str, shapes: list[FormulaValue]) -> Dim | Unknown:
+    """As torch computes it: each operand in turn is multiplied into the result so far.
+
+    That is a matrix product only if it sums over an axis that both have. An axis that one has alone, and that nothing
+    later needs, is summed beforehand. So `ij,jk->i` costs i * j, and `i,j->ij` costs nothing.
+    """
+    einsum(scope, equation, shapes)  # It refuses an equation that does not fit the shapes.
+    terms = equation.replace(" ", "").partition("->")[0].split(",")
+    if len(terms) == 1:
+        return 0
+    operands: list[set[_Axis]] = []
+    sizes: dict[_Axis, Dim] = {}
+    for term, shape in zip(terms, shapes):
+        axes = _long_axes(term, shape, equation, scope)
+        if axes is None:
+            return UNKNOWN
+        operands.append(set(axes))
+        for axis, size in axes.items():
+            joined = broadcast(scope, [[sizes.get(axis, 1)], [size]])
+            if not isinstance(joined, list) or not isinstance(joined[0], int | Expr):
+                return UNKNOWN
+            sizes[axis] = joined[0]
+    wanted = _result_letters(equation)
+    in_result = {axis for axis in sizes if axis.letter in wanted}
+    total: Dim = 0
+    held, *rest = operands
+    for index, operand in enumerate(rest):
+        kept = (held | operand) & in_result.union(*rest[index + 1 :])
+        if summed := (held & operand) - kept:
+            total = dims.add(total, reduce(dims.multiply, [sizes[axis] for axis in sorted(kept | summed)]))
+        held = kept
+    return total
+
+
+class _Axis(NamedTuple):
+    letter: str
+    from_end: int  # among the axes of `...`; 0 for any other letter
+
+
+def _long_axes(term: str, shape: FormulaValue, equation: str, scope: Scope) -> dict[_Axis, Dim] | None:
+    """The axes of one operand, without those of size 1. None if a size is not known."""
+    axes: dict[_Axis, Dim] = {}
+    for letter, part in _sizes_by_letter(term, shape, equation, scope):
+        if not isinstance(part, list):
+            return None
+        for from_end, size in enumerate(reversed(part)):
+            if not isinstance(size, int | Expr):
+                return None
+            if size != 1:
+                axes[_Axis(letter, from_end)] = size
+    return axes
 
 
 def _sizes_by_letter(term: str, shape: FormulaValue, equation: str, scope: Scope) -> list[tuple[str, FormulaValue]]:

@@ -1,39 +1,40 @@
-"""Runs the examples of a sheet."""
+"""Runs the examples of a sheet. Each becomes a node, to which the sheet's rule is applied as in a model."""
 
 from __future__ import annotations
 
-import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, OpsheetError, Place, fault, suggest
-from ..language import numbers, operators
+from ..diagnostics import Detail, Diagnostic, OpsheetError, Place, fault, suggestion
+from ..language import numbers
 from ..language.formula import Formula
 from ..language.operators import show
-from ..language.pattern import ContainerForm, Form, TensorForm
+from ..language.pattern import BLANKS, ContainerForm, Form, TensorForm
 from ..language.scope import Scope
-from ..language.values import Container, Tensor, Value, tracked_size
+from ..language.values import Container, FormulaValue, Shape, Tensor, Value, tracked_size
 from ..lookup.registry import Registry, rule_of
+from ..rules.applied import Applied
 from ..rules.build_outputs import name_unknown_sizes
 from ..rules.rule import Rule
-from ..sheets.records import Example, Sample, Sheet
-from ..sheets.signature import Slot, spread
-from ..symbolic import conditions, dims
+from ..sheets.records import Example, Sample, SampleValue, Sheet
+from ..sheets.signature import Slot
+from ..symbolic import dims
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
 from ..symbolic.unknown import UNKNOWN
+from . import example_layout, example_match
+from .example_layout import FindPlaces, Group
 
 
 class Sizes(Scope):
     """The names of an example. One that has not been given a number is a symbol."""
 
     def __missing__(self, name: object) -> Dim:
-        self[name] = dims.symbol(str(name))
-        return self[name]
+        self[name] = size = dims.symbol(str(name))
+        return size
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,111 +42,177 @@ class Call:
     """The arguments of `Rule.apply` for an example, and the samples that stand at each position."""
 
     inputs: list[Value | None]
-    attributes: dict[str, Any]
+    attributes: dict[str, object]
     outputs: list[str]
     input_samples: list[Sample | None]
     output_samples: list[Sample | None]
 
 
 def rules_for(example: Example, sheet: Sheet, registry: Registry) -> Iterator[Rule]:
-    if example.op and example.op not in sheet.ops:
-        raise fault("bad-example", f"the sheet has no op `{example.op}`{suggest(example.op, sheet.ops)}", example.place)
-    for op in [example.op] if example.op else sheet.ops:
+    ops = sheet.ops
+    if example.op:
+        if example.op not in ops:
+            cause, help = f"the sheet has no op `{example.op}`", suggestion(example.op, ops)
+            raise fault("bad-example", cause, example.place, help=help, name=example.op)
+        ops = (example.op,)
+    for op in ops:
         yield rule_of(sheet, op, example.opset or registry.last_opset(sheet, op))
 
 
 def prepare(example: Example, rule: Rule, sizes: Sizes) -> Call:
-    ins = _in_order(example.inputs, rule.signature.inputs, example.place)
-    outs = _in_order(example.outputs, rule.signature.outputs, example.place)
-    inputs = [name_unknown_sizes(instantiate(sample, sizes), sizes.facts) if sample else None for sample in ins]
-    outside = {name: attribute.outside for name, attribute in rule.sheet.attributes.items()}
-    attributes = {
-        outside.get(name, str(name)): instantiate(value, sizes) if isinstance(value, Sample) else value
-        for name, value in example.attributes.items()
-    }
-    names = [f"out{index}" if sample else "" for index, sample in enumerate(outs)]
+    attributes = _attributes(example, rule.sheet, sizes)
+    input_samples = _input_samples(example, rule, attributes)
+    inputs = [sample and name_unknown_sizes(instantiate(sample, sizes), sizes.facts) for sample in input_samples]
+    output_samples = _output_samples(example, rule, inputs, attributes)
     if example.error:
-        count = sum(not slot.optional for slot in rule.signature.outputs) or 1
-        names = [f"out{index}" for index in range(count)]
-    return Call(inputs, attributes, names, ins, outs)
+        required = [slot for slot in rule.signature.outputs if not slot.optional]
+        names = [f"out{index}" for index in range(max(len(required), 1))]
+    else:
+        names = [f"out{index}" if sample else "" for index, sample in enumerate(output_samples)]
+    return Call(inputs, attributes, names, input_samples, output_samples)
 
 
-def _in_order(given: Mapping[str, Any], slots: Sequence[Slot], place: Place | None) -> list[Sample | None]:
-    known = {name: slot for slot in slots for name in (slot.port.name, slot.port.outside)}
-    for name in given:
-        if name not in known:
-            message = f"the op has no tensor `{name}` here{suggest(name, known)}"
-            raise fault("bad-example", message, getattr(name, "place", place))
-    samples: list[Sample | None] = []
-    for slot in slots:
-        entry = given.get(slot.port.name, given.get(slot.port.outside))
-        if isinstance(entry, tuple) and not slot.variadic:
-            raise fault("bad-example", f"`{slot.port.name}` is one tensor, not a list", place)
-        samples += entry if isinstance(entry, tuple) else [] if slot.variadic and entry is None else [entry]
-    while samples and samples[-1] is None:
-        samples.pop()
-    return samples
+def _attributes(example: Example, sheet: Sheet, sizes: Sizes) -> dict[str, object]:
+    """By the names that they have in a model."""
+    outside = {name: attribute.outside for name, attribute in sheet.attributes.items()}
+    attributes: dict[str, object] = {}
+    for name, value in example.attributes.items():
+        if isinstance(value, Sample):
+            value = instantiate(value, sizes)
+        attributes[outside.get(name, str(name))] = value
+    return attributes
 
 
-def elements(value: Any, sizes: Sizes) -> Any:
+def _input_samples(example: Example, rule: Rule, attributes: Mapping[str, object]) -> list[Sample | None]:
+    slots = rule.signature.inputs
+    groups = example_layout.by_slot(example.inputs, slots, example.place)
+    if not any(slot.port.count for slot in slots):
+        return example_layout.in_a_row(groups, slots)
+    return _counted(example, groups, slots, lambda total: rule.input_places(total, attributes))
+
+
+def _output_samples(
+    example: Example, rule: Rule, inputs: Sequence[Value | None], attributes: Mapping[str, object]
+) -> list[Sample | None]:
+    slots = rule.signature.outputs
+    groups = example_layout.by_slot(example.outputs, slots, example.place)
+    if len([slot for slot in slots if slot.variadic]) <= 1:
+        return example_layout.in_a_row(groups, slots)
+    try:
+        scope = rule.bind(inputs, attributes, UNKNOWN, Facts())
+    except OpsheetError:  # Applying the rule reports it.
+        return example_layout.in_a_row(groups, slots)
+    return _counted(example, groups, slots, lambda total: rule.output_places(scope, total))
+
+
+def _counted(example: Example, groups: list[Group], slots: Sequence[Slot], places: FindPlaces) -> list[Sample | None]:
+    if (samples := example_layout.at_counted_places(groups, places)) is not None:
+        return samples
+    samples = example_layout.in_a_row(groups, slots)
+    if example.error:
+        return samples
+    places(len(samples))  # The rule's own refusal, if it has one, says more.
+    lengths = tuple(f"{len(group)} for `{slot.port.name}`" for group, slot in zip(groups, slots) if slot.variadic)
+    cause = f"the sheet's counts allow no node with these numbers of tensors: {', '.join(lengths)}"
+    help = "Give each list as many tensors as its `count` says."
+    raise fault("bad-example", cause, example.place, help=help, lengths=lengths)
+
+
+def elements(value: SampleValue, sizes: Sizes) -> FormulaValue:
     """A sample's `value` with its formulas computed."""
     if isinstance(value, list):
         return [elements(item, sizes) for item in value]
     if isinstance(value, Formula):
         return value(sizes)
-    return np.float64(value) if isinstance(value, float) else value
+    if isinstance(value, float):
+        return np.float64(value)
+    return value
 
 
 def instantiate(sample: Sample, sizes: Sizes) -> Value:
     """A `?` or `_` among the dims is None."""
     if sample.faults:
         raise OpsheetError(*sample.faults)
-    value, place = _typed(sample.type.form, sizes, sample.type.place), sample.type.place
+    place = sample.type.place
+    value = _typed(sample.type.form, sizes, place)
     if sample.value is None:
         return value
     given = elements(sample.value, sizes)
     if isinstance(value, Container):
-        if not isinstance(given, list) or not all(isinstance(shape, list) for shape in given):
-            raise fault("bad-example", "the `value` of a sequence is a list of shapes", place)
-        return Container(value.kind, value.item, value.key, tuple(tuple(_dim(n, place) for n in s) for s in given))
+        return Container(value.kind, value.item, value.key, _shapes(given, place))
+    return _filled(value, given, sizes.facts, place)
+
+
+def _shapes(given: FormulaValue, place: Place | None) -> tuple[Shape, ...]:
+    if isinstance(given, list):
+        rows = [row for row in given if isinstance(row, list)]
+        if len(rows) == len(given):
+            return tuple(tuple(_dim(size, place) for size in row) for row in rows)
+    raise fault("bad-example", "the `value` of a sequence is a list of shapes", place)
+
+
+def _filled(typed: Tensor, given: FormulaValue, facts: Facts, place: Place | None) -> Tensor:
+    """The tensor with these elements: nested lists, a flat list of them all, or one that fills it."""
+    shape: Shape
     shape, flat = _flattened(given, place)
-    if value.shape is not None and shape:
-        if not flat or value.shape == shape or len(flat) == tracked_size(None, value.shape):
-            shape = value.shape
-        elif len(value.shape) != len(shape) or any(isinstance(n, int) and n != m for n, m in zip(value.shape, shape)):
-            raise fault("bad-example", f"the `value` has shape {show(shape)}, and the `type` is {show(value)}", place)
-    elif value.shape is not None:
-        shape, flat = value.shape, flat * (tracked_size(value.dtype, value.shape) or 0)
-    cast = tuple(numbers.cast(item, value.dtype, sizes.facts) for item in flat)
-    return Tensor(value.dtype, shape, cast if tracked_size(value.dtype, shape) == len(cast) > 0 else None)
+    if typed.shape is not None:
+        if not isinstance(given, list):
+            shape, flat = typed.shape, flat * (tracked_size(typed.dtype, typed.shape) or 0)
+        elif not flat or typed.shape == shape or len(flat) == tracked_size(None, typed.shape):
+            shape = typed.shape
+        elif not _may_be(typed.shape, shape):
+            cause = f"the `value` has shape {show(shape)}, and the `type` is {show(typed)}"
+            raise fault("bad-example", cause, place, shape=show(shape), type=show(typed))
+    converted = tuple(numbers.cast(item, typed.dtype, facts) for item in flat)
+    if converted and len(converted) == tracked_size(typed.dtype, shape):
+        return Tensor(typed.dtype, shape, converted)
+    return Tensor(typed.dtype, shape)
 
 
-def _flattened(value: Any, place: Place | None) -> tuple[tuple[Any, ...], list[Any]]:
+def _may_be(declared: Shape, actual: Shape) -> bool:
+    if len(declared) != len(actual):
+        return False
+    return all(size == other for size, other in zip(declared, actual) if isinstance(size, int))
+
+
+def _flattened(value: FormulaValue, place: Place | None) -> tuple[tuple[int, ...], list[FormulaValue]]:
+    """The shape of nested lists, and their elements."""
     if not isinstance(value, list):
         return (), [value]
-    parts = [_flattened(item, place) for item in value]
-    if len({shape for shape, _ in parts}) > 1:
+    rows = [_flattened(item, place) for item in value]
+    row_shapes = {shape for shape, _ in rows}
+    if len(row_shapes) > 1:
         raise fault("bad-example", "the rows of `value` differ in length", place)
-    return (len(parts), *(parts[0][0] if parts else ())), [item for _, flat in parts for item in flat]
+    return (len(rows), *next(iter(row_shapes), ())), [item for _, flat in rows for item in flat]
 
 
-def _dim(size: Any, place: Place | None) -> Dim:
+def _dim(size: FormulaValue, place: Place | None) -> Dim:
     if not isinstance(size, int | Expr) or (isinstance(size, int) and size < 0):
-        raise fault("bad-example", f"{show(size)} is no size", place)
+        raise fault("bad-example", f"{show(size)} is no size", place, value=show(size))
     return size
 
 
 def _typed(form: Form, sizes: Sizes, place: Place | None) -> Value:
     if isinstance(form, ContainerForm):
-        key = _typed(form.key, sizes, place).dtype if form.key else None
+        key = None
+        if form.key:
+            key = _typed(form.key, sizes, place).dtype
         return Container(form.kind, _typed(form.item, sizes, place), key)
     if not isinstance(form, TensorForm) or any(item.star or item.axis for item in form.items or ()):
         raise fault("bad-example", "a type in an example is a dtype and plain dims, such as float32[N, 3]", place)
     dtype = dtypes.canonical(form.head)
     if dtype is None and form.head != "_":
-        raise fault("unknown-dtype", f"`{form.head}` is no dtype{suggest(form.head, dtypes.CODES)}", form.formula.place)
-    shape = (None if i.name in ("?", "_") else _dim(i.formula(sizes), i.formula.place) for i in form.items or ())
-    return Tensor(dtype, None if form.items is None else tuple(shape))
+        help = suggestion(form.head, dtypes.CODES)
+        raise fault("unknown-dtype", f"`{form.head}` is no dtype", form.formula.place, help=help, name=form.head)
+    if form.items is None:
+        return Tensor(dtype)
+    shape: list[Dim | None] = []
+    for item in form.items:
+        if item.name in BLANKS:
+            shape.append(None)
+        else:
+            shape.append(_dim(item.formula(sizes), item.formula.place))
+    return Tensor(dtype, tuple(shape))
 
 
 def check_examples(sheet: Sheet, registry: Registry) -> list[Diagnostic]:
@@ -153,90 +220,117 @@ def check_examples(sheet: Sheet, registry: Registry) -> list[Diagnostic]:
     for example in sheet.examples:
         try:
             for rule in rules_for(example, sheet, registry):
-                if failure := _failure(example, rule):
-                    which = f" for {rule.op}" * (len(sheet.ops) > 1)
-                    raise fault("example-failed", f"this example fails{which}: {failure}", example.place)
+                _ExampleRun(example, rule).check(registry)
         except OpsheetError as error:
             report += error.at(example.place).diagnostics
     return report
 
 
-def _failure(example: Example, rule: Rule) -> str | None:
-    sizes = Sizes(facts := Facts())
-    call = prepare(example, rule, sizes)
-    try:
-        applied = rule.apply(call.inputs, call.attributes, call.outputs, facts)
-    except OpsheetError as error:
-        message = "; ".join(item.message for item in error.diagnostics)
-        if example.error is None:
-            return f"the sheet refuses it, at line {getattr(error.diagnostics[0].place, 'line', 0)}: {message}"
-        return None if example.error in message else f"the error should say `{example.error}`, and says: {message}"
-    if example.error:
-        return f"it should be refused with `{example.error}`, and gives {', '.join(map(show, applied.outputs))}"
-    if applied.warnings:
-        return applied.warnings[0].message
-    ports = [
-        slot.port
-        for slot, names in spread(rule.signature.outputs, call.outputs)
-        for _ in (names if slot.variadic else [0])
-    ]
-    given = set(sizes.values())
-    for sample, actual, port in zip(call.output_samples, applied.outputs, ports):
-        if not sample:
-            continue
-        _name_fresh_sizes(instantiate(sample, sizes), actual, sizes, given)
-        expected = instantiate(sample, sizes)
-        if not _matches(expected, actual, facts):
-            hint = "\nWrite `?`, or a new name, for a size that the inputs don't decide." * bool(facts.fresh_names)
-            return f"the sheet gives {show(actual)}, and the example expects {show(expected)}{hint}"
-        if isinstance(expected, Tensor) and isinstance(actual, Tensor) and expected.value and port.value:
-            found = actual.value or (UNKNOWN,) * len(expected.value)
-            if not all(a == b or operators.equal(a, b, Scope(facts)) is True for a, b in zip(expected.value, found)):
-                return f"the sheet gives the elements {show(found)}, and the example expects {show(expected.value)}"
-    return None
+class _ExampleRun:
+    """One example, on one op of its sheet. Each check raises OpsheetError if the example fails it."""
 
+    def __init__(self, example: Example, rule: Rule) -> None:
+        self.example, self.rule, self.facts = example, rule, Facts()
+        self.sizes = Sizes(self.facts)
+        self.call = prepare(example, rule, self.sizes)
 
-def _name_fresh_sizes(expected: Value, actual: Value, sizes: Sizes, given: set[Dim]) -> None:
-    """A name that no input has stands for the fresh size at which it is first written."""
-    for name, size in zip(expected.shape or (), actual.shape or ()):
-        is_new = isinstance(name, dims.Symbol) and name not in given and sizes.get(name.name) == name
-        if is_new and size in sizes.facts.fresh_names and size not in given:
-            sizes[dims.text(name)] = size
-            given.add(size)
-
-
-def _matches(expected: Value, actual: Value, facts: Facts) -> bool:
-    if isinstance(expected, Container) or isinstance(actual, Container):
-        if not (isinstance(expected, Container) and isinstance(actual, Container)):
-            return False
-        same_shapes = expected.shapes is None or expected.shapes == actual.shapes
-        return (
-            (expected.kind, expected.key) == (actual.kind, actual.key)
-            and same_shapes
-            and _matches(expected.item, actual.item, facts)
-        )
-    if expected.dtype != actual.dtype or expected.shape is None or actual.shape is None:
-        return expected.dtype == actual.dtype and expected.shape == actual.shape
-    pairs = zip(expected.shape, actual.shape)
-    return len(expected.shape) == len(actual.shape) and all(_same(a, b, facts) for a, b in pairs)
-
-
-def _same(expected: Dim | None, actual: Dim | None, facts: Facts) -> bool:
-    undecided = actual is None or not facts.fresh_names.isdisjoint(dims.symbols(actual))
-    if expected is None or undecided:
-        return undecided and expected in (None, actual)
-    verdict = facts.equal(expected, actual)
-    if isinstance(verdict, bool):
-        return verdict
-    # Two spellings may be of one size. They are compared on sizes that meet what the node asks.
-    given = [fact.condition for fact in (*facts.constraints, *facts.assumptions)]
-    names = sorted(map(str, dims.symbols(dims.subtract(expected, actual)).union(*map(conditions.symbols, given))))
-    chance, answers = random.Random(0), []
-    for _ in range(2000):
-        sizes = {name: chance.randint(0, chance.choice([3, 20, 200, 70000])) for name in names}
+    def check(self, registry: Registry) -> None:
+        self._check_choice(registry)
+        call, wanted_error = self.call, self.example.error
         try:
-            if all(conditions.evaluate(condition, sizes) for condition in given):
-                answers.append(dims.evaluate(dims.subtract(expected, actual), sizes) == 0)
-        except ZeroDivisionError:
-            continue
-    return bool(answers) and all(answers)
+            applied = self.rule.apply(call.inputs, call.attributes, call.outputs, self.facts)
+        except OpsheetError as error:
+            self._check_refusal(error.diagnostics)
+            return
+        if wanted_error:
+            given = ", ".join(map(show, applied.outputs))
+            cause = f"it should be refused with `{wanted_error}`, and gives {given}"
+            raise self._failure(cause, expected=wanted_error, actual=given)
+        if applied.warnings:
+            raise self._failure(applied.warnings[0].cause, help=applied.warnings[0].help)
+        self._check_outputs(applied)
+        if self.example.macs:
+            self._check_macs(self.example.macs, applied)
+
+    def _failure(self, cause: str, help: str = "", **values: Detail) -> OpsheetError:
+        lead = "this example fails"
+        if len(self.rule.sheet.ops) > 1:
+            lead += f" for {self.rule.op}"
+        return fault("example-failed", f"{lead}: {cause}", self.example.place, help=help, **values)
+
+    def _check_choice(self, registry: Registry) -> None:
+        """In a model, this node must come to this sheet."""
+        sheet, attributes = self.rule.sheet, self.call.attributes
+        if not self.rule.is_for(attributes):
+            cause = f"the sheet's `when`, `{sheet.when}`, does not hold for its attributes"
+            help = "Give the example attributes for which it holds, or move it to the sheet that describes it."
+            raise self._failure(cause, help=help, condition=str(sheet.when))
+        rivals = registry.rules(sheet.domain, self.rule.op, self.rule.opset)
+        if not any(rule.sheet is sheet for rule in rivals.rules):
+            return  # Another sheet replaces this one for every node, which is no fault of the example.
+        try:
+            chosen = rivals.choose(attributes)
+        except OpsheetError as error:
+            tie = error.diagnostics[0]
+            raise self._failure(tie.cause, help=tie.help, **tie.values) from None
+        if chosen and chosen.sheet is not sheet and chosen.sheet.builtin == sheet.builtin:
+            other = chosen.sheet
+            cause = f"the sheet at {other.place} takes this node, since its `when`, `{other.when}`, holds"
+            help = "Give the example other attributes, or an `opset` at which only this sheet describes it."
+            raise self._failure(cause, help=help, condition=str(other.when))
+
+    def _check_refusal(self, found: Sequence[Diagnostic]) -> None:
+        wanted, first = self.example.error, found[0]
+        causes = "; ".join(item.cause for item in found)
+        if wanted is None:
+            line = getattr(first.place, "line", 0)
+            raise self._failure(f"the sheet refuses it, at line {line}: {causes}", help=first.help, actual=causes)
+        if wanted not in "; ".join(item.message for item in found):
+            cause = f"the error should say `{wanted}`, and says: {causes}"
+            raise self._failure(cause, help=first.help, expected=wanted, actual=causes)
+
+    def _check_outputs(self, applied: Applied) -> None:
+        taken = set(self.sizes.values())
+        for slot, places in zip(self.rule.signature.outputs, applied.output_places):
+            for at in places:
+                if sample := self.call.output_samples[at]:
+                    actual = applied.outputs[at]
+                    self._name_fresh_sizes(instantiate(sample, self.sizes), actual, taken)
+                    self._check_output(instantiate(sample, self.sizes), actual, slot)
+
+    def _name_fresh_sizes(self, expected: Value, actual: Value, taken: set[Dim]) -> None:
+        """A name that no input has stands for the fresh size at which it is first written."""
+        for name, size in zip(expected.shape or (), actual.shape or ()):
+            is_new = isinstance(name, dims.Symbol) and name not in taken and self.sizes.get(name.name) == name
+            if is_new and size in self.facts.fresh_names and size not in taken:
+                self.sizes[dims.text(name)] = size
+                taken.add(size)
+
+    def _check_output(self, expected: Value, actual: Value, slot: Slot) -> None:
+        if not example_match.same_type(expected, actual, self.facts):
+            help = ""
+            if self.facts.fresh_names:
+                help = "Write `?`, or a new name, for a size that the inputs don't decide."
+            raise self._mismatch(show(actual), show(expected), help=help)
+        if slot.port.value and isinstance(expected, Tensor) and isinstance(actual, Tensor) and expected.value:
+            found = example_match.elements_of(actual, len(expected.value))
+            if not example_match.same_elements(expected.value, found, self.facts):
+                raise self._mismatch(f"the elements {show(found)}", show(expected.value))
+
+    def _check_macs(self, sample: Sample, applied: Applied) -> None:
+        if sample.faults:
+            raise OpsheetError(*sample.faults)
+        if self.rule.sheet.macs is None:
+            raise self._failure("it expects `macs`, and the sheet has none", help="Give the sheet a `macs` formula.")
+        written = elements(sample.value, self.sizes)
+        expected = None
+        if written is not UNKNOWN:
+            expected = _dim(written, self.example.place)
+        actual = self.rule.macs(applied.scope)
+        if not example_match.same_size(expected, actual, self.facts):
+            count = "an unknown number of" if actual is None else show(actual)
+            raise self._mismatch(f"{count} multiply-accumulates", show(written))
+
+    def _mismatch(self, actual: str, expected: str, help: str = "") -> OpsheetError:
+        cause = f"the sheet gives {actual}, and the example expects {expected}"
+        return self._failure(cause, help=help, expected=expected, actual=actual)

@@ -140,8 +140,3 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if 0 < len(names) <= 30:
         return f"Choose from: {', '.join(names)}."
     return ""
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """`suggestion`, as a line to end a message with."""
-    return f"\n{help}" if (help := suggestion(word, known)) else ""

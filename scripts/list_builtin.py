@@ -17,6 +17,18 @@ kernel, or `verify` can't drive it. `If`, `Loop`, `Scan` and `SequenceMap` are
 [part of the engine](shapes.md#control-flow-and-functions).
 
 `scripts/list_builtin.py` writes this page.
+
+## Multiply-accumulates
+
+Convolutions, matrix products, attention and recurrent ops have `macs`. They count as torch's `FlopCounterMode` does,
+whose FLOPs are twice the MACs: only the products, with no bias and no elementwise work. Attention counts both of its
+products, with no discount for a mask, causal or not. Beyond that:
+
+- A mixture of experts counts the `k` experts that a token visits.
+- Packed sequences count as if each were as long as the longest. Paged attention needs the values of its lengths.
+- Attention over selected entries counts every place in the selection.
+- Longformer's attention counts its window, and leaves out the global tokens.
+- Where the data decides the work, as in `BeamSearch`, the count is unknown.
 """
 
 

@@ -231,7 +231,7 @@ def _read_body(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> o
             return _reader().read_model(proto.SerializeToString())
         except RuntimeError as error:
             reason = str(error)
-    raise fault("body-failed", f"OpenVINO can't convert the body\n{reason}", rule.sheet.place, reason=reason)
+    raise fault("body-failed", f"OpenVINO can't convert the body: {reason}", rule.sheet.place, reason=reason)
 
 
 def _native(rule: Rule, node: NodeProto, given: Sequence[ov.Output]) -> list[ov.Output]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Set
+from dataclasses import replace
 
 from onnx import GraphProto, TypeProto
 
-from ...registry.diagnostics import Diagnostic
+from ...registry.diagnostics import Diagnostic, a_warning
 from ...registry.language.operators import show
 from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
 from ...registry.symbolic import dims
@@ -31,29 +32,42 @@ def fill(value: Value, claim: TypeProto, named: Callable[[str], Dim | None], los
         return claimed
     if not (isinstance(value, Tensor) and isinstance(claimed, Tensor)):
         return value
-    shape = claimed.shape if value.shape is None else value.shape
-    if shape and claimed.shape and len(shape) == len(claimed.shape):
-        pairs = zip(shape, claimed.shape)
-        shape = tuple(a if a is None or b is None or lost.isdisjoint(dims.symbols(a)) else b for a, b in pairs)
+    shape = value.shape
+    if shape is None:
+        shape = claimed.shape
+    elif claimed.shape and len(shape) == len(claimed.shape):
+        shape = tuple(_better(size, stated, lost) for size, stated in zip(shape, claimed.shape))
     return Tensor(value.dtype or claimed.dtype, shape, value.value)
+
+
+def _better(size: Dim | None, stated: Dim | None, lost: Set[Dim]) -> Dim | None:
+    if size is not None and stated is not None and not lost.isdisjoint(dims.symbols(size)):
+        return stated
+    return size
 
 
 def conflicts(frame: Frame, named: Callable[[str], Dim | None], inputs: frozenset[Dim]) -> Iterator[Diagnostic]:
     """`inputs` holds the symbols of the model's inputs. A claim's other names say nothing."""
-    verdicts: dict[tuple[int, bytes], Value | None] = {}
+    stale_claims: dict[tuple[int, bytes], Value | None] = {}  # Many tensors share a type and a claim.
     makers: dict[str, str] = {}
     for name, claim in frame.claims.items():
         if (value := frame.values.get(name)) is None:
             continue
-        if (key := (id(value), claim.SerializeToString())) not in verdicts:
+        key = (id(value), claim.SerializeToString())
+        if key not in stale_claims:
             claimed = protos.from_type(claim, named)
-            verdicts[key] = claimed if _differ(value, claimed, frame.facts, inputs) else None
-        if (stale := verdicts[key]) is not None:
-            makers = makers or {output: protos.label(node) for node in frame.nodes for output in node.output}
-            message = f"the file says that `{name}` is {show(stale)}, and it is {show(value)}\nThe inferred type wins."
-            yield Diagnostic("warning", "stale-claim", message, node=makers.get(name))
+            stale_claims[key] = claimed if _differ(value, claimed, frame.facts, inputs) else None
+        if (stale := stale_claims[key]) is not None:
+            if not makers:
+                makers = {output: protos.label(node) for node in frame.nodes for output in node.output}
+            yield replace(_stale_claim(name, show(stale), show(value)), node=makers.get(name))
     for child in frame.children.values():
         yield from conflicts(child, named, inputs)
+
+
+def _stale_claim(name: str, claimed: str, inferred: str) -> Diagnostic:
+    cause, help = f"the file says that `{name}` is {claimed}, and it is {inferred}", "The inferred type wins."
+    return a_warning("stale-claim", cause, help=help, tensor=name, claimed=claimed, inferred=inferred)
 
 
 def _differ(value: Value, claimed: Value, facts: Facts, inputs: frozenset[Dim]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,10 +37,10 @@ class Frame:
     opsets: Mapping[str, int]
     graph: GraphProto | None = None  # None for a function's body
     prefix: str = ""  # before the labels of its nodes
-    calls: tuple[Any, ...] = ()  # the functions that it stands in
+    calls: tuple[tuple[str, str, str], ...] = ()  # the functions that it stands in: domain, name and overload
     claims: Mapping[str, TypeProto] = field(default_factory=dict)
     # Results by op, attributes and inputs. Frames with the same facts and opsets share them.
-    cache: dict[Any, Sequence[Value]] = field(default_factory=dict)
+    cache: dict[Hashable, Sequence[Value]] = field(default_factory=dict)
     # By the node's index and the attribute's name; the name is "" for the body of a function.
     children: dict[tuple[int, str], Frame] = field(default_factory=dict)
     order: list[int] | None = None  # of the nodes, where they had to be sorted

@@ -11,7 +11,7 @@ from typing import cast
 
 import onnx
 
-from ...registry.diagnostics import Diagnostic, OpsheetError, a_warning, fault
+from ...registry.diagnostics import Diagnostic, OpsheetError, a_note, a_warning, fault
 from ...registry.lookup.near_misses import near_misses
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN
@@ -23,6 +23,7 @@ from .input_sizes import InputSizes
 from .result import Inference
 from .walker import Walker
 
+_MOST_LISTED = 3  # names in a message
 _ONCE_FOR_EACH_OP = (
     "unknown-op",
     "missing-import",
@@ -41,8 +42,9 @@ def infer(
     inputs: Mapping[str, Sequence[object]] | None = None,
     strict: bool = False,
 ) -> Inference:
-    model = source if isinstance(source, Model) else read_model(source)
-    result = run(Walker(model, registry), InputSizes(model.proto.graph, dims or {}, inputs or {}))
+    if not isinstance(source, Model):
+        source = read_model(source)
+    result = run(Walker(source, registry), InputSizes(source.proto.graph, dims or {}, inputs or {}))
     if strict and (found := findings(result.diagnostics, strict)):
         raise OpsheetError(*found)
     return result
@@ -54,7 +56,9 @@ def findings(diagnostics: Sequence[Diagnostic], strict: bool) -> list[Diagnostic
 
 def run(walker: Walker, sizes: InputSizes) -> Inference:
     proto = walker.model.proto
-    opsets = protos.opsets_of(proto.opset_import) or ({DEFAULT_DOMAIN: 1} if proto.ir_version in (1, 2) else {})
+    opsets = protos.opsets_of(proto.opset_import)
+    if not opsets and proto.ir_version in (1, 2):  # These had no imports.
+        opsets = {DEFAULT_DOMAIN: 1}
     facts = Facts(taken=sizes.names)
     frame = walker.frame(proto.graph, facts, opsets)
     frame.values.update({name: walker.given(value) for name, value in sizes.values.items()})
@@ -74,9 +78,11 @@ def run(walker: Walker, sizes: InputSizes) -> Inference:
 
 def _notes(proto: onnx.ModelProto, opsets: Mapping[str, int], sizes: InputSizes) -> Iterator[Diagnostic]:
     if sizes.defaulted and proto.ir_version >= 4:  # before, every initializer had to be an input
-        listed = ", ".join(f"`{name}`" for name in sizes.defaulted[:3]) + ", …" * (len(sizes.defaulted) > 3)
-        message = f"inputs that have an initializer are taken at that default: {listed}"
-        yield Diagnostic("note", "input-default", message)
+        listed = ", ".join(f"`{name}`" for name in sizes.defaulted[:_MOST_LISTED])
+        if len(sizes.defaulted) > _MOST_LISTED:
+            listed += ", …"
+        cause = f"inputs that have an initializer are taken at that default: {listed}"
+        yield a_note("input-default", cause, inputs=tuple(sizes.defaulted))
     if (opset := opsets.get(DEFAULT_DOMAIN, 0)) > (known := onnx.defs.onnx_opset_version()):
         message = f"the model imports opset {opset}, and is read as opset {known}, the newest that this onnx knows"
         yield a_warning("newer-opset", message, help="Upgrade onnx and opsheet.", opset=opset, known=known)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from onnx import GraphProto
+from onnx import GraphProto, ValueInfoProto
 
-from ...registry.diagnostics import OpsheetError, fault, suggest
+from ...registry.diagnostics import OpsheetError, fault, suggestion
 from ...registry.language.typed_sizes import parse_dim
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.symbolic import dims
@@ -23,19 +23,14 @@ class InputSizes:
     def __init__(
         self, graph: GraphProto, settings: Mapping[str, object], shapes: Mapping[str, Sequence[object]]
     ) -> None:
-        self._settings, self._active = settings, list[str]()
+        self._settings = settings
+        self._active: list[str] = []  # the names whose settings are being read
         self._resolved: dict[str, Dim] = {}
         self.names = {dim.dim_param for info in graph.input for dim in info.type.tensor_type.shape.dim}
         self._declared = self.names - {""}
         constants = protos.constant_names(graph)
         inputs = {info.name: info for info in graph.input}
-        for name in shapes:
-            if isinstance(shapes[name], str) or not isinstance(shapes[name], Sequence):
-                raise fault("bad-argument", f"the shape of `{name}` must be a list of sizes, such as [1, 3, 'H']")
-            if name not in inputs:
-                raise fault(
-                    "bad-argument", f"the model has no input `{name}`{suggest(name, inputs.keys() - constants)}"
-                )
+        _check_shapes(shapes, inputs, constants)
         self.defaulted = [name for name in inputs if name in constants and name not in shapes]
         self.values: dict[str, Value] = {}
         for name in inputs:
@@ -46,13 +41,17 @@ class InputSizes:
                 self.values[name] = self._with_names(name, value)
         for name in settings:
             if name not in self._resolved:
-                raise fault("bad-argument", f"no input has a dim `{name}`{suggest(name, self._resolved)}")
+                help = suggestion(name, self._resolved)
+                raise fault("bad-argument", f"no input has a dim `{name}`", help=help, dim=name)
         self.symbols = frozenset(leaf for size in self._resolved.values() for leaf in dims.symbols(size))
         self.names |= self._resolved.keys()
 
     def _with_names(self, name: str, value: Value) -> Value:
+        """A dim that the model leaves without a name is called after its input and axis: `image_dim0`."""
         if isinstance(value, Container):
-            return replace(value, item=self._with_names(name, value.item)) if value.kind == "optional" else value
+            if value.kind == "optional":
+                return replace(value, item=self._with_names(name, value.item))
+            return value
         if not value.shape or None not in value.shape:
             return value
         stem = re.sub(r"\W|^(?=\d)", "_", name, flags=re.ASCII)
@@ -66,31 +65,37 @@ class InputSizes:
         return self._named(name)
 
     def _named(self, name: str) -> Dim:
-        if name not in self._resolved:
-            if name in self._active:
-                raise fault(
-                    "bad-argument", f"the dim `{name}` is given in terms of itself\nUse a new name on the right."
-                )
+        """The symbol of this name, or what the user has set it to, which may be in terms of other names."""
+        if name in self._resolved:
+            return self._resolved[name]
+        if name in self._active:
+            cause = f"the dim `{name}` is given in terms of itself"
+            raise fault("bad-argument", cause, help="Use a new name on the right.", dim=name)
+        if name in self._settings and self._settings[name] != name:
             self._active.append(name)
-            is_set = name in self._settings and self._settings[name] != name
-            self._resolved[name] = self._given(self._settings[name], f"`{name}`") if is_set else dims.symbol(name)
+            self._resolved[name] = self._given(self._settings[name], f"`{name}`")
             self._active.pop()
+        else:
+            self._resolved[name] = dims.symbol(name)
         return self._resolved[name]
 
     def _given(self, size: object, subject: str) -> Dim:
-        text = dims.expression_text(size) if isinstance(size, dims.Symbol) else str(size).strip()
+        text = str(size).strip()
+        if isinstance(size, dims.Symbol):
+            text = dims.expression_text(size)
+        if isinstance(size, bool) or not isinstance(size, numbers.Integral | str | Expr):
+            raise _no_size(subject, text)
         try:
-            if isinstance(size, bool) or not isinstance(size, numbers.Integral | str | Expr):
-                raise ValueError
-            found = self._named(text) if text in self._declared else parse_dim(text, self._named)
-            if isinstance(found, int) and not 0 <= found <= dims.MAX_SIZE:
-                raise ValueError
+            if text in self._declared:  # A model's name for a dim need not be a formula.
+                found = self._named(text)
+            else:
+                found = parse_dim(text, self._named)
         except OpsheetError:
             raise
         except ValueError:
-            step = "Give a whole number from 0 to 2147483647, or names with + - * // % min max."
-            step += " Commas part the dims of a shape." * bool(re.fullmatch(r"\d+x.*", text))
-            raise fault("bad-argument", f"{subject} is set to `{text}`, which is no size\n{step}") from None
+            raise _no_size(subject, text) from None
+        if isinstance(found, int) and not 0 <= found <= dims.MAX_SIZE:
+            raise _no_size(subject, text)
         return found
 
     def claimed(self, text: str) -> Dim | None:
@@ -98,9 +103,30 @@ class InputSizes:
 
         Fresh names of an earlier run say nothing, and must not be mistaken for those of this one.
         """
-        if text not in self._resolved:
-            try:
-                return parse_dim(text, self._resolved.__getitem__)
-            except (KeyError, ValueError):
-                return None if re.search(r"\b(size|unknown)_\d+\b", text) else dims.symbol(text)
-        return self._resolved[text]
+        if text in self._resolved:
+            return self._resolved[text]
+        try:
+            return parse_dim(text, self._resolved.__getitem__)
+        except (KeyError, ValueError):
+            if re.search(r"\b(size|unknown)_\d+\b", text):
+                return None
+            return dims.symbol(text)
+
+
+def _check_shapes(
+    shapes: Mapping[str, Sequence[object]], inputs: Mapping[str, ValueInfoProto], constants: Collection[str]
+) -> None:
+    for name, shape in shapes.items():
+        if isinstance(shape, str) or not isinstance(shape, Sequence):
+            cause = f"the shape of `{name}` must be a list of sizes, such as [1, 3, 'H']"
+            raise fault("bad-argument", cause, input=name)
+        if name not in inputs:
+            help = suggestion(name, inputs.keys() - constants)
+            raise fault("bad-argument", f"the model has no input `{name}`", help=help, input=name)
+
+
+def _no_size(subject: str, text: str) -> OpsheetError:
+    help = "Give a whole number from 0 to 2147483647, or names with + - * // % min max."
+    if re.fullmatch(r"\d+x.*", text):
+        help += " Commas part the dims of a shape."
+    return fault("bad-argument", f"{subject} is set to `{text}`, which is no size", help=help, value=text)

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 import onnx
 
-from ...registry.diagnostics import Diagnostic, OpsheetError
+from ...registry.diagnostics import Diagnostic, OpsheetError, an_error
 from ...registry.language.values import Container, Value
 from ...registry.symbolic import dims
-from ...registry.symbolic.dims import Dim
+from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Fact
 from . import annotate
 from .frame import Frame
@@ -21,8 +21,21 @@ from .input_sizes import InputSizes
 from .walker import Walker
 
 
+class _TensorJson(TypedDict):
+    dtype: str | None
+    shape: list[int | str | None] | None
+
+
+class Described(_TensorJson, total=False):
+    """A type as JSON. Only a container has these further keys."""
+
+    kind: str
+    item: Described
+    key: str
+
+
 class _NoTensorError(OpsheetError, KeyError):
-    pass
+    """Also a KeyError, as a mapping must raise."""
 
 
 class Inference(Mapping[str, Value]):
@@ -53,12 +66,16 @@ class Inference(Mapping[str, Value]):
         if not inner:
             return self.frame.values
         counts = Counter(name for values in inner for name in values)
-        own = {name: value for values in inner for name, value in values.items() if counts[name] == 1}
-        return {**self.frame.values, **{name: value for name, value in own.items() if name not in self.frame.values}}
+        merged = dict(self.frame.values)
+        for values in inner:
+            for name, value in values.items():
+                if counts[name] == 1:
+                    merged.setdefault(name, value)
+        return merged
 
     def __getitem__(self, name: str) -> Value:
         if name not in self._values:
-            raise _NoTensorError(Diagnostic("error", "undefined-tensor", f"the model has no tensor `{name}`"))
+            raise _NoTensorError(an_error("undefined-tensor", f"the model has no tensor `{name}`", tensor=str(name)))
         return self.final(self._values[name])
 
     def __contains__(self, name: object) -> bool:
@@ -73,15 +90,16 @@ class Inference(Mapping[str, Value]):
     def final(self, value: Value) -> Value:
         """A later node's constraint can shorten an earlier node's dims."""
         if id(value) not in self._finals:
-            if isinstance(value, Container):
-                self._finals[id(value)] = replace(value, item=self.final(value.item))
-            else:
-                simplify = self.frame.facts.simplify
-                shape = value.shape and tuple(
-                    n if n is None or isinstance(n, int) else simplify(n) for n in value.shape
-                )
-                self._finals[id(value)] = replace(value, shape=shape)
+            self._finals[id(value)] = self._simplified(value)
         return self._finals[id(value)]
+
+    def _simplified(self, value: Value) -> Value:
+        if isinstance(value, Container):
+            return replace(value, item=self.final(value.item))
+        if value.shape is None:
+            return value
+        simplify = self.frame.facts.simplify
+        return replace(value, shape=tuple(simplify(size) if isinstance(size, Expr) else size for size in value.shape))
 
     def text(self, size: Dim) -> str:
         """An input's dim may be named `past + 1`. The sum of that spelling is another size, so it gets brackets."""
@@ -100,13 +118,14 @@ class Inference(Mapping[str, Value]):
         """A new model, with `value_info` filled in."""
         return self.walker.model.restore(self.annotated())
 
-    def describe(self, value: Value) -> dict[str, Any]:
-        shape = value.shape and [n if n is None or isinstance(n, int) else self.text(n) for n in value.shape]
-        described: dict[str, Any] = {"dtype": value.dtype, "shape": None if shape is None else list(shape)}
+    def describe(self, value: Value) -> Described:
+        described: Described = {"dtype": value.dtype, "shape": None}
+        if value.shape is not None:
+            described["shape"] = [self.text(size) if isinstance(size, Expr) else size for size in value.shape]
         if isinstance(value, Container):
-            described |= {"kind": value.kind, "item": self.describe(value.item)} | (
-                {"key": value.key} if value.key else {}
-            )
+            described["kind"], described["item"] = value.kind, self.describe(value.item)
+            if value.key:
+                described["key"] = value.key
         return described
 
 

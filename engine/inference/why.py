@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from onnx import NodeProto
 
-from ...registry.diagnostics import OpsheetError, fault, suggest
+from ...registry.diagnostics import OpsheetError, fault, suggestion
 from ...registry.language import pattern
 from ...registry.language.numbers import Real
 from ...registry.language.operators import show
@@ -19,6 +20,8 @@ from ...registry.symbolic.dims import Expr
 from ..model import protos
 from .frame import Frame
 from .result import Inference
+
+_MOST_SUGGESTED = 50_000  # names to search for one that is misspelt
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,53 +52,82 @@ def losses(result: Inference) -> Iterator[tuple[NodeProto, str]]:
                 yield node, lost[0]
 
 
-def _makers(frame: Frame) -> Iterator[tuple[str, tuple[Frame, NodeProto | None]]]:
+class _Maker(NamedTuple):
+    frame: Frame
+    node: NodeProto | None  # None for an input or a constant
+
+
+def _makers(frame: Frame) -> dict[str, _Maker]:
+    """Where a name stands in several graphs, the outer one has it."""
+    makers: dict[str, _Maker] = {}
     for child in frame.children.values():
         if child.graph is not None:
-            yield from _makers(child)
-    yield from ((name, (frame, None)) for name in frame.values)
-    yield from ((name, (frame, node)) for node in frame.nodes for name in node.output if name in frame.values)
+            makers.update(_makers(child))
+    makers.update(dict.fromkeys(frame.values, _Maker(frame, None)))
+    for node in frame.nodes:
+        for name in node.output:
+            if name in frame.values:
+                makers[name] = _Maker(frame, node)
+    return makers
 
 
-def _symbols(value: Value | None, elements: bool = True) -> frozenset[Expr]:
+def _symbols(value: Value | None) -> frozenset[Expr]:
+    """Those of its dims and of its elements."""
+    if value is None:
+        return frozenset()
     if not isinstance(value, Tensor):
-        return _symbols(value.item) if value else frozenset()
-    items = [item.base if isinstance(item, Real) else item for item in (value.value or ()) * elements]
-    return frozenset().union(*(dims.symbols(n) for n in (*(value.shape or ()), *items) if isinstance(n, Expr)))
+        return _symbols(value.item)
+    found: set[Expr] = set()
+    for item in (*(value.shape or ()), *(value.value or ())):
+        number = item.base if isinstance(item, Real) else item
+        if isinstance(number, Expr):
+            found |= dims.symbols(number)
+    return frozenset(found)
 
 
 def why(result: Inference, tensor: str) -> list[Link]:
-    """From the tensor back to the model's inputs."""
-    makers = dict(_makers(result.frame))
+    """From the tensor back to the model's inputs. Nodes that only hand a shape on are counted, and not listed."""
+    makers = _makers(result.frame)
     if tensor not in makers:
-        raise fault("bad-argument", f"the model has no tensor `{tensor}`{suggest(tensor, list(makers)[:50_000])}")
-    lost = result.frame.facts.lost_names
-    steps, seen, queue = [], set(), deque([tensor])
+        help = suggestion(tensor, list(makers)[:_MOST_SUGGESTED])
+        raise fault("bad-argument", f"the model has no tensor `{tensor}`", help=help, tensor=tensor)
+    links: list[Link] = []
+    seen: set[str] = set()
+    queue = deque([tensor])
     while queue:
         name, passed = queue.popleft(), 0
         while name not in seen:
             seen.add(name)
-            frame, node = makers[name]
-            value = frame.values[name]
-            given = [
-                (each, frame.values[each])
-                for each in (node.input if node else ())
-                if each in makers and frame.values.sees(each)
-            ]
-            same = [each for each, other in given if _hands_on(other, value)]
-            if same and name != tensor:
-                name, passed = same[0], passed + 1
+            maker = makers[name]
+            value, inputs = maker.frame.values[name], _inputs(maker, makers)
+            handed_from = next((each for each, other in inputs if _hands_on(other, value)), None)
+            if handed_from is not None and name != tensor:
+                name, passed = handed_from, passed + 1
                 continue
-            steps.append(_step(result, frame, node, name, passed, bool(same)))
+            links.append(_link(result, maker, name, passed, is_handed_on=handed_from is not None))
+            if is_unknown(value) or _symbols(value) & result.frame.facts.lost_names:
+                queue += [each for each, other in inputs if is_unknown(other)][:1]
             if is_unknown(value):
-                queue += [each for each, other in given if is_unknown(other)][:1]
+                break
+            if handed_from is not None:
+                queue.append(handed_from)
             else:
-                wanted = _symbols(value)
-                queue += [each for each, other in given if is_unknown(other)][:1] if wanted & lost else []
-                queue += same[:1] or [
-                    each for each, other in given if _symbols(other) & wanted or (not wanted and makers[each][1])
-                ]
-    return steps
+                queue += _sources(value, inputs, makers)
+    return links
+
+
+def _inputs(maker: _Maker, makers: dict[str, _Maker]) -> list[tuple[str, Value]]:
+    if maker.node is None:
+        return []
+    values = maker.frame.values
+    return [(name, values[name]) for name in maker.node.input if name in makers and values.sees(name)]
+
+
+def _sources(value: Value, inputs: list[tuple[str, Value]], makers: dict[str, _Maker]) -> list[str]:
+    """The inputs that share a symbol with `value`. If it has no symbol, all those that a node has made."""
+    if wanted := _symbols(value):
+        return [name for name, other in inputs if _symbols(other) & wanted]
+    return [name for name, _ in inputs if makers[name].node]
 
 
 def _hands_on(given: Value, made: Value) -> bool:
@@ -108,28 +140,44 @@ def _hands_on(given: Value, made: Value) -> bool:
     )
 
 
-def _step(result: Inference, frame: Frame, node: NodeProto | None, name: str, passed: int, handed: bool) -> Link:
+def _link(result: Inference, maker: _Maker, name: str, passed: int, is_handed_on: bool) -> Link:
+    frame, node = maker
     value = frame.values[name]
-    elements = f" = {show(value.value)}" if isinstance(value, Tensor) and value.value else ""
-    typed = show(result.final(value)) + elements
+    typed = show(result.final(value))
+    if isinstance(value, Tensor) and value.value:
+        typed += f" = {show(value.value)}"
     if node is None:
         is_input = frame.graph is not None and any(info.name == name for info in frame.graph.input)
         return Link(name, typed, None, None, "an input" if is_input else "a constant", [], None, passed)
     label, rule = protos.label(node), result.walker.rule(frame, node)
-    said = [
-        item.cause
-        for item in result.diagnostics
-        if item.node == label or (item.code == "unknown-op" and item.op == node.op_type)
-    ]
     reason = ""
-    if is_unknown(value) and not handed:
-        reason = f"lost here: {said[0] if said else 'the type depends on what is not known of the inputs'}"
-    elif result.walker.is_doubted(value) and not rule:
-        reason = f"taken from the file's claim{': ' + said[0] if said else ''}"
-    elif not rule:
-        reason = "from its subgraphs" if any(protos.subgraphs(node)) else "from its function"
-    formulas = _formulas(result, frame, node, name, rule) if rule else []
-    return Link(name, typed, label, node.op_type, reason, formulas, str(rule.sheet.place) if rule else None, passed)
+    if is_unknown(value) and not is_handed_on:
+        reason = f"lost here: {_finding(result, node) or 'the type depends on what is not known of the inputs'}"
+    elif rule is None:
+        reason = _reason_without_sheet(result, node, value)
+    if rule is None:
+        return Link(name, typed, label, node.op_type, reason, [], None, passed)
+    formulas = _formulas(result, frame, node, name, rule)
+    return Link(name, typed, label, node.op_type, reason, formulas, str(rule.sheet.place), passed)
+
+
+def _finding(result: Inference, node: NodeProto) -> str | None:
+    """The first that was reported of this node. An unknown op is reported only at its first node."""
+    label = protos.label(node)
+    for item in result.diagnostics:
+        if item.node == label or (item.code == "unknown-op" and item.op == node.op_type):
+            return item.cause
+    return None
+
+
+def _reason_without_sheet(result: Inference, node: NodeProto, value: Value) -> str:
+    if result.walker.is_doubted(value):
+        if finding := _finding(result, node):
+            return f"taken from the file's claim: {finding}"
+        return "taken from the file's claim"
+    if any(protos.subgraphs(node)):
+        return "from its subgraphs"
+    return "from its function"
 
 
 def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule: Rule) -> list[str]:
@@ -139,6 +187,7 @@ def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule:
         attributes = protos.attributes(node, result.walker.model)
         made = frozenset().union(*(_symbols(frame.values.get(each)) for each in node.output))
         fresh = made.difference(*map(_symbols, inputs)) & frame.facts.fresh_names
+        # The rule runs again, and gets the same fresh names in the same order.
         facts = frame.facts.replay(sorted(fresh, key=lambda size: int(size.name.rpartition("_")[2])))
         applied = rule.apply(inputs, attributes, node.output[:], facts)
     except (OpsheetError, KeyError):
@@ -147,12 +196,13 @@ def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule:
     ports = [slot.port for slot, places in zip(rule.signature.outputs, applied.output_places) if position in places]
     if not ports:
         return []
-    lines, used = [f"{ports[0].name}: {ports[0].pattern}"], list(pattern.formulas(ports[0].pattern))
-    if ports[0].value and getattr(frame.values[name], "value", None):
-        lines.append(f"value: {ports[0].value}")
-        used.append(ports[0].value)
+    port, value = ports[0], frame.values[name]
+    lines, used = [f"{port.name}: {port.pattern}"], list(pattern.formulas(port.pattern))
+    if port.value and isinstance(value, Tensor) and value.value:
+        lines.append(f"value: {port.value}")
+        used.append(port.value)
     names: dict[str, None] = {}
-    for formula in used:
+    for formula in used:  # It grows by each `let` that is met.
         for each in formula.names:
             if each not in names and each in scope:
                 names[each] = None

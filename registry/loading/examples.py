@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,26 +13,50 @@ from ..language.namespaces import Library, OpenNames
 from ..language.parser import parse
 from ..language.pattern import BLANKS, ContainerForm, Form, Item, TensorForm
 from ..language.pattern_syntax import parse_pattern
-from ..sheets.records import Example, Sample, SampleValue
+from ..sheets.records import Example, Port, Sample, SampleValue
+from ..sheets.signature import heads
 from ..text.located import Fields, Text, plain
 
 
-def read_example(fields: Fields, library: Library) -> Example:
-    """Raises OpsheetError if it can't be read."""
+def read_example(fields: Fields, library: Library, ports: Sequence[Port]) -> Example:
+    """`ports` are the sheet's inputs. Raises OpsheetError if it can't be read."""
     if ("outputs" in fields) == ("error" in fields):
         raise fault("bad-example", "an example has either `outputs` or `error`", fields.place, help="Give one of them.")
-    inputs = {name: _samples(value, library) for name, value in fields.get("inputs", {}).items()}
+    inputs = {name: _input(fields["inputs"], name, ports, library) for name in fields.get("inputs", {})}
     outputs = {name: _samples(value, library) for name, value in fields.get("outputs", {}).items()}
     attributes = {}
     for name, value in fields.get("attributes", {}).items():
         is_tensor = isinstance(value, Fields) and isinstance(value.get("type"), str)
         attributes[name] = _samples(value, library) if is_tensor else plain(value)
     macs = None
-    if "macs" in fields:
+    if fields.get("macs") == "?":
+        macs = _sample("int64[]", None, library)
+    elif "macs" in fields:
         macs = _sample("int64[]", fields.text("macs"), library)
     given = {name: sample for name, sample in outputs.items() if sample is not None}
     error, op = plain(fields.get("error")), plain(fields.get("op"))
     return Example(inputs, attributes, given, error, op, fields.get("opset"), fields.place, macs)
+
+
+def _input(given: Fields, name: str, ports: Sequence[Port], library: Library) -> Sample | tuple[Sample, ...] | None:
+    """A `scalar` input may be just its value: a number, or a formula that is no type."""
+    value = given[name]
+    port = next((port for port in ports if port.scalar and name in (port.name, port.outside)), None)
+    is_formula = isinstance(value, str) and "[" not in value and value != "_" and not dtypes.canonical(value)
+    if isinstance(value, int | float) or (port and is_formula):
+        place = given.key(name).place
+        if port is None:
+            cause = f"`{name}` is given as a bare number, and is no `scalar` input"
+            help = f"Write its type, such as float32[N, 3], or its type and value: {{type: int64, value: {value}}}"
+            raise fault("bad-value", cause, place, help=help, input=str(name))
+        head, *others = heads(port)
+        if others or not dtypes.canonical(head):
+            cause = f"`{name}` may have several dtypes, so its value alone is not enough"
+            help = f"Write both, such as {{type: float32, value: {value}}}"
+            raise fault("bad-example", cause, place, help=help, input=str(name))
+        return _sample(f"{head}[]", value, library)
+    samples: Sample | tuple[Sample, ...] | None = _samples(value, library)
+    return samples
 
 
 def _samples(value: object, library: Library) -> Any:

@@ -106,7 +106,7 @@ class Reader:
             cores={str(core): self._rows(rows, names) for core, rows in document.get("cores", {}).items()},
             body=read_body(document["body"], names, outputs, opset) if document.get("body") else (),
             opset=opset,
-            examples=self._examples(document),
+            examples=self._examples(document, inputs),
             vendor=plain(document.get("vendor", {})),
             dtype_sets=self.library.dtype_sets,
             names=declared.kinds | {name: let.tree.kind for name, let in lets.items()},
@@ -312,9 +312,9 @@ class Reader:
                     cause = f"`{key}` is no tensor or type variable of this sheet"
                     self._fail("unknown-name", cause, cell.place, suggestion(key, keys))
 
-    def _examples(self, document: Fields) -> tuple[Example, ...]:
+    def _examples(self, document: Fields, inputs: tuple[Port, ...]) -> tuple[Example, ...]:
         examples = []
         for fields in document.get("examples", ()):
             with self._part():
-                examples.append(read_example(fields, self.library))
+                examples.append(read_example(fields, self.library, inputs))
         return tuple(examples)

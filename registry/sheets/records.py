@@ -138,7 +138,7 @@ class Example:
     op: str | None  # one of a family; all of them where None
     opset: int | None
     place: Place
-    macs: Sample | None = None  # the expected number, as the value of a scalar
+    macs: Sample | None = None  # the expected number, as the value of a scalar; without a value for `?`
 
 
 @dataclass(frozen=True, slots=True, eq=False)

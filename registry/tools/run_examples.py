@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Call:
     """The arguments of `Rule.apply` for an example, and the samples that stand at each position."""
 
     inputs: list[Value | None]
-    attributes: dict[str, object]
+    attributes: dict[str, Any]  # as YAML gave them, with a Tensor for a sample
     outputs: list[str]
     input_samples: list[Sample | None]
     output_samples: list[Sample | None]
@@ -62,7 +63,7 @@ def rules_for(example: Example, sheet: Sheet, registry: Registry) -> Iterator[Ru
 def prepare(example: Example, rule: Rule, sizes: Sizes) -> Call:
     attributes = _attributes(example, rule.sheet, sizes)
     input_samples = _input_samples(example, rule, attributes)
-    inputs = [sample and name_unknown_sizes(instantiate(sample, sizes), sizes.facts) for sample in input_samples]
+    inputs = [_input(sample, sizes) for sample in input_samples]
     output_samples = _output_samples(example, rule, inputs, attributes)
     if example.error:
         required = [slot for slot in rule.signature.outputs if not slot.optional]
@@ -70,6 +71,12 @@ def prepare(example: Example, rule: Rule, sizes: Sizes) -> Call:
     else:
         names = [f"out{index}" if sample else "" for index, sample in enumerate(output_samples)]
     return Call(inputs, attributes, names, input_samples, output_samples)
+
+
+def _input(sample: Sample | None, sizes: Sizes) -> Value | None:
+    if sample is None:
+        return None
+    return name_unknown_sizes(instantiate(sample, sizes), sizes.facts)
 
 
 def _attributes(example: Example, sheet: Sheet, sizes: Sizes) -> dict[str, object]:
@@ -322,14 +329,13 @@ class _ExampleRun:
             raise OpsheetError(*sample.faults)
         if self.rule.sheet.macs is None:
             raise self._failure("it expects `macs`, and the sheet has none", help="Give the sheet a `macs` formula.")
-        written = elements(sample.value, self.sizes)
         expected = None
-        if written is not UNKNOWN:
-            expected = _dim(written, self.example.place)
+        if sample.value is not None:
+            expected = _dim(elements(sample.value, self.sizes), self.example.place)
         actual = self.rule.macs(applied.scope)
         if not example_match.same_size(expected, actual, self.facts):
             count = "an unknown number of" if actual is None else show(actual)
-            raise self._mismatch(f"{count} multiply-accumulates", show(written))
+            raise self._mismatch(f"{count} multiply-accumulates", "?" if expected is None else show(expected))
 
     def _mismatch(self, actual: str, expected: str, help: str = "") -> OpsheetError:
         cause = f"the sheet gives {actual}, and the example expects {expected}"

@@ -125,7 +125,7 @@ body:
   zeros: Reshape((qzeros[..., None] >> shifts) & 15, [groups, 1, N])
   out: input @ Reshape(Cast(weights - zeros, to=float16) * scales[:, None], [K, N])
 examples:
-  - inputs: {input: "float16[M, 256]", qweight: "int32[256, 8]", scales: "float16[2, 64]", qzeros: "int32[2, 8]", split_k_iters: {type: int64, value: 8}}
+  - inputs: {input: "float16[M, 256]", qweight: "int32[256, 8]", scales: "float16[2, 64]", qzeros: "int32[2, 8]", split_k_iters: 8}
     outputs: {out: "float16[M, 64]"}
     macs: 16384 * M
   - inputs:

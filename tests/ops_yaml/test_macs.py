@@ -14,7 +14,7 @@ from opsheet.registry.symbolic import dims
 from opsheet.registry.symbolic.facts import Facts
 
 SOUNDS_LIKE_A_PRODUCT = re.compile(
-    "Conv(?!ert)|MatMul|Gemm|Einsum|Att(entio)?n|LSTM|GRU|RNN|MoE|Proj|^Linear|SVM|DeltaNet|Mamba|Search|Mix"
+    "Conv(?!ert)|MatMul|Gemm(?!a)|Einsum|Att(entio)?n|LSTM|GRU|RNN|MoE|Proj|^Linear|SVM|DeltaNet|Mamba|Search|Mix"
 )
 # These only copy, add or gate what other ops have multiplied.
 NO_PRODUCTS = {

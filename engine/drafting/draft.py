@@ -1,7 +1,8 @@
 """Starter sheets for the ops of a model that no sheet describes.
 
 A draft is made from all nodes of one op. It says only what they have in common, and marks each guess and each gap
-with a comment.
+with a comment. Where an attribute says which operator a node stands for, as `ATen`'s does, each operator gets a draft
+of its own, with a `when`.
 """
 
 from __future__ import annotations
@@ -11,11 +12,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from onnx import AttributeProto, NodeProto
 
+from ...registry import dtypes
 from ...registry.language.operators import show
 from ...registry.language.scope import CONSTANTS
 from ...registry.language.values import NOTHING_KNOWN, Container, Value
@@ -35,10 +37,14 @@ _WRITE_THE_DIMS = (
 )
 
 
+Settings: TypeAlias = tuple[tuple[str, str], ...]  # the attributes that name an operator, each with its text
+
+
 class DraftSheet(NamedTuple):
     domain: str
     op: str
     document: Commented
+    name: str  # for its file
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +64,24 @@ def drafts(result: Inference) -> list[DraftSheet]:
         outputs = [_value(frame, name) for name in node.output]
         occurrence = Occurrence(node, inputs, outputs, protos.attributes(node, result.walker.model))
         by_op.setdefault((domain_name(node.domain), node.op_type), []).append(occurrence)
-    return [DraftSheet(domain, op, _Draft(nodes).document(domain, op)) for (domain, op), nodes in by_op.items() if op]
+    found = []
+    for (domain, op), nodes in by_op.items():
+        if not op:
+            continue
+        for settings, group in _by_operator(nodes).items():
+            name = "-".join([op, *(text for _, text in settings)])
+            found.append(DraftSheet(domain, op, _Draft(group).document(domain, op, settings), name))
+    return found
+
+
+def _by_operator(nodes: list[Occurrence]) -> dict[Settings, list[Occurrence]]:
+    """Only the attributes that all these nodes have tell them apart, so that no two drafts hold for one node."""
+    named = [protos.operator_attributes(each.node) for each in nodes]
+    shared = {name for own in named for name in own if all(name in other for other in named if other)}
+    groups: dict[Settings, list[Occurrence]] = {}
+    for each, own in zip(nodes, named):
+        groups.setdefault(tuple((name, own[name]) for name in sorted(shared or own) if own), []).append(each)
+    return groups
 
 
 def _value(frame: Frame, name: str) -> Value | None:
@@ -104,13 +127,21 @@ class _Draft:
         self.taken.add(name)
         return name
 
-    def document(self, domain: str, op: str) -> Commented:
+    def document(self, domain: str, op: str, settings: Settings) -> Commented:
         # Outputs need the type variables of the inputs, and in turn decide which axes the inputs name.
         heads = {name: self._input_head(values) for name, values in self.inputs.items()}
         outputs = {name: self._output(values) for name, values in self.outputs.items()}
         inputs = {name: self._input(name, heads[name], values) for name, values in self.inputs.items()}
 
-        body: dict[str, object] = {"op": op, "domain": domain, "doc": "TODO"}
+        for name in list(self.inputs)[1:]:
+            is_read = name in self.patterns or any(f"{name}." in str(each.value) for each in outputs.values())
+            if not is_read and _is_one_integer(self.inputs[name]):
+                inputs[name] = _scalar_input(heads[name], self.inputs[name])
+
+        body: dict[str, object] = {"op": op, "domain": domain}
+        if settings:
+            body["when"] = " and ".join(f"{self.attributes[name]} == {text!r}" for name, text in settings)
+        body["doc"] = "TODO"
         if domain == DEFAULT_DOMAIN:
             body["domain"] = ""
         if self.types:
@@ -239,6 +270,19 @@ class _Draft:
                 part = f"{name}.shape{_subscript(pattern, axis)}"
                 items = [re.sub(rf"\b{word.lstrip('*')}\b", part, item) for item in items]
         return Guess(items, axes)
+
+
+def _is_one_integer(values: list[Value | None]) -> bool:
+    given = [value for value in values if value]
+    is_integer = all(value.dtype in dtypes.FAMILIES["integer"] for value in given)
+    return bool(given) and is_integer and not _has_container(given) and all(value.shape == () for value in given)
+
+
+def _scalar_input(head: str, values: list[Value | None]) -> Commented:
+    entry: dict[str, object] = {"type": f"{head}[]", "scalar": True}
+    if None in values:
+        entry["optional"] = True
+    return Commented(entry, "A guess: it is one integer in each node. Formulas can use its name as that number.")
 
 
 def _subscript(pattern: list[str], axis: int) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
@@ -18,8 +17,9 @@ from ...registry.language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, T
 from ...registry.onnx_defs import LATEST, domain_name, history, onnx_schema
 from ...registry.rules.rule import Rule
 from ...registry.sheets.attributes import read_attributes
+from ...registry.sheets.possible_dtypes import heads, port_dtypes
 from ...registry.sheets.records import Port
-from ...registry.sheets.signature import heads, port_dtypes, spread, standard_attributes
+from ...registry.sheets.signature import positions, standard_attributes
 from ..inference.walker import Walker
 from ..model import protos
 from .graph import Edge, Site
@@ -93,8 +93,10 @@ def _plain_view(site: Site, walker: Walker) -> View:
     schema = onnx_schema(domain, op, opset)
     operands: list[Operand] = []
     edges: list[Edge | None] = []
-    for side, listed in (("input", site.inputs), ("output", site.outputs)):
-        for blank, edge in zip(_blanks(domain, op, opset, rule, side, len(listed)), listed):
+    sides: dict[Side, list[Edge | None]] = {"input": site.inputs, "output": site.outputs}
+    for side, listed in sides.items():
+        blanks = _blanks(domain, op, opset, rule, side, len(listed), _places(site, side, walker))
+        for blank, edge in zip(blanks, listed):
             if edge:
                 operands.append(replace(blank, value=edge.value, static=edge.static))
                 edges.append(edge)
@@ -108,13 +110,15 @@ def _plain_view(site: Site, walker: Walker) -> View:
 
 
 @lru_cache(maxsize=1024)
-def _blanks(domain: str, op: str, opset: int, rule: Rule | None, side: Side, count: int) -> list[Operand]:
+def _blanks(
+    domain: str, op: str, opset: int, rule: Rule | None, side: Side, count: int, places: tuple[range, ...]
+) -> list[Operand]:
     """The operands of one side, without their values.
 
     Each has up to three sets of names: its position, the sheet's and onnx's. A table knows a standard op only by
     onnx's names, and so does not depend on how its sheet is written.
     """
-    schema, ports = onnx_schema(domain, op, opset), _ports(rule, side, count)
+    schema, ports = onnx_schema(domain, op, opset), _ports(rule, side, places)
     blanks = []
     for index in range(count):
         name = variable = f"{side}.{index}"
@@ -143,18 +147,33 @@ def _blanks(domain: str, op: str, opset: int, rule: Rule | None, side: Side, cou
     return blanks
 
 
-def _ports(rule: Rule | None, side: Side, count: int) -> dict[int, Port]:
+def _places(site: Site, side: Side, walker: Walker) -> tuple[range, ...]:
+    """For each tensor of the sheet on this side, its positions in the node. Empty where they can't be told."""
+    if (rule := site.rule) is None:
+        return ()
+    slots, total = rule.signature.inputs, len(site.inputs)
+    if side == "output":
+        slots, total = rule.signature.outputs, len(site.outputs)
+    try:
+        if not any(slot.variadic for slot in slots):
+            return tuple(positions(slots, total))
+        given = _attributes(site, walker)
+        if side == "input":
+            return tuple(rule.input_places(total, given))
+        if sum(slot.variadic for slot in slots) == 1:
+            return tuple(positions(slots, total))
+        scope = rule.bind(_values(site.inputs), given, total, site.frame.facts.branch())
+        return tuple(rule.output_places(scope, total))
+    except OpsheetError:  # Inference has reported it.
+        return ()
+
+
+def _ports(rule: Rule | None, side: Side, places: Sequence[range]) -> dict[int, Port]:
     """The sheet's port at each position."""
-    ports: dict[int, Port] = {}
     if rule is None:
-        return ports
-    with suppress(OpsheetError):  # Inference has reported it.
-        for slot, indices in spread(getattr(rule.signature, f"{side}s"), range(count)):
-            if isinstance(indices, list):
-                ports |= dict.fromkeys(indices, slot.port)
-            else:
-                ports[indices] = slot.port
-    return ports
+        return {}
+    slots = getattr(rule.signature, f"{side}s")
+    return {index: slot.port for slot, indices in zip(slots, places) for index in indices}
 
 
 def _formal_at(schema: OpSchema, side: Side, index: int) -> OpSchema.FormalParameter | None:

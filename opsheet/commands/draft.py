@@ -21,8 +21,8 @@ from opsheet.registry.tools.run_examples import check_examples
 def run(args: Namespace) -> int:
     result = infer(args.model, load(args.ops))
     found = drafts(result)
-    texts = [(op, _checked(document)) for _, op, document in found]
-    ops = [f"{domain}:{op}" for domain, op, _ in found]
+    texts = [(each.name, _checked(each.document)) for each in found]
+    ops = [f"{each.domain}:{each.op}" for each in found]
     files = []
     if texts and args.output:
         files = write_named(texts, Path(args.output), (".yaml", ".yml"), "---\n", args.force, [args.model])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from opsheet import render
 from opsheet.commands.given import read_given
 from opsheet.commands.targets import write_named
-from opsheet.registry.diagnostics import Diagnostic
+from opsheet.registry.diagnostics import Diagnostic, has_errors
 from opsheet.registry.formats import markdown
 
 
@@ -19,7 +19,8 @@ class _Format(NamedTuple):
 
         (catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str
 
-    `catalog` holds what is to be exported. The function adds notes to `report`, and raises OpsheetError to refuse.
+    `catalog` holds what is to be exported. The function adds notes to `report`, and an error for each op that it
+    leaves out. It raises OpsheetError if there is nothing to write.
     """
 
     suffix: str
@@ -50,4 +51,4 @@ def run(args: Namespace) -> int:
     if args.format == "text":
         render.wrote(files)
     render.report(report, args.format, {"files": list(map(str, files))})
-    return 0
+    return int(has_errors(report))

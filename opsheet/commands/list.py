@@ -25,6 +25,7 @@ class _ListedOp:
     builtin: bool
     checked_by: list[str]
     doc: str
+    when: list[str]  # of each of its sheets that has one
 
 
 def run(args: Namespace) -> int:
@@ -50,15 +51,21 @@ def _ops(registry: Registry) -> list[_ListedOp]:
     ops: dict[tuple[str, str], _ListedOp] = {}
     for sheet in registry.sheets():
         for op in sheet.ops:
-            new = _ListedOp(sheet.domain, op, [], sheet.builtin, checked_by(sheet, op), sheet.doc)
+            new = _ListedOp(sheet.domain, op, [], sheet.builtin, checked_by(sheet, op), sheet.doc, [])
             entry = ops.setdefault((sheet.domain, op), new)
             entry.since = sorted({*entry.since, first_opset(sheet, op)})
+            if sheet.when and sheet.when.text not in entry.when:
+                entry.when.append(sheet.when.text)
     return sorted(ops.values(), key=lambda each: (not each.builtin, each.domain, each.op))
 
 
 def _print_domain(ops: list[_ListedOp]) -> None:
     owner = "built in" if ops[0].builtin else "yours"
-    render.table(map(_row, ops), f"{render.safe(ops[0].domain)} ({render.count(len(ops), 'op')}, {owner})")
+    rows = []
+    for each in ops:
+        rows.append(_row(each))
+        rows += [["", "", "", f"when {text}"] for text in each.when]
+    render.table(rows, f"{render.safe(ops[0].domain)} ({render.count(len(ops), 'op')}, {owner})")
 
 
 def _row(each: _ListedOp) -> list[str]:

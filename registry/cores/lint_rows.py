@@ -12,8 +12,8 @@ from ..language.scope import CONSTANTS
 from ..loading.catalog import Catalog
 from ..lookup.registry import Registry
 from ..onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, history
+from ..sheets.possible_dtypes import declared_dtypes, port_dtypes
 from ..sheets.records import CoreTable, Row, Sheet
-from ..sheets.signature import declared_dtypes, port_dtypes
 from .core import POSITION, find_core, quantisable
 
 
@@ -37,6 +37,22 @@ def _lint_sheet(sheet: Sheet) -> Iterator[Diagnostic]:
     for rows in sheet.cores.values():
         for row in rows:
             yield from _never_matches(row, _limits(sheet.domain, sheet.ops, [sheet]), in_sheet=True)
+            yield from _never_absent(row, [sheet])
+
+
+def _never_absent(row: Row, sheets: list[Sheet]) -> Iterator[Diagnostic]:
+    """`null` alone, for an input that each of the op's sheets requires."""
+    for key, cell in row.cells.items():
+        if cell.must_be_absent and sheets and all(_requires(sheet, key) for sheet in sheets):
+            cause = f"this row can never match: `{key}` must be absent, and the op requires it"
+            help = "List its dtypes, or make the input optional."
+            yield a_warning("dead-row", cause, cell.place, help=help, name=key)
+
+
+def _requires(sheet: Sheet, key: str) -> bool:
+    if history(sheet.domain, sheet.ops[0]):  # onnx says what is optional.
+        return False
+    return any(key in (port.name, port.outside) and not port.optional for port in sheet.inputs)
 
 
 def _lint_op(domain: str, op: str, rows: tuple[Row, ...], registry: Registry, place: Place) -> Iterator[Diagnostic]:
@@ -65,6 +81,7 @@ def _lint_op(domain: str, op: str, rows: tuple[Row, ...], registry: Registry, pl
     for row in rows:
         yield from _unknown_names(row, title, limits, names)
         yield from _never_matches(row, limits)
+        yield from _never_absent(row, sheets)
 
 
 def _describes(sheet: Sheet, domain: str, op: str) -> bool:
@@ -130,7 +147,7 @@ def _never_matches(row: Row, limits: dict[str, set[str]], in_sheet: bool = False
             yield a_warning("dead-row", cause, row.place, help="Put the first one first.", first=first, last=last)
     for key, cell in row.cells.items():
         allowed = limits.get(key)
-        if not cell.dtypes or not allowed or not allowed.isdisjoint(cell.dtypes):
+        if cell.lists_absent or not cell.dtypes or not allowed or not allowed.isdisjoint(cell.dtypes):
             continue
         given, legal = ", ".join(cell.dtypes), tuple(sorted(allowed))
         # A float tensor may stand behind DequantizeLinear, and then counts by its quantised dtype.

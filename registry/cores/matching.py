@@ -64,7 +64,7 @@ class Subject:
 class Miss:
     """One thing that keeps a node from a row."""
 
-    kind: Literal["dtype", "quant", "static", "condition", "unknown", "warning"]
+    kind: Literal["dtype", "quant", "static", "present", "condition", "unknown", "warning"]
     operand: Operand | None = None
     cell: Cell | None = None
     text: str = ""
@@ -74,8 +74,8 @@ class Miss:
         """Misses with one topic have one remedy."""
         if self.operand is None:
             return self.kind, self.text
-        if self.kind == "static":
-            return "static", self.operand.name
+        if self.kind in ("static", "present"):
+            return self.kind, self.operand.name
         return "dtype", self.operand.variable
 
 
@@ -245,6 +245,9 @@ def _cell_misses(row: Row, operands: Sequence[Operand], in_sheet: bool, will_qua
             named = [each for each in operands if key in each.sheet_keys]
         else:
             named = [each for each in operands if key in each.keys]
+        if cell.must_be_absent:
+            yield from (Miss("present", operand, cell) for operand in named)
+            continue
         # Without `quant`, a variable is one dtype. A quantised tensor and a float one can't share it.
         mixed = not cell.quant and len({bool(each.quant) for each in named}) > 1
         for operand in named:
@@ -325,6 +328,8 @@ def _reason(miss: Miss, cells: Sequence[Cell]) -> str:
         return miss.text
     if miss.kind == "static":
         return f"{operand} must be a constant in the model"
+    if miss.kind == "present":
+        return f"{operand} must be absent"
     if miss.kind == "quant" and miss.cell and not miss.cell.quant:
         return f"{operand} is not quantised, and others of its type are"
     has = operand.value.dtype or "not quantised"
@@ -340,6 +345,8 @@ def _taken_by(cell: Cell) -> Iterator[str]:
             yield f"{dtype} quantised {' or '.join(cell.quant)}"
         else:
             yield dtype
+    if cell.lists_absent:
+        yield "no tensor"
 
 
 def _fix(misses: Sequence[Miss], cells: Sequence[Cell], core: Core) -> Remedy | None:
@@ -349,6 +356,8 @@ def _fix(misses: Sequence[Miss], cells: Sequence[Cell], core: Core) -> Remedy | 
         return None
     if misses[0].kind == "static":
         return Remedy(f"Store `{first.name}` as an initializer or a Constant to reach {core.name}.")
+    if misses[0].kind == "present":
+        return Remedy(f"Leave `{first.name}` out to reach {core.name}. That can change values.", changes_values=True)
     takes_quantised = any(cell.quant for cell in cells)
     if first.quant:
         if takes_quantised:

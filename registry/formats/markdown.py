@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import dtypes
 from ..loading.catalog import Catalog
 from ..lookup.registry import Registry, rule_of
-from ..sheets.records import Row, Sheet
-from ..tools.describe import attribute_text, cell_notes, describe, row_notes
+from ..sheets.records import Cell, Row, Sheet
+from ..tools.describe import (
+    SheetDescription,
+    TensorDescription,
+    attribute_text,
+    cell_notes,
+    describe,
+    row_notes,
+    tensor_notes,
+)
 
 
 class MarkdownPage(NamedTuple):
@@ -66,35 +74,45 @@ def _table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> I
         yield "\n".join(f"| {' | '.join(row[i] for i in kept)} |" for row in (heads, ["---"] * len(heads), *listed))
 
 
-def _sections(page: dict[str, Any], sheet: Sheet, cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
+def _sections(page: SheetDescription, sheet: Sheet, cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
     yield f"# {_text(page['op'])}"
     origin = f"Domain {_code(page['domain'], in_table=False)}, since version {page['since']}."
     if page["aliases"]:
         origin += f" Also named {', '.join(_code(alias, in_table=False) for alias in page['aliases'])}."
     yield origin
+    if page["when"]:
+        yield f"For the nodes with {_code(page['when'], in_table=False)}."
     yield from map(_prose, filter(None, page["doc"].split("\n\n")))
     inputs = ", ".join(each["name"] for each in page["inputs"])
     outputs = ", ".join(each["name"] for each in page["outputs"])
     yield _code(f"{page['op']}({inputs}) → {outputs}", in_table=False)
 
-    def tensors(key: str) -> Iterator[list[str]]:
-        for each in page[key]:
-            formulas = [_code(each[part] or "") for part in ("name", "type", "rank", "value")]
+    def tensors(listed: list[TensorDescription]) -> Iterator[list[str]]:
+        for each in listed:
+            formulas = [_code(text or "") for text in (each["name"], each["type"], each["rank"], each["value"])]
             allowed = ""
             if not sheet.types:  # Otherwise the table of types has them.
                 allowed = ", ".join(each["dtypes"])
-            yield [*formulas, allowed, ", ".join(each["flags"]), _prose(each["doc"])]
+            yield [*formulas, allowed, ", ".join(map(_text, tensor_notes(each))), _prose(each["doc"])]
 
     heads = ["name", "type", "rank", "value", "dtypes", "notes", "meaning"]
     yield from _table("Types", ["variable", "dtypes"], ([_code(k), ", ".join(v)] for k, v in page["types"].items()))
-    yield from _table("Inputs", heads, tensors("inputs"))
+    yield from _table("Inputs", heads, tensors(page["inputs"]))
     attributes = ([_code(a["name"]), a["type"], _text(attribute_text(a)), _prose(a["doc"])] for a in page["attributes"])
     yield from _table("Attributes", ["name", "type", "value", "meaning"], attributes)
-    yield from _table("Outputs", heads, tensors("outputs"))
+    yield from _table("Outputs", heads, tensors(page["outputs"]))
     yield from _table("Formulas", ["name", "formula"], ([_code(k), _code(v)] for k, v in page["let"].items()))
     yield from _table("Conditions", ["every node must meet"], ([_code(text)] for text in page["require"]))
+    if page["macs"]:
+        yield from _table("Cost", ["multiply-accumulates"], [[_code(page["macs"])]])
     yield from _cores(cores)
     yield from _table("Body", ["name", "computed as"], ([_code(k), _code(v)] for k, v in page["body"].items()))
+
+
+def _mark(cell: Cell, dtype: str) -> str:
+    if cell.must_be_absent or (cell.dtypes and dtype not in cell.dtypes):
+        return ""
+    return "✓"
 
 
 def _cores(cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
@@ -110,7 +128,7 @@ def _cores(cores: dict[str, tuple[Row, ...]]) -> Iterator[str]:
                 label += f", row {number}"
             conditions = list(map(_code, row_notes(row)))
             for key, cell in row.cells.items():
-                marks = ["✓" if dtype in cell.dtypes or not cell.dtypes else "" for dtype in columns]
+                marks = [_mark(cell, dtype) for dtype in columns]
                 lines.append([label, _code(key), *marks, ", ".join([*map(_text, cell_notes(cell)), *conditions])])
             if not row.cells:
                 lines.append([label, "all", *["✓"] * len(columns), ", ".join(conditions)])

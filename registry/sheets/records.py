@@ -90,10 +90,6 @@ class Cell:
     def must_be_absent(self) -> bool:
         return self.lists_absent and not self.dtypes
 
-    @property
-    def layout(self) -> str | None:
-        return next(iter(self.layouts), None)
-
 
 @dataclass(frozen=True, slots=True)
 class Row:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from .. import dtypes
 from ..diagnostics import fault
-from ..language.pattern import tensor_forms
 from ..onnx_defs import history, name_of, onnx_schema
 from .records import Attribute, Port, Sheet
 
@@ -131,26 +130,3 @@ def spread(slots: Sequence[Slot], given: Sequence[Any], counts: Sequence[int | N
         else:
             found.append((slot, None))
     return found
-
-
-def heads(port: Port) -> list[str]:
-    return list(dict.fromkeys(form.head for form in tensor_forms(port.pattern)))
-
-
-def declared_dtypes(sheet: Sheet, head: str) -> tuple[str, ...]:
-    """What the sheet allows for the head of a pattern; empty where that is anything."""
-    if attribute := sheet.attributes.get(head):
-        names = (dtypes.named(choice) for choice in attribute.choices or ())
-        return tuple(name for name in names if name)
-    if head in sheet.names:
-        return sheet.types.get(head, ())
-    if name := dtypes.canonical(head):
-        return (name,)
-    return sheet.dtype_sets.get(head) or dtypes.FAMILIES.get(head, ())
-
-
-def port_dtypes(sheet: Sheet, port: Port) -> tuple[str, ...]:
-    lists = [declared_dtypes(sheet, head) for head in heads(port)]
-    if not all(lists):
-        return ()
-    return tuple(dict.fromkeys(name for names in lists for name in names))

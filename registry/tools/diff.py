@@ -1,21 +1,26 @@
-"""What a change to sheets breaks, and what it only adds."""
+"""What a change to sheets breaks, and what it only adds.
+
+Each old sheet has an *heir*: the new sheet that describes its nodes now. That is the one with its name and its `when`,
+at its version. This module finds the heirs, and `diff_sheets` compares each sheet with its own.
+"""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
-from .. import dtypes
-from ..language.pattern import tensor_forms
+from ..language import ir
+from ..language.namespaces import Library
 from ..loading.catalog import Catalog
 from ..onnx_defs import ANY_DOMAIN
-from ..sheets.records import Attribute, Condition, CoreTable, Port, Row, Sheet
-from ..sheets.signature import port_dtypes
+from ..sheets.records import Sheet
+from .diff_rows import compare_tables
+from .diff_sheets import SheetComparison
+from .difference import Difference, Differences, breaking, harmless
 from .fingerprint import Meaning
 
-Found = Iterator[tuple[bool, str]]  # whether it breaks, and what it is
-_MOST_COMBINATIONS = 20_000
+OpName: TypeAlias = tuple[str, str]  # the domain, and the name of an op or an alias
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,227 +31,153 @@ class Change:
 
 
 def diff(old: Catalog, new: Catalog) -> list[Change]:
-    changes = []
+    changes: list[Change] = []
     before, after = _by_name(old), _by_name(new)
-    for name, versions in before.items():
-        rivals, subject = after.get(name) or after.get((ANY_DOMAIN, name[1]), []), ":".join(name)
-        for sheet in versions:
-            own = name[0] == sheet.domain and name[1] in sheet.ops
-            heir = max((each for each in rivals if each.since <= sheet.since), key=lambda s: s.since, default=None)
-            if heir is None:
-                gone = f"now starts at version {min(s.since for s in rivals)}" if rivals else "is removed"
-                changes.append(Change(True, subject, f"the {'op' if own else 'alias'} {gone}"))
-            elif own or (heir.domain, heir.ops) != (sheet.domain, sheet.ops):
-                label = subject + (f" (since {sheet.since})" if len(versions) > 1 else "")
-                changes += [Change(breaks, label, text) for breaks, text in _sheet(sheet, heir)]
-    for name, versions in after.items():
-        for sheet in versions:
-            if all(each.since != sheet.since for each in before.get(name, ())):
-                what = "op" if name[0] == sheet.domain and name[1] in sheet.ops else "alias"
-                text = f"a sheet from version {sheet.since} on is new" if name in before else f"the {what} is new"
-                changes.append(Change(False, ":".join(name), text))
-    tables = [{table.core: table for table in catalog.tables} for catalog in (old, new)]
-    for core in tables[0] | tables[1]:
-        changes += [Change(breaks, core, text) for breaks, text in _table(tables[0].get(core), tables[1].get(core))]
+    for name, sheets in before.items():
+        rivals = after.get(name) or after.get((ANY_DOMAIN, name[1]), [])
+        for sheet in sheets:
+            changes += _old_sheet(name, sheet, sheets, rivals)
+    for name, sheets in after.items():
+        for sheet in sheets:
+            changes += _changes(":".join(name), _new_sheet(name, sheet, before.get(name, []), sheets))
+    old_tables = {table.core: table for table in old.tables}
+    new_tables = {table.core: table for table in new.tables}
+    for core in old_tables | new_tables:
+        changes += _changes(core, compare_tables(old_tables.get(core), new_tables.get(core)))
+    for library in old.libraries | new.libraries:
+        changes += _changes(f"library {library}", _library(old.libraries.get(library), new.libraries.get(library)))
     return list(dict.fromkeys(changes))
 
 
-def _by_name(catalog: Catalog) -> dict[tuple[str, str], list[Sheet]]:
-    found: dict[tuple[str, str], list[Sheet]] = {}
+def _changes(subject: str, differences: Iterable[Difference]) -> list[Change]:
+    return [Change(each.breaks, subject, each.message) for each in differences]
+
+
+def _by_name(catalog: Catalog) -> dict[OpName, list[Sheet]]:
+    found: dict[OpName, list[Sheet]] = {}
     for sheet in catalog.sheets:
         for name in dict.fromkeys([*((sheet.domain, op) for op in sheet.ops), *sheet.aliases]):
             found.setdefault(name, []).append(sheet)
     return found
 
 
-def _sheet(old: Sheet, new: Sheet) -> Found:
-    was, now = Meaning(old), Meaning(new)
-    for kind, before, after in (("input", old.inputs, new.inputs), ("output", old.outputs, new.outputs)):
-        names = [[port.outside for port in ports] for ports in (before, after)]
-        if any(a != b and a in names[1] for a, b in zip(*names)):
-            yield True, f"the {kind}s are now in the order {', '.join(names[1])}"
-        for a, b in itertools.zip_longest(before, after):
-            if a and b:
-                yield from (_input if kind == "input" else _output)(a, b, was, now)
-            elif a:
-                yield True, f"{kind} `{a.outside}` is removed"
-            else:
-                needed = kind == "input" and not b.optional
-                yield needed, f"{'required ' * needed}{kind} `{b.outside}` is new"
-    before_attributes, after_attributes = ({a.outside: a for a in sheet.attributes.values()} for sheet in (old, new))
-    for name in before_attributes | after_attributes:
-        yield from _attribute(name, before_attributes.get(name), after_attributes.get(name))
-    yield from _conditions(old.require, new.require, was, now)
-    for core in {**old.cores, **new.cores}:
-        found = _rows(old.cores.get(core, ()), new.cores.get(core, ()), was, now)
-        yield from ((breaks, f"core {core} {text}") for breaks, text in found)
-    if old.body and (was.body() != now.body()[: len(old.outputs)] or old.opset != new.opset):
-        yield True, "the body is changed" if new.body else "the body is removed"
-    elif new.body and not old.body:
-        yield False, "the body is new"
+def _kind(name: OpName, sheet: Sheet) -> str:
+    domain, op = name
+    if domain == sheet.domain and op in sheet.ops:
+        return "op"
+    return "alias"
 
 
-def _dtypes(subject: str, before: Iterable[str], after: Iterable[str]) -> Found:
-    """No dtypes means all."""
-    old, new = (dict.fromkeys(names or dtypes.CODES) for names in (tuple(before), tuple(after)))
-    if lost := [name for name in old if name not in new]:
-        yield (
-            True,
-            f"{subject} "
-            + (f"no longer takes {', '.join(lost)}" if len(lost) < 12 else f"now takes only {', '.join(new)}"),
-        )
-    if gained := [name for name in new if name not in old]:
-        yield False, f"{subject} now takes {', '.join(gained) if len(gained) < 12 else 'more dtypes'}"
-
-
-def _input(old: Port, new: Port, was: Meaning, now: Meaning) -> Found:
-    assert was.sheet and now.sheet
-    subject = f"input `{new.outside}`"
-    yield from _dtypes(subject, port_dtypes(was.sheet, old), port_dtypes(now.sheet, new))
-    if tied := _ties(new, now.sheet) - _ties(old, was.sheet):
-        yield True, f"{subject} must now have the dtype of `{now.sheet.inputs[min(tied)].outside}`"
-    before, after = was.shapes(old.pattern.form), now.shapes(new.pattern.form)
-    if before != after and not (_takes_any_shape(old, was.sheet) and _takes_any_shape(new, now.sheet)):
-        wider = set(before) <= set(after) or _takes_any_shape(new, now.sheet)
-        yield not wider, f"{subject} is now {new.pattern}, and was {old.pattern}"
-    for flag, a, b in (("required", not old.optional, not new.optional), ("static", old.static, new.static)):
-        if a != b:
-            yield b, f"{subject} is {'now' if b else 'no longer'} {flag}"
-    if (old.variadic is None) != (new.variadic is None):
-        yield new.variadic is None, f"{subject} is {'no longer' if new.variadic is None else 'now'} variadic"
-    elif lost := set(map(was.names.get, old.variadic or ())) - set(map(now.names.get, new.variadic or ())):
-        yield True, f"the tensors of {subject} must now agree in {len(lost)} more of their dims"
-
-
-def _takes_any_shape(port: Port, sheet: Sheet) -> bool:
-    earlier = sheet.inputs[: sheet.inputs.index(port)]
-    taken = {item.name for other in earlier for form in tensor_forms(other.pattern) for item in form.items or ()}
-    return any(
-        form.items is None or [(i.star, i.name in {"_", *sheet.bound} - taken) for i in form.items] == [(True, True)]
-        for form in tensor_forms(port.pattern)
-    )
-
-
-def _ties(port: Port, sheet: Sheet) -> set[int]:
-    """The earlier inputs that share a type variable of several dtypes with this one."""
-    own = {form.head for form in tensor_forms(port.pattern) if len(sheet.types.get(form.head, ())) != 1} & sheet.bound
-    earlier = sheet.inputs[: sheet.inputs.index(port)]
-    return {index for index, other in enumerate(earlier) if own & {form.head for form in tensor_forms(other.pattern)}}
-
-
-def _output(old: Port, new: Port, was: Meaning, now: Meaning) -> Found:
-    assert was.sheet and now.sheet
-    subject = f"output `{new.outside}`"
-    before, after = was.shapes(old.pattern.form), now.shapes(new.pattern.form)
-    one = [port_dtypes(sheet, port) for sheet, port in ((was.sheet, old), (now.sheet, new))]
-    same_dtype = was.heads(tensor_forms(old.pattern)) == now.heads(tensor_forms(new.pattern))
-    if not same_dtype and not (one[0] == one[1] and len(one[0]) == 1):
-        yield True, f"the dtype of {subject} is changed: it is now {new.pattern}, and was {old.pattern}"
-    elif one[0] != one[1] and len(one[0]) == 1 == len(one[1]):
-        yield True, f"the dtype of {subject} is now {one[1][0]}, and was {one[0][0]}"
-    if before != after:
-        spelt = (
-            f": it is now {new.pattern}, and was {old.pattern}"
-            if old.pattern.text != new.pattern.text
-            else ", by a formula that it uses"
-        )
-        yield before != ["any"], f"the shape of {subject} is {'new' if before == ['any'] else 'changed'}{spelt}"
-    for key, a, b in ((key, getattr(old, key), getattr(new, key)) for key in ("rank", "value", "length")):
-        if was.formula(a) != now.formula(b):
-            yield a is not None, f"the `{key}` of {subject} is {'new' if a is None else 'changed' if b else 'removed'}"
-    if (old.variadic is None) != (new.variadic is None):
-        yield new.variadic is None, f"{subject} is {'no longer' if new.variadic is None else 'now'} variadic"
-
-
-def _attribute(name: str, old: Attribute | None, new: Attribute | None) -> Found:
-    subject = f"attribute `{name}`"
-    if old is None or new is None:
-        breaks = new is None or new.required
-        yield breaks, f"{subject} is removed" if new is None else f"{'required ' * breaks}{subject} is new"
+def _old_sheet(name: OpName, sheet: Sheet, siblings: Sequence[Sheet], rivals: Sequence[Sheet]) -> Iterator[Change]:
+    """`siblings` are all the old sheets of this name, and `rivals` the new ones."""
+    subject, kind = ":".join(name), _kind(name, sheet)
+    if not rivals:
+        yield Change(True, subject, f"the {kind} is removed")
         return
-    if old.type != new.type:
-        yield True, f"{subject} is now of type {new.type}, and was {old.type}"
-    if old.required != new.required:
-        yield new.required, f"{subject} is {'now' if new.required else 'no longer'} required"
-    elif old.default != new.default and repr(old.default) != repr(new.default):
-        yield True, f"the default of {subject} is now {new.default!r}, and was {old.default!r}"
-    if new.choices and (not old.choices or any(choice not in new.choices for choice in old.choices)):
-        yield True, f"{subject} now takes only {', '.join(map(str, new.choices))}"
-    elif old.choices and (not new.choices or any(choice not in old.choices for choice in new.choices)):
-        yield False, f"{subject} takes more values"
+    if sheet.when:
+        subject += f" (when {sheet.when})"
+    successors = _successors(sheet, siblings, rivals)
+    heir = _at_version(successors, sheet.since)
+    if not successors:
+        yield Change(True, subject, "the sheet is removed")
+    elif heir is None:
+        yield Change(True, subject, f"the {kind} now starts at version {min(each.since for each in successors)}")
+    elif kind == "op" or (heir.domain, heir.ops) != (sheet.domain, sheet.ops):  # Else the op's own name has it all.
+        if any(each.since != sheet.since for each in siblings):
+            subject += f" (since {sheet.since})"
+        yield from _changes(subject, _when(sheet, heir))
+        yield from _changes(subject, SheetComparison(sheet, heir).differences())
 
 
-def _checks(conditions: Sequence[Condition], meaning: Meaning) -> dict[str, str]:
-    return {meaning.formula(each.check): each.check.text for each in conditions if not each.warns}
-
-
-def _conditions(old: Sequence[Condition], new: Sequence[Condition], was: Meaning, now: Meaning) -> Found:
-    before, after = _checks(old, was), _checks(new, now)
-    gone = [text for key, text in before.items() if key not in after]
-    added = [text for key, text in after.items() if key not in before]
-    for text in added:
-        yield True, f"`{text}` is changed, by a formula that it uses" if text in gone else f"now requires `{text}`"
-    yield from ((False, f"no longer requires `{text}`") for text in gone if text not in added)
-
-
-def _rows(old: Sequence[Row], new: Sequence[Row], was: Meaning, now: Meaning) -> Found:
-    if not old or not new:
-        yield from [(not new, "is new" if new else "is removed")] if old or new else ()
+def _new_sheet(name: OpName, sheet: Sheet, olds: Sequence[Sheet], news: Sequence[Sheet]) -> Differences:
+    """Nothing for a sheet that takes the place of an old one."""
+    if not olds:
+        yield harmless(f"the {_kind(name, sheet)} is new")
         return
-    if lost := _uncovered(old, new, was, now):
-        yield True, f"no longer takes {lost}"
-    if gained := _uncovered(new, old, now, was):
-        yield False, f"now takes {gained}"
+    forebears = [old for old in olds if sheet in _successors(old, olds, news)]
+    if forebears:
+        if all(old.since != sheet.since for old in forebears):
+            yield harmless(f"a sheet from version {sheet.since} on is new")
+    elif sheet.when is None:
+        yield harmless("a sheet for all other nodes is new")
+    else:
+        yield harmless(f"a sheet for `{sheet.when}` is new")
+        # It takes its nodes from the sheet without `when`, unless it is for a version of its own.
+        for old in olds:
+            if old.when is None and old.since == sheet.since:
+                for each in SheetComparison(old, sheet).differences():
+                    yield Difference(each.breaks, f"where `{sheet.when}`, {each.message}")
 
 
-def _uncovered(rows: Sequence[Row], others: Sequence[Row], mine: Meaning, theirs: Meaning) -> str:
-    """What `rows` take and `others` don't."""
-    missed: list[str] = []
-    for row in rows:
-        keys = {mine.names.get(key, key): key for key in row.cells}
-        rivals = [
-            {theirs.names.get(k, k): c.dtypes for k, c in other.cells.items()}
-            for other in others
-            if _as_lax(other, row, theirs, mine)
-        ]
-        options = [row.cells[key].dtypes or ("any dtype",) for key in keys.values()]
-        for chosen in itertools.islice(itertools.product(*options), _MOST_COMBINATIONS):
-            given = dict(zip(keys, chosen))
-            if not any(_allows(rival, given) for rival in rivals):
-                missed.append(" with ".join(f"{keys[key]} = {dtype}" for key, dtype in given.items()) or "every dtype")
-        if missed and not rivals:
-            missed[-1] += " on the same terms"
-    return "; ".join(missed[:6]) + (f"; and {len(missed) - 6} more" if len(missed) > 6 else "")
+def _at_version(sheets: Sequence[Sheet], version: int) -> Sheet | None:
+    return max((each for each in sheets if each.since <= version), key=lambda each: each.since, default=None)
 
 
-def _allows(cells: Mapping[str, tuple[str, ...]], given: Mapping[str, str]) -> bool:
-    return all(not allowed or given.get(key) in allowed for key, allowed in cells.items())
+def _successors(sheet: Sheet, siblings: Sequence[Sheet], rivals: Sequence[Sheet]) -> list[Sheet]:
+    """The new sheets, of any version, for the nodes of an old one."""
+    if same := [each for each in rivals if _when_key(each) == _when_key(sheet)]:
+        return same
+    if sharing := [each for each in rivals if _named_nodes(each) & _named_nodes(sheet)]:
+        return sharing
+    # One `when` that is gone and one that is new are taken for an edit.
+    old_keys, new_keys = set(map(_when_key, siblings)), set(map(_when_key, rivals))
+    if len(old_keys - new_keys) == len(new_keys - old_keys) == 1:
+        return [each for each in rivals if _when_key(each) not in old_keys]
+    return [each for each in rivals if each.when is None]
 
 
-def _as_lax(row: Row, other: Row, mine: Meaning, theirs: Meaning) -> bool:
-    """Apart from dtypes, `row` asks nothing that `other` does not."""
-    cells = {theirs.names.get(key, key): cell for key, cell in other.cells.items()}
-    for key, cell in row.cells.items():
-        rival = cells.get(mine.names.get(key, key))
-        if cell.static and not (rival and rival.static):
-            return False
-        if cell.quant and not (rival and rival.quant and set(rival.quant) <= set(cell.quant)):
-            return False
-    (first, last), (other_first, other_last) = row.opsets or (1, None), other.opsets or (1, None)
-    covers = first <= other_first and (last is None or (other_last is not None and other_last <= last))
-    return covers and _checks(row.require, mine).keys() <= _checks(other.require, theirs).keys()
+def _when_key(sheet: Sheet) -> frozenset[str]:
+    """Equal for sheets whose `when` means the same."""
+    if sheet.when is None:
+        return frozenset()
+    return _named_nodes(sheet) or frozenset([Meaning(sheet).formula(sheet.when)])
 
 
-def _table(old: CoreTable | None, new: CoreTable | None) -> Found:
-    if old is None or new is None:
-        yield new is None, "the core is removed" if new is None else "the core is new"
+def _named_nodes(sheet: Sheet) -> frozenset[str]:
+    """A text for each value in a `when` such as `mode == 'a'` or `mode in ['a', 'b']`. Empty for any other."""
+    if sheet.when is None:
+        return frozenset()
+    match sheet.when.tree:
+        case ir.Comparison((ir.Name(name), value), ("==",)):
+            items: Sequence[ir.Expression] = [value]
+        case ir.Comparison((ir.Name(name), ir.ListLiteral(listed)), ("in",)):
+            items = listed
+        case _:
+            return frozenset()
+    values = [item.value for item in items if isinstance(item, ir.Constant)]
+    if len(values) < len(items) or name not in sheet.attributes:
+        return frozenset()
+    return frozenset(f"{sheet.attributes[name].outside} == {value!r}" for value in values)
+
+
+def _when(old: Sheet, new: Sheet) -> Differences:
+    if _when_key(old) == _when_key(new):
         return
-    plain = Meaning(None)
-    if old.extends != new.extends:
-        yield True, f"it now extends {new.extends or 'nothing'}, and extended {old.extends or 'nothing'}"
-    if old.complete != new.complete:
-        yield new.complete, f"the table is {'now' if new.complete else 'no longer'} complete"
-    yield from _conditions(old.tensors, new.tensors, plain, plain)
-    for op in {**old.ops, **new.ops}:
-        found = _rows(old.ops.get(op, ()), new.ops.get(op, ()), plain, plain)
-        yield from ((breaks, f"{':'.join(op)} {text}") for breaks, text in found)
+    if new.when is None:
+        yield harmless("a sheet without `when` now describes these nodes")
+    elif old.when is None:
+        yield breaking(f"`when` is new, so it describes only the nodes with `{new.when}`")
+    else:
+        is_wider = _when_key(old) < _when_key(new)
+        yield Difference(not is_wider, f"`when` is now `{new.when}`")
+
+
+def _library(old: Library | None, new: Library | None) -> Differences:
+    """What sheets elsewhere can name. A change inside a function or a set shows in the sheets that use it."""
+    if new is None:
+        yield breaking("the library is removed")
+        return
+    if old is None:
+        yield harmless("the library is new")
+        return
+    before, after = _offers(old), _offers(new)
+    yield from (breaking(f"{each} is removed") for each in before if each not in after)
+    yield from (harmless(f"{each} is new") for each in after if each not in before)
+    for name, function in old.functions.items():
+        if name in new.functions and len(parameters := new.functions[name].parameters) != len(function.parameters):
+            yield breaking(f"the function `{name}` now takes ({', '.join(parameters)})")
+
+
+def _offers(library: Library) -> list[str]:
+    functions = [f"the function `{name}`" for name in library.functions]
+    return functions + [f"the set `{name}`" for name in library.dtype_sets]

@@ -6,12 +6,14 @@ import keyword
 from collections.abc import Iterator, Sequence
 from importlib import resources
 from string import Template
+from typing import NamedTuple
 
 from ... import dtypes
-from ...diagnostics import Diagnostic, OpsheetError
+from ...diagnostics import Diagnostic, OpsheetError, a_note, a_warning
 from ...language import values
 from ...loading.catalog import Catalog
 from ...lookup.registry import Registry
+from ...onnx_defs import ANY_DOMAIN
 from ...rules.build_outputs import MAX_RANK
 from ...sheets.records import Sheet
 from .formula_writer import Functions, braces, refusal
@@ -29,34 +31,66 @@ _HEAD = """\
 """
 
 
+class _WrittenSheets(NamedTuple):
+    blocks: list[list[str]]  # of the functions that they call, and then of the sheets
+    refusals: dict[Sheet, list[Diagnostic]]
+
+
 def header(catalog: Catalog, registry: Registry, core: str | None, report: list[Diagnostic]) -> str:
-    """All or nothing: were one sheet left out, an older one might answer for its versions."""
+    """A sheet that C++ can't express is left out, with an error in `report`. Raises if no sheet remains."""
     if core:
-        report.append(
-            Diagnostic("warning", "cpp-core-ignored", "shapes are the same on every core, so --core is ignored")
-        )
-    functions, blocks, refusals = Functions(), [], []
-    for sheet in catalog.sheets:
-        try:
-            blocks.append(SheetWriter(sheet, functions).lines())
-        except OpsheetError as error:
-            refusals += [item.with_cause(f"{sheet.title}: {item.cause}") for item in error.diagnostics]
-        except RecursionError:
-            construct = f"a formula of {sheet.title}, which is too long a chain"
-            refusals += refusal(construct, "Divide it with `let`.", sheet.place).diagnostics
-    if refusals:
-        raise OpsheetError(*refusals)
+        report.append(a_warning("cpp-core-ignored", "shapes are the same on every core, so --core is ignored"))
+    sheets = catalog.sheets
+    written = _write(sheets)
+    if written.refusals:
+        faults = [item for items in written.refusals.values() for item in items]
+        sheets = _without(sheets, list(written.refusals), report)
+        if not sheets:
+            raise OpsheetError(*faults)
+        report += faults
+        written = _write(sheets)
     text, space = _runtime()
     blocks = [
         [f"namespace opsheet {{\ninline namespace {space} {{\nnamespace detail {{"],
-        *functions.blocks.values(),
-        *blocks,
+        *written.blocks,
     ]
     blocks += [
         [f"}}  // namespace detail\n}}  // namespace {space}\n}}  // namespace opsheet"],
-        *_ops(catalog.sheets, report),
+        *_ops(sheets, report),
     ]
     return "\n".join([_HEAD, text, *("\n".join(lines) + "\n" for lines in blocks)])
+
+
+def _write(sheets: Sequence[Sheet]) -> _WrittenSheets:
+    functions, blocks = Functions(), []
+    refusals: dict[Sheet, list[Diagnostic]] = {}
+    for sheet in sheets:
+        try:
+            blocks.append(SheetWriter(sheet, functions).lines())
+        except OpsheetError as error:
+            refusals[sheet] = [item.with_cause(f"{sheet.title}: {item.cause}") for item in error.diagnostics]
+        except RecursionError:
+            construct = f"a formula of {sheet.title}, which is too long a chain"
+            refusals[sheet] = list(refusal(construct, "Divide it with `let`.", sheet.place).diagnostics)
+    return _WrittenSheets([*functions.blocks.values(), *blocks], refusals)
+
+
+def _without(sheets: Sequence[Sheet], refused: Sequence[Sheet], report: list[Diagnostic]) -> list[Sheet]:
+    """Also leaves out each sheet that would answer in place of one that is gone: another version, or an alias."""
+    kept, waiting = [sheet for sheet in sheets if sheet not in refused], list(refused)
+    while waiting:
+        gone = waiting.pop()
+        names = _names(gone) | {(ANY_DOMAIN, name) for _, name in _names(gone)}
+        for sheet in [sheet for sheet in kept if names & _names(sheet)]:
+            cause = f"{sheet.title}: this sheet is left out too, or it would answer for that at {gone.place}"
+            report.append(a_note("export-dropped", cause, sheet.place, op=sheet.title))
+            kept.remove(sheet)
+            waiting.append(sheet)
+    return kept
+
+
+def _names(sheet: Sheet) -> set[tuple[str, str]]:
+    return {*((sheet.domain, op) for op in sheet.ops), *sheet.aliases}
 
 
 def _read(part: str) -> str:

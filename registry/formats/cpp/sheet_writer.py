@@ -72,7 +72,7 @@ class SheetWriter:
             yield from self._condition(condition)
 
     def _refuse_what_the_runtime_lacks(self) -> None:
-        step = "Export the other sheets without this one."
+        step = "Use `opsheet.infer` for this op, or write its sheet without that."
         if self.sheet.when:
             raise refusal("`when`", step, self.sheet.when.place)
         for port in (*self.sheet.inputs, *self.sheet.outputs):
@@ -114,7 +114,7 @@ class SheetWriter:
             case Choice(test, yes, no):
                 return f"choice({self._formula(test)}, {self._form(yes, port)}, {self._form(no, port)})"
             case ContainerForm(kind):
-                step = "The header knows only tensors. Export the other sheets without this one."
+                step = "The header knows only tensors. Use `opsheet.infer` for this op."
                 raise refusal(f"`{kind}[…]`, the type of `{port.outside}`", step, port.pattern.place)
         return "nullptr"
 

@@ -1,4 +1,7 @@
-"""The op prototypes that CANN's msopgen reads. Position i of every `type` list is one allowed combination."""
+"""The op prototypes that CANN's msopgen reads. Position i of every `type` list is one allowed combination.
+
+An output that has the name of an input is that input, changed in place.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ... import dtypes
@@ -114,16 +118,30 @@ def _read_op(op: JsonObject) -> Definition:
             cause = f"`{name}` lists {len(uses)} types, but `{first}` lists {len(columns[0])}"
             help = "Give every tensor one entry for each allowed combination."
             raise malformed(cause, tensor.place, help=help, tensor=name, other=first)
+    slots = _with_updates([_read_slot(tensor) for tensor in tensors], columns, len(inputs))
     return Definition(
         op.text("op", required=True),
         None,
-        tuple(map(_read_slot, inputs)),
-        tuple(map(_read_slot, outputs)),
+        tuple(slots[: len(inputs)]),
+        tuple(slots[len(inputs) :]),
         tuple(map(_read_attribute, op.objects("attr"))),
         tuple(Variant(None, uses) for uses in unique(zip(*columns))),
         op.place,
         vendor=carried(NAME, op.others("op", "input_desc", "output_desc", "attr")),
     )
+
+
+def _with_updates(slots: list[VendorTensor], columns: list[list[Use]], inputs: int) -> list[VendorTensor]:
+    """Marks each output that has the name, the dtypes and the layouts of an input."""
+    free = {slot.name: index for index, slot in enumerate(slots[:inputs]) if not slot.variadic}
+    marked = slots[:inputs]
+    for slot, uses in zip(slots[inputs:], columns[inputs:]):
+        index = free.pop(slot.name, None)
+        if index is not None and not slot.variadic and columns[index] == uses:
+            marked.append(replace(slot, updates=index))
+        else:
+            marked.append(slot)
+    return marked
 
 
 def _read_uses(tensor: JsonObject) -> list[Use]:
@@ -199,7 +217,7 @@ def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
             cause = f"`{name}` is no C++ identifier, so the file has `{_identifier(name)}`"
             notes.add("export-renamed", op, cause, name=name)
     columns = unique(column for variant in op.variants for column in _columns(op, variant))
-    tensors = [_write_tensor(slot, index, columns) for index, slot in enumerate(op.slots)]
+    tensors = [_write_tensor(_in_place(op, slot, notes), index, columns) for index, slot in enumerate(op.slots)]
     notes.dropped(
         op,
         {
@@ -220,6 +238,17 @@ def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
     if op.parameters:
         fields["attr"] = [_write_attribute(item) for item in op.parameters]
     return _with_carried(fields, op.vendor)
+
+
+def _in_place(op: Definition, slot: VendorTensor, notes: Notes) -> VendorTensor:
+    """An output that updates an input takes its name."""
+    if slot.updates is None:
+        return slot
+    name = op.inputs[slot.updates].name
+    if name != slot.name:
+        cause = f"`{slot.name}` updates `{name}`, which CANN says by giving it that name"
+        notes.add("export-renamed", op, cause, name=slot.name)
+    return replace(slot, name=name)
 
 
 def _write_tensor(slot: VendorTensor, index: int, columns: list[tuple[_Entry, ...]]) -> dict[str, object]:

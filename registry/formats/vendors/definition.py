@@ -45,6 +45,7 @@ class VendorTensor:
     variadic: bool = False
     doc: str = ""
     vendor: Mapping[str, object] = field(default_factory=dict)  # by format
+    updates: int | None = None  # the position of the input that this output is, changed in place
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,10 @@ class Definition:
     @property
     def uses(self) -> list[Use]:
         return [use for variant in self.variants for use in variant.uses]
+
+    @property
+    def updates_inputs(self) -> bool:
+        return any(slot.updates is not None for slot in self.outputs)
 
     @property
     def has_docs(self) -> bool:
@@ -162,6 +167,14 @@ def on_core(core: str | None) -> str:
     if core:
         return f" on {core}"
     return ""
+
+
+def note_one_layout(op: Definition, slot: VendorTensor, layouts: Iterable[str | None], notes: Notes) -> None:
+    """For a format that has only the first of these layouts."""
+    first, *others = unique(layouts)
+    if others:
+        cause = f"`{slot.name}` has several layouts, and the file has only the first: {first or 'none'}"
+        notes.add("export-narrowed", op, cause, tensor=slot.name)
 
 
 def spell(option: Option, names: Mapping[Option, str], op: Definition, slot: VendorTensor, title: str) -> str:

@@ -25,11 +25,12 @@ class _OpToExport(NamedTuple):
     op: str
     sheet: Sheet | None  # None for a standard op that only a core table lists
     place: Place
+    rivals: tuple[Sheet, ...] = ()  # its sheets with another `when`
 
 
 @dataclass(frozen=True, slots=True)
 class Vendor:
-    """A format. Calling it gives the text of a file."""
+    """A format. Calling it gives the text of a file, without the ops that `report` then has errors for."""
 
     name: str
     prefix: str  # of its own cores
@@ -47,13 +48,17 @@ class Vendor:
                 report.append(_left_out(each, core))
                 continue
             try:
-                rows = self._choose(each, listed, core, report)
-                definition = flatten(each.domain, each.op, each.sheet, rows, each.place, notes)
-                self.write([definition], Notes())  # so that one run reports the faults of every op
+                _check_one_sheet(each)
+                own, on_cores = Notes(), list[Diagnostic]()  # of no use if the op is refused
+                rows = self._choose(each, listed, core, on_cores)
+                definition = flatten(each.domain, each.op, each.sheet, rows, each.place, own)
+                self.write([definition], Notes())  # to find what the format refuses
                 ops.append(definition)
+                notes += own
+                report += on_cores
             except OpsheetError as error:
                 faults += error.diagnostics
-        if faults:
+        if faults and not ops:
             raise OpsheetError(*faults)
         if not ops:
             help = "Give sheets or core tables."
@@ -64,7 +69,7 @@ class Vendor:
             owners = [op.vendor, *(slot.vendor for slot in op.slots), *(item.vendor for item in op.parameters)]
             notes.dropped(op, {f"`vendor` fields of {name}": name != self.name for owner in owners for name in owner})
         text = self.write(ops, notes)
-        report += notes
+        report += [*notes, *faults]
         return text
 
     def _choose(
@@ -108,6 +113,14 @@ class Vendor:
         return _backend(core)
 
 
+def _check_one_sheet(each: _OpToExport) -> None:
+    if each.rivals:
+        count = len(each.rivals) + 1
+        cause = f"{each.op}: `when` chooses among its {count} sheets, and the file has one definition for an op"
+        help = "Export the one that your kernel implements from a file of its own."
+        raise fault("export-unsupported", cause, each.place, help=help, op=each.op, sheets=count)
+
+
 def _rows_by_core(
     each: _OpToExport, catalog: Catalog, registry: Registry, core: str | None
 ) -> dict[str, tuple[Row, ...]] | None:
@@ -141,20 +154,22 @@ def _backend(core: str) -> str:
 
 
 def _cells(rows: Sequence[Row]) -> str:
-    return repr([[(key, cell.dtypes, cell.quant, cell.layout) for key, cell in row.cells.items()] for row in rows])
+    return repr([[(key, cell.dtypes, cell.quant, cell.layouts) for key, cell in row.cells.items()] for row in rows])
 
 
 def _ops_to_export(catalog: Catalog, registry: Registry, report: list[Diagnostic]) -> Iterator[_OpToExport]:
     """The newest sheet of each op, and then the ops that only tables list."""
-    newest: dict[tuple[str, str], Sheet] = {}
+    newest: dict[tuple[str, str], dict[str, Sheet]] = {}  # by op, and then by `when`
     for sheet in sorted(catalog.sheets, key=lambda sheet: sheet.since):
         for op in sheet.ops:
-            if older := newest.get((sheet.domain, op)):
+            by_when = newest.setdefault((sheet.domain, op), {})
+            if older := by_when.get(str(sheet.when)):
                 cause = f"{op}: the format has no versions, so only the sheet since {sheet.since} is exported"
                 report.append(a_note("export-dropped", cause, older.place, op=op, since=sheet.since))
-            newest[sheet.domain, op] = sheet
-    for (domain, op), sheet in newest.items():
-        yield _OpToExport(domain, op, sheet, sheet.place)
+            by_when[str(sheet.when)] = sheet
+    for (domain, op), by_when in newest.items():
+        sheet, *rivals = sorted(by_when.values(), key=lambda sheet: not sheet.cores)
+        yield _OpToExport(domain, op, sheet, sheet.place, tuple(rivals))
     places = {key: table.place for table in catalog.tables for key in table.ops if key not in newest}
     for (domain, op), place in places.items():
         if history(domain, op):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from onnx.defs import OpSchema
@@ -13,11 +15,14 @@ from ...cores.core import quantisable
 from ...diagnostics import Place, fault
 from ...language.pattern import ContainerForm, tensor_forms, walk
 from ...onnx_defs import DEFAULT_DOMAIN, history
+from ...sheets.possible_dtypes import MOST_CASES, DtypeCase, dtype_cases, heads, is_computed, port_dtypes
 from ...sheets.records import Attribute, Port, Row, Sheet
-from ...sheets.signature import heads, port_dtypes, standard_attributes
+from ...sheets.signature import standard_attributes
 from .definition import Definition, Notes, Option, Parameter, Use, Variant, VendorTensor, agreed, on_core, unique
 
 Rows = Mapping[str | None, Sequence[Row]]  # by the format's name for the core
+
+_FLOATS = dtypes.FAMILIES["floating"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,8 @@ class _KeyedTensor:
     slot: VendorTensor
     keys: tuple[str, ...]  # that rows may call it by
     use: Use  # before any row narrows it; no options stand for all
+    port: Port | None = None  # whose pattern gives its dtype; None in a standard op
+    is_computed: bool = False  # Its dtype follows from those of other tensors, or from attributes.
 
 
 def flatten(domain: str, op: str, sheet: Sheet | None, rows: Rows, place: Place, notes: Notes) -> Definition:
@@ -60,16 +67,17 @@ def flatten(domain: str, op: str, sheet: Sheet | None, rows: Rows, place: Place,
     if sheet:
         definition = replace(definition, doc=sheet.doc, vendor=sheet.vendor)
         lost |= _lost(sheet)
-    variants = [
-        _variant(definition, core, row, inputs + outputs, attributes, lost)
-        for core, listed in rows.items()
-        for row in listed
-    ]
-    if not any(variants):
+    tensors, variants = inputs + outputs, list[Variant]()
+    for core, listed in rows.items():
+        for row in listed:
+            if _can_be_met(definition, row, tensors, notes):
+                for single in _one_layout_each(definition, _with_stand_ins(row, tensors, listed)):
+                    variants += _variants(definition, sheet, core, single, tensors, attributes, lost)
+    if not variants:
         help = "Run `opsheet validate` on it."
         raise fault("export-unsupported", f"{op}: none of its rows can match", place, help=help, op=op)
     notes.dropped(definition, lost)
-    return replace(definition, variants=tuple(unique(filter(None, variants))))
+    return replace(definition, variants=tuple(unique(variants)))
 
 
 def _lost(sheet: Sheet) -> dict[str, bool]:
@@ -81,7 +89,48 @@ def _lost(sheet: Sheet) -> dict[str, bool]:
         "the opset version": sheet.since > 1,
         "the body": bool(sheet.body),
         "examples": bool(sheet.examples),
+        "`count`": any(port.count for port in (*sheet.inputs, *sheet.outputs)),
+        "`scalar`": any(port.scalar for port in sheet.inputs),
+        "`when`": sheet.when is not None,
+        "`macs`": sheet.macs is not None,
     }
+
+
+def _can_be_met(op: Definition, row: Row, tensors: Sequence[_KeyedTensor], notes: Notes) -> bool:
+    """Whether the tensors that the row wants absent are optional. No format can ask for that, so each is reported."""
+    keys = {key for key, cell in row.cells.items() if cell.must_be_absent}
+    absent = [tensor.slot for tensor in tensors if keys.intersection(tensor.keys) and tensor.slot.updates is None]
+    if not all(slot.optional for slot in absent):
+        return False
+    for slot in absent:
+        cause = f"a row wants `{slot.name}` absent, which the format can't say, so the file allows it there"
+        notes.add("export-widened", op, cause, tensor=slot.name)
+    return True
+
+
+def _with_stand_ins(row: Row, tensors: Sequence[_KeyedTensor], rows: Sequence[Row]) -> Row:
+    """A file lists a dtype even for an absent tensor. If nothing else gives it one, it takes that of another row."""
+    cells = dict(row.cells)
+    for tensor in tensors:
+        is_tied = any(other is not tensor and other.use.tie == tensor.use.tie for other in tensors)
+        if tensor.use.options or is_tied:
+            continue
+        listed = [cell.dtypes for other in rows for key, cell in other.cells.items() if key in tensor.keys]
+        for key in tensor.keys:
+            if key in cells and cells[key].must_be_absent:
+                cells[key] = replace(cells[key], dtypes=next(filter(None, listed), ("float32",))[:1])
+    return replace(row, cells=cells)
+
+
+def _one_layout_each(op: Definition, row: Row) -> Iterator[Row]:
+    """A row for each way to take one layout from each cell."""
+    lists = {key: cell.layouts for key, cell in row.cells.items() if cell.layouts}
+    if (count := math.prod(map(len, lists.values()))) > MOST_CASES:
+        cause = f"{op.op}: the layouts of a row make {count} combinations, and the file would list each"
+        raise fault("export-unsupported", cause, row.place, help="Narrow the row.", op=op.op, combinations=count)
+    for choice in itertools.product(*lists.values()):
+        cells = {key: replace(row.cells[key], layouts=(layout,)) for key, layout in zip(lists, choice)}
+        yield replace(row, cells={**row.cells, **cells})
 
 
 def _parameter(item: Attribute) -> Parameter:
@@ -100,12 +149,22 @@ def _sheet_tensor(sheet: Sheet, port: Port, position: str) -> _KeyedTensor:
     if port.rank and port.rank.text.isdecimal():
         rank = int(port.rank.text)
     variables = [head for head in heads(whole) if head in sheet.names]
-    tie = None
+    tie = whole.name
     if len(variables) == len(heads(whole)) == 1:
         tie = variables[0]
-    use = Use(tuple(map(Option, port_dtypes(sheet, whole))), port.layout, rank, port.static, tie)
-    slot = VendorTensor(port.outside, port.optional, port.variadic is not None, port.doc, port.vendor)
-    return _KeyedTensor(slot, (port.name, port.outside, position, *variables), use)
+    computed = is_computed(sheet, whole)
+    keys = [port.name, port.outside, position]
+    if not computed:  # In `float32[n] if T == int8 else T[n]`, the cell of `T` is not this tensor's.
+        keys += variables
+    layout, updates = port.layout, None
+    if port.updates:  # It is that input, so the input's cells hold for it.
+        layout, updates = layout or whole.layout, sheet.inputs.index(whole)
+        keys += [whole.name, whole.outside, f"input.{updates}"]
+    options = tuple(map(Option, port_dtypes(sheet, whole)))
+    if computed:  # Each case gives them.
+        options = ()
+    slot = VendorTensor(port.outside, port.optional, port.variadic is not None, port.doc, port.vendor, updates)
+    return _KeyedTensor(slot, tuple(keys), Use(options, layout, rank, port.static, tie), whole, computed)
 
 
 def _fixed_rank(port: Port) -> int | None:
@@ -143,15 +202,16 @@ def _standard_tensors(schema: OpSchema, side: str, sheet: Sheet | None, keys: se
     return tensors
 
 
-def _variant(
+def _variants(
     op: Definition,
+    sheet: Sheet | None,
     core: str | None,
     row: Row,
     tensors: Sequence[_KeyedTensor],
     attributes: Sequence[Attribute],
     lost: dict[str, object],
-) -> Variant | None:
-    """None if the row can't match. What it has that a variant can't hold is added to `lost`."""
+) -> Iterator[Variant]:
+    """There is none if the row can't match. What it has that a variant can't hold is added to `lost`."""
     texts = [condition.check.text for condition in row.require]
     uses = [_narrowed(tensor, row) for tensor in tensors]
     for index, tensor in enumerate(tensors):
@@ -162,6 +222,62 @@ def _variant(
     fixed = {f"{item.name} == {item.default!r}": item.outside for item in attributes}
     lost["conditions"] = lost.get("conditions") or any(text not in fixed for text in texts)
     lost["opset ranges"] = lost.get("opset ranges") or row.opsets
+    defaults_only = tuple(fixed[text] for text in texts if text in fixed)
+    cases = [uses]
+    if sheet and any(tensor.is_computed for tensor in tensors):
+        cases = list(_cases(sheet, row, tensors, uses))
+    for case in cases:
+        tied = _tied(op, core, tensors, case)
+        if all(use.options for use in tied):
+            yield Variant(core, tied, defaults_only)
+
+
+def _cases(sheet: Sheet, row: Row, tensors: Sequence[_KeyedTensor], uses: Sequence[Use]) -> Iterator[list[Use]]:
+    """The row's uses, once for each set of dtypes that the sheet's formulas can give."""
+    limits: dict[str, Sequence[str]] = {}
+    for item in sheet.attributes.values():
+        if item.type == "dtype" and (cell := row.cells.get(item.name) or row.cells.get(item.outside)):
+            limits[item.name] = cell.dtypes
+    for tensor, use in zip(tensors, uses):
+        if tensor.port and use.options and not tensor.is_computed:
+            names = _in_model(use, tensor)
+            for key in {tensor.port.name, tensor.use.tie or tensor.port.name}:
+                limits[key] = [name for name in names if name in limits.get(key, names)]
+    ports = [tensor.port for tensor in tensors if tensor.port and tensor.is_computed]
+    for case in dtype_cases(sheet, ports, limits):
+        settled = [_in_case(tensor, use, case) for tensor, use in zip(tensors, uses)]
+        if None not in settled:
+            yield [use for use in settled if use]
+
+
+def _in_model(use: Use, tensor: _KeyedTensor) -> list[str]:
+    """The dtypes that formulas see. To them, a quantised tensor is a float."""
+    names = [option.dtype for option in use.options if not option.quantised]
+    if len(names) < len(use.options):
+        names += [option.dtype for option in tensor.use.options if option.dtype in _FLOATS] or ["float32"]
+    return unique(names)
+
+
+def _in_case(tensor: _KeyedTensor, use: Use, case: DtypeCase) -> Use | None:
+    """None if the row gives the tensor none of the dtypes that it has in this case."""
+    assert tensor.port
+    names = None
+    if tensor.is_computed:
+        names = case.computed[tensor.port.name]
+    elif dtype := case.chosen.get(tensor.port.name) or case.chosen.get(tensor.use.tie or ""):
+        names = (dtype,)
+    if names is None:
+        return use
+    has_float = not set(names).isdisjoint(_FLOATS)
+    listed = use.options or tuple(map(Option, names))
+    options = tuple(option for option in listed if option.dtype in names or (option.quantised and has_float))
+    if not options:
+        return None
+    return replace(use, options=options)
+
+
+def _tied(op: Definition, core: str | None, tensors: Sequence[_KeyedTensor], uses: Sequence[Use]) -> tuple[Use, ...]:
+    """Each use with just the dtypes that all of its tie have."""
     tied = []
     for tensor, use in zip(tensors, uses):
         lists = [other.options for other in uses if use.tie and other.tie == use.tie and other.options] or [use.options]
@@ -176,9 +292,7 @@ def _variant(
             tied.append(replace(use, tie=None))
         else:
             tied.append(replace(use, options=options))
-    if not all(use.options for use in tied):
-        return None
-    return Variant(core, tuple(tied), tuple(fixed[text] for text in texts if text in fixed))
+    return tuple(tied)
 
 
 def _narrowed(tensor: _KeyedTensor, row: Row) -> Use:
@@ -198,7 +312,7 @@ def _narrowed(tensor: _KeyedTensor, row: Row) -> Use:
     return replace(
         tensor.use,
         options=options,
-        layout=next((cell.layout for cell in cells if cell.layout), tensor.use.layout),
+        layout=next((cell.layouts[0] for cell in cells if cell.layouts), tensor.use.layout),
         static=tensor.use.static or any(cell.static for cell in cells),
         tie=tie,
     )

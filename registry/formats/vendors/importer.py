@@ -110,7 +110,7 @@ def _check_lists(op: Definition, side: str, slots: Sequence[VendorTensor], notes
     lists = tuple(slot.name for slot in slots if slot.variadic)
     if len(lists) > 1:
         cause = f"the {side} `{'` and `'.join(lists)}` are lists, and an ONNX node can't say where each ends"
-        help = "To use the sheet on a model, keep `variadic` on only one."
+        help = "To use the sheet on a model, give each a `count`, such as `count: groups` if they are equally long."
         notes.add("ambiguous-node", op, cause, help=help, tensors=lists)
 
 
@@ -189,4 +189,5 @@ def _join_parameters(first: Definition, second: Definition, notes: Notes) -> tup
 
 def _join_slots(a: VendorTensor, b: VendorTensor) -> VendorTensor:
     optional, variadic = a.optional or b.optional, a.variadic or b.variadic
-    return VendorTensor(a.name or b.name, optional, variadic, a.doc or b.doc, {**b.vendor, **a.vendor})
+    updates = agreed(slot.updates for slot in (a, b) if slot.updates is not None)
+    return VendorTensor(a.name or b.name, optional, variadic, a.doc or b.doc, {**b.vendor, **a.vendor}, updates)

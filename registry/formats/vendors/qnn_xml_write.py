@@ -19,6 +19,7 @@ from .definition import (
     VendorTensor,
     agreed,
     mapping_at,
+    note_one_layout,
     on_core,
     spell,
     unique,
@@ -119,6 +120,8 @@ def _write_op(listing: Element, op: Definition, notes: Notes) -> dict[str, Eleme
         _write_slot(
             _head(element, tag, slot.name, slot.doc, mapping_at(slot.vendor, NAME)), op, slot, uses, supplements
         )
+        for listed in uses.values():
+            note_one_layout(op, slot, (use.layout for use in listed), notes)
         ranks = unique(use.rank for items in uses.values() for use in items)
         if len(ranks) > 1 or ranks[0] not in _RANK_NAMES:
             notes.add("export-widened", op, f"the file allows `{slot.name}` any rank", tensor=slot.name)
@@ -134,7 +137,7 @@ def _write_op(listing: Element, op: Definition, notes: Notes) -> dict[str, Eleme
             cause = "QNN lists dtypes for each tensor apart, so the file allows mixes that the sheet does not"
             notes.add("export-widened", op, cause + on_core(backend), backend=backend)
     lost = any(item.choices and not mapping_at(item.vendor, NAME).get("Enumeration") for item in op.parameters)
-    notes.dropped(op, {"choices": lost})
+    notes.dropped(op, {"choices": lost, "`updates`": op.updates_inputs})
     return {backend: supplement for backend, supplement in supplements.items() if backend and len(supplement) > 1}
 
 

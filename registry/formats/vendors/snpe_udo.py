@@ -20,6 +20,7 @@ from .definition import (
     carried,
     malformed,
     mapping_at,
+    note_one_layout,
     spell,
     typed_default,
     unique,
@@ -163,6 +164,9 @@ def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
             kind = "variadic" if slot.variadic else "optional"
             cause = f"`{slot.name}` is {kind}; the file has it as one required tensor"
             notes.add("export-narrowed", op, cause, tensor=slot.name)
+    for index, slot in enumerate(op.slots):
+        if layouts := [layout for variant in op.variants if (layout := variant.uses[index].layout)]:
+            note_one_layout(op, slot, layouts, notes)
     cores = {core: _choose(op, core, notes) for core in unique(variant.core for variant in op.variants)}
     tensors = [
         _write_tensor(slot, {core: picks[index] for core, picks in cores.items()})
@@ -179,6 +183,7 @@ def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
         {
             "the domain": op.domain,
             "docs": op.has_docs,
+            "`updates`": op.updates_inputs,
             "ranks": any(use.rank is not None for use in op.uses),
             "choices": any(item.choices for item in op.parameters),
             "limits on attributes": any(variant.defaults_only for variant in op.variants),

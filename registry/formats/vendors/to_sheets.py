@@ -14,10 +14,11 @@ from ... import dtypes
 from ...cores.core import quantisable
 from ...onnx_defs import DEFAULT_DOMAIN, history
 from ...text.yaml_writer import Commented
-from .definition import Definition, Notes, Parameter, Use, Variant, agreed, unique
+from .definition import Definition, Notes, Parameter, Use, Variant, VendorTensor, agreed, unique
 
 NO_DOMAIN = "custom"
 NO_CORE = "vendor/default"
+PLAIN_LAYOUT = "ND"  # in a list of layouts, for a row that names none
 MAX_ROWS = 64  # that one variant becomes
 _RESERVED = {"node", "require", "opsets", "sequence", "optional", "map", *keyword.kwlist, *dtypes.FAMILIES}
 
@@ -58,6 +59,17 @@ class _Naming(NamedTuple):
     tensors: Sequence[str]
     groups: dict[str, list[int]]  # each key of a row, and the positions of its tensors
     attributes: dict[str, str] | None  # by parameter; None in a table
+
+
+class _WrittenRow(NamedTuple):
+    cells: dict[str, dict[str, object]]
+    require: list[str]
+
+    def fields(self) -> dict[str, object]:
+        fields = {key: _short(cell) for key, cell in self.cells.items()}
+        if self.require:
+            fields["require"] = self.require
+        return fields
 
 
 def _file_name(op: Definition) -> str:
@@ -111,6 +123,8 @@ def _groups(op: Definition, taken: Sequence[str]) -> dict[str, list[int]]:
         key: Hashable = index  # a variable of its own
         if all(len(_visible(use)) == 1 for use in uses):
             key = tuple((frozenset(use.options), use.static and _has_quantised(use)) for use in uses)
+        if (updated := op.slots[index].updates) is not None:
+            key = next(other for other, members in groups.items() if updated in members)
         groups.setdefault(key, []).append(index)
     names = (name for number in itertools.count() if (name := f"T{number or ''}") not in taken)
     return dict(zip(names, groups.values()))
@@ -166,12 +180,17 @@ def _sheet(op: Definition, notes: Notes) -> Commented:
     ports = [_port(op, index, names[index], heads[index], use) for index, use in enumerate(common)]
     attributes = zip((naming.attributes or {}).values(), op.parameters)
     todo = "TODO: add the shape formula. For an input's own shape, write T[*s] on both."
+    outputs: dict[str, object] = {}
+    for name, slot, port in zip(names[count:], op.outputs, ports[count:]):
+        outputs[name] = Commented(port, todo)
+        if slot.updates is not None and not common[slot.updates].static:
+            outputs[name] = _update(slot, names[slot.updates])
     sections = {
         "doc": op.doc,
         "types": types,
         "inputs": dict(zip(names[:count], ports)),
         "attributes": {name: _attribute(name, item) for name, item in attributes},
-        "outputs": {name: Commented(port, todo) for name, port in zip(names[count:], ports[count:])},
+        "outputs": outputs,
         "cores": cores,
         "vendor": op.vendor,
     }
@@ -204,9 +223,15 @@ def _port(op: Definition, index: int, name: str, head: str, use: Use) -> object:
         fields["static"] = True
     if use.layout is not None:
         fields["layout"] = use.layout
-    if slot.name not in ("", name) and [other.name for other in op.slots].count(slot.name) == 1:
+    namesakes = [other for other in op.slots if other.name == slot.name and other.updates is None]
+    if slot.name not in ("", name) and len(namesakes) == 1:
         fields["name"] = slot.name
     return _entry(pattern, fields, slot.doc, slot.vendor)
+
+
+def _update(slot: VendorTensor, updated: str) -> dict[str, object]:
+    fields = {"updates": updated, "optional": slot.optional, "doc": slot.doc, "vendor": slot.vendor}
+    return {key: value for key, value in fields.items() if value}
 
 
 def _attribute(name: str, item: Parameter) -> object:
@@ -250,7 +275,7 @@ def _one_or_list(items: Sequence[object]) -> object:
 
 def _cores(op: Definition, naming: _Naming, common: Sequence[Use], notes: Notes) -> dict[str, object]:
     """The rows of each core. They leave out what `common` says of each tensor."""
-    cores: dict[str, list[object]] = {}
+    cores: dict[str, list[_WrittenRow]] = {}
     for variant in _compact(op.variants, list(naming.groups.values())):
         alternatives = [_cells(variant.uses[group[0]]) for group in naming.groups.values()]
         choices: Iterable[Sequence[dict[str, object]]] = itertools.product(*alternatives)
@@ -262,13 +287,33 @@ def _cores(op: Definition, naming: _Naming, common: Sequence[Use], notes: Notes)
             for index, (name, use, shared) in enumerate(zip(naming.tensors, variant.uses, common)):
                 if use.static and not shared.static and index < len(op.inputs):
                     cells[name] = cells.get(name, {}) | {"static": True}
-                if use.layout != shared.layout:
+                if use.layout != shared.layout and op.slots[index].updates is None:
                     cells[name] = cells.get(name, {}) | {"layout": use.layout}
-            row = {key: _short(cell) for key, cell in cells.items()}
-            if require := _conditions(op, variant, naming, common):
-                row["require"] = require
+            row = _WrittenRow(cells, _conditions(op, variant, naming, common))
             cores.setdefault(variant.core or NO_CORE, []).append(row)
-    return {core: _one_or_list(rows) for core, rows in cores.items()}
+    written: dict[str, object] = {}
+    for core, rows in cores.items():
+        for name in naming.tensors:
+            rows = _with_layouts_listed(rows, name)
+        written[core] = _one_or_list([row.fields() for row in rows])
+    return written
+
+
+def _with_layouts_listed(rows: list[_WrittenRow], name: str) -> list[_WrittenRow]:
+    """Rows that differ only in the layout of this tensor become one, which lists the layouts."""
+    alike: dict[str, list[_WrittenRow]] = {}
+    for row in rows:
+        rest = {key: value for key, value in row.cells.get(name, {}).items() if key != "layout"}
+        alike.setdefault(repr((sorted((row.cells | {name: rest}).items()), row.require)), []).append(row)
+    merged = []
+    for first, *others in alike.values():
+        layouts = unique(row.cells.get(name, {}).get("layout") or PLAIN_LAYOUT for row in (first, *others))
+        if len(layouts) > 1:
+            cell = first.cells.get(name, {}) | {"layout": layouts}
+            merged.append(_WrittenRow(first.cells | {name: cell}, first.require))
+        else:
+            merged.append(first)
+    return merged
 
 
 def _conditions(op: Definition, variant: Variant, naming: _Naming, common: Sequence[Use]) -> list[str]:

@@ -94,3 +94,17 @@ def test_an_output_that_is_empty_in_one_node_has_no_ratio(capsys, tmp_path):
     nodes = "y = acme.Op(a) z = acme.Op(b)"
     proto = model(f"(float[3] a, float[5] b) => (float[0] y, float[7] z) {{ {nodes} }}", imports="acme")
     assert "no simple formula gives this shape" in draft(capsys, tmp_path, proto)[0]
+
+
+def test_each_operator_behind_one_op_gets_a_draft(capsys, tmp_path):
+    proto = model(
+        """(float[50, 12] t, int64[B] i, float[7, 7] m, int64 k) => (float[B, 12] a, float[7, 7] b, int64[B] c) {
+            a = acme.Any<operator = "embedding">(t, i)
+            b = acme.Any<operator = "it's triu">(m, k)
+            c = acme.Any(i)
+        }""",
+        imports="acme",
+    )
+    text, result = draft(capsys, tmp_path, proto)
+    assert (text.count("when:"), text.count("op: Any"), text.count("scalar: true")) == (2, 3, 1)
+    assert ([shape(result, name) for name in "abc"], result.diagnostics) == ([["B", 12], [7, 7], ["B"]], [])

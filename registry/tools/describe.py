@@ -139,26 +139,26 @@ def tensor_notes(tensor: TensorDescription) -> list[str]:
 
 def cell_notes(cell: Cell) -> list[str]:
     """All that it says, apart from its dtypes."""
-    notes = []
+    words = []
     if cell.must_be_absent:
-        notes.append("absent")
+        words.append("absent")
     elif cell.lists_absent:
-        notes.append("or absent")
+        words.append("or absent")
     if cell.static:
-        notes.append("static")
-    notes += cell.quant
+        words.append("static")
+    words += cell.quant
     if cell.layouts:
-        notes.append(" or ".join(cell.layouts))
-    return notes
+        words.append(" or ".join(cell.layouts))
+    return words
 
 
 def row_notes(row: Row) -> list[str]:
     """All that it says, apart from its cells."""
-    notes = []
+    words = []
     if row.opsets:
         first, last = row.opsets
-        notes.append(f"opsets {first} to {last or 'newest'}")
-    return notes + [condition.check.text for condition in row.require]
+        words.append(f"opsets {first} to {last or 'newest'}")
+    return words + [condition.check.text for condition in row.require]
 
 
 def row_text(row: Row) -> str:

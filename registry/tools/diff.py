@@ -77,7 +77,7 @@ def _old_sheet(name: OpName, sheet: Sheet, siblings: Sequence[Sheet], rivals: Se
     if sheet.when:
         subject += f" (when {sheet.when})"
     successors = _successors(sheet, siblings, rivals)
-    heir = _at_version(successors, sheet.since)
+    heir = _heir(sheet, successors)
     if not successors:
         yield Change(True, subject, "the sheet is removed")
     elif heir is None:
@@ -109,8 +109,10 @@ def _new_sheet(name: OpName, sheet: Sheet, olds: Sequence[Sheet], news: Sequence
                     yield Difference(each.breaks, f"where `{sheet.when}`, {each.message}")
 
 
-def _at_version(sheets: Sequence[Sheet], version: int) -> Sheet | None:
-    return max((each for each in sheets if each.since <= version), key=lambda each: each.since, default=None)
+def _heir(sheet: Sheet, successors: Sequence[Sheet]) -> Sheet | None:
+    """A standard op may have two sheets of one version: one without `types`, and one for the opsets that lack it."""
+    started = [each for each in successors if each.since <= sheet.since]
+    return max(started, key=lambda each: (each.since, bool(each.types) == bool(sheet.types)), default=None)
 
 
 def _successors(sheet: Sheet, siblings: Sequence[Sheet], rivals: Sequence[Sheet]) -> list[Sheet]:

@@ -124,7 +124,7 @@ def test_no_other_sheet_answers_in_cpp_for_a_refused_one(capsys, tmp_path):
     ("lines", "construct"),
     [
         ("inputs: {x: {type: 'T[n]', variadic: true, count: 2}}\noutputs: {y: 'T[n]'}", "`count`"),
-        ("inputs: {x: {type: T, scalar: true}}\noutputs: {y: 'T[x]'}", "`scalar`"),
+        ("inputs: {x: {type: int64, scalar: true}}\noutputs: {y: 'int8[x]'}", "`scalar`"),
         ("inputs: {x: 'T[n + 1]'}\noutputs: {y: 'T[n]'}", "a solved dim"),
         (X + "outputs: {y: {updates: x}}", "`updates`"),
         (X + "let: {O: '{int8: int32}[T]'}\noutputs: {y: 'O[n]'}", "mapping"),

@@ -1,5 +1,5 @@
 import pytest
-from support import run, run_json, write
+from support import ROOT, run, run_json, write
 
 OLD = """\
 op: Pool
@@ -62,6 +62,10 @@ def changes(capsys, tmp_path, new):
 def test_a_reformatted_sheet_is_no_change(capsys, tmp_path):
     assert changes(capsys, tmp_path, REFORMATTED) == []
     assert run(capsys, "diff", tmp_path / "old.yaml", tmp_path / "new.yaml")[:2] == (0, "No change\n")
+
+
+def test_the_built_in_sheets_equal_themselves(capsys):
+    assert run(capsys, "diff", ROOT / "ops_yaml", ROOT / "ops_yaml")[:2] == (0, "No change\n")
 
 
 @pytest.mark.parametrize(

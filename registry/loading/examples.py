@@ -13,8 +13,8 @@ from ..language.namespaces import Library, OpenNames
 from ..language.parser import parse
 from ..language.pattern import BLANKS, ContainerForm, Form, Item, TensorForm
 from ..language.pattern_syntax import parse_pattern
+from ..sheets.possible_dtypes import heads
 from ..sheets.records import Example, Port, Sample, SampleValue
-from ..sheets.signature import heads
 from ..text.located import Fields, Text, plain
 
 

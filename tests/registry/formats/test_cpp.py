@@ -256,7 +256,7 @@ def test_the_api_from_a_second_translation_unit(program):
 
 
 def test_every_function_has_its_like():
-    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"round", "int", "promote", "bits"}  # which are refused by name
+    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"round", "int", "promote", "bits", "einsum_macs"}  # refused
     assert CPP_BUILTINS.keys() <= BUILTINS.keys()
 
 

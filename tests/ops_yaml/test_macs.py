@@ -12,6 +12,7 @@ from opsheet.registry.language.values import Tensor
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.symbolic import dims
 from opsheet.registry.symbolic.facts import Facts
+from opsheet.registry.tools.run_examples import Sizes, prepare, rules_for
 
 SOUNDS_LIKE_A_PRODUCT = re.compile(
     "Conv(?!ert)|MatMul|Gemm(?!a)|Einsum|Att(entio)?n|LSTM|GRU|RNN|MoE|Proj|^Linear|SVM|DeltaNet|Mamba|Search|Mix"
@@ -134,3 +135,21 @@ def test_an_exported_model_counts_as_torch_does(opset, is_dynamic):
     for shape in shapes:
         sizes = {"batch": shape[0], "height": shape[2], "width": shape[3]}
         assert sum(value_of(count, sizes) for count in counts) == torch_macs(net, torch.ones(shape))
+
+
+def test_an_input_of_unknown_shape_gives_the_same_count_or_none():
+    registry = opsheet.load()
+    for sheet in builtin_index.sheets():
+        for example in sheet.examples:
+            if not example.macs or example.macs.value is None:
+                continue
+            for rule in rules_for(example, sheet, registry):
+                call = prepare(example, rule, Sizes(Facts()))
+                count = rule.macs(rule.apply(call.inputs, call.attributes, call.outputs, Facts()).scope)
+                for at, value in enumerate(call.inputs):
+                    inputs = list(call.inputs)
+                    inputs[at] = value and Tensor(value.dtype)
+                    facts = Facts()
+                    found = rule.macs(rule.apply(inputs, call.attributes, call.outputs, facts).scope)
+                    if found is not None and facts.fresh_names.isdisjoint(dims.symbols(found)):
+                        assert facts.equal(found, count) is True, (rule.op, at)

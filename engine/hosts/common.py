@@ -2,7 +2,8 @@
 
 A host calls back for each node of ours. The callback turns the host's types into `Value`s, applies the sheet's rule,
 and turns the outputs back. A formula may read `node.opset`, so the rule must be that of the version which the model
-imports: `Op.rule`. Where a host does not tell that version, `Op.rule_from` gives a rule that takes it as unknown.
+imports: `Op.at`. Where a host does not tell that version, `Op.starting_at` takes it as unknown. A version may have
+several sheets, and the node's attributes choose one: `OpVersion.rule`.
 """
 
 from __future__ import annotations
@@ -18,16 +19,15 @@ from onnx import NodeProto
 from ...registry.diagnostics import Diagnostic, OpsheetError, fault, suggestion
 from ...registry.language import ir
 from ...registry.language.values import NOTHING_KNOWN, Value
-from ...registry.lookup.registry import Registry
+from ...registry.lookup.registry import OpRules, Registry
 from ...registry.onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, domain_name, history
 from ...registry.rules.rule import Rule
-from ...registry.sheets.records import Sheet
-from ...registry.sheets.signature import spread
+from ...registry.sheets.records import Attribute, Sheet
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
-from ..lowering import nodes, run_body
+from ..lowering import nodes, places, run_body
 from ..model import protos
 from ..model.file import NO_MODEL
 
@@ -52,27 +52,67 @@ class Op:
     def onnx_domain(self) -> str:
         return nodes.onnx_domain(self.domain)
 
-    def rule(self, opset: int) -> Rule:
-        """The rule for a model that imports exactly this version of the domain."""
-        rule = self.registry.find(self.domain, self.name, opset)
-        if rule is None:
+    def at(self, opset: int) -> OpVersion:
+        """For a model that imports exactly this version of the domain."""
+        sheets = self.registry.rules(self.domain, self.name, opset)
+        if not sheets.rules:
             since = self.versions[0]
             cause = f"the model imports version {opset} of {self.domain}, and {self} starts at {since}"
             raise fault("unknown-op", cause, qualified_op=str(self), opset=opset, since=since)
-        return rule
+        return OpVersion(self, sheets)
 
-    def rule_from(self, first: int, starts: Collection[int]) -> Rule:
-        """One rule for every version from `first` up to the next of `starts`.
+    def starting_at(self, first: int, starts: Collection[int]) -> OpVersion:
+        """For every version from `first` up to the next of `starts`.
 
-        If that is more than one version, `node.opset` is unknown in it, and so is all that depends on it.
+        If that is more than one version, `node.opset` is unknown in its rules, and so is all that depends on it.
         """
-        rule = self.rule(first)
-        if first + 1 in starts or not reads_opset(rule.sheet):
-            return rule
-        return rule.with_unknown_opset()
+        return replace(self.at(first), is_opset_known=first + 1 in starts)
 
     def __str__(self) -> str:
         return f"{self.domain}:{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class OpVersion:
+    """The sheets of an op at one version. There are several only if they have `when`."""
+
+    op: Op
+    sheets: OpRules
+    is_opset_known: bool = True
+
+    @property
+    def rules(self) -> list[Rule]:
+        return self.sheets.rules
+
+    @property
+    def reads_opset(self) -> bool:
+        return any(reads_opset(rule.sheet) for rule in self.rules)
+
+    @property
+    def attributes(self) -> dict[str, Attribute]:
+        """Those of all its sheets, by outside name. Where two declare one, the first does."""
+        found: dict[str, Attribute] = {}
+        for rule in self.rules:
+            for name, declared in rule.signature.attributes.items():
+                found.setdefault(name, declared)
+        return found
+
+    def rule(self, attributes: Mapping[str, object]) -> Rule:
+        """The rule for a node with these attributes."""
+        rule = self.sheets.choose(attributes)
+        if rule is None:
+            conditions = tuple(str(each.sheet.when) for each in self.rules)
+            cause = f"no sheet of {self.op} is for a node with these attributes"
+            help = f"Its sheets are for: {'; '.join(conditions)}."
+            raise fault("unknown-op", cause, help=help, qualified_op=str(self.op), conditions=conditions)
+        if self.is_opset_known or not reads_opset(rule.sheet):
+            return rule
+        return rule.with_unknown_opset()
+
+    def rule_for(self, node: NodeProto) -> Rule:
+        if not self.sheets.depends_on_attributes:
+            return self.rule({})
+        return self.rule(protos.attributes(node, NO_MODEL))
 
 
 def reads_opset(sheet: Sheet) -> bool:
@@ -233,21 +273,22 @@ def fullest_node(
 
     It is None if the sheet leaves their number to the node, and there is no `count`.
     """
-    count = count or _count_outputs(rule, nodes.make_node(rule, inputs, attributes, []), inputs)
+    plain = protos.attributes(nodes.make_node(rule, inputs, attributes, []), NO_MODEL)
+    count = count or _count_outputs(rule, inputs, plain)
     if count is None:
         return None
     wanted = [True] * count
-    for slot, index in spread(rule.signature.outputs, range(count)):
-        if slot.optional and not slot.variadic:
-            alone = nodes.make_node(rule, inputs, attributes, [position == index for position in range(count)])
-            wanted[index] = _gives(rule, alone, inputs, index)
+    for slot, at in zip(rule.signature.outputs, places.output_places(rule, inputs, plain, count)):
+        if slot.optional and not slot.variadic and at:
+            alone = nodes.make_node(rule, inputs, attributes, [position in at for position in range(count)])
+            wanted[at.start] = _gives(rule, alone, inputs, at.start)
     return nodes.make_node(rule, inputs, attributes, wanted)
 
 
-def _count_outputs(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> int | None:
+def _count_outputs(rule: Rule, inputs: Sequence[Value | None], attributes: Mapping[str, object]) -> int | None:
     if not any(slot.variadic for slot in rule.signature.outputs):
         return len(rule.signature.outputs)
-    return rule.output_total(rule.bind(inputs, protos.attributes(node, NO_MODEL), UNKNOWN, Facts()))
+    return rule.output_total(rule.bind(inputs, attributes, UNKNOWN, Facts()))
 
 
 def _gives(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], index: int) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import onnx
-from onnx import NodeProto, TypeProto, defs
+from onnx import NodeProto, TypeProto, defs, helper
 
 # Its first import fails once two domains have an op of one name, so it comes before any registration.
 from onnx.reference import ReferenceEvaluator
@@ -19,8 +19,7 @@ from ...registry.diagnostics import OpsheetError
 from ...registry.language.pattern import ContainerForm, tensor_forms, walk
 from ...registry.language.values import Tensor, Value
 from ...registry.onnx_defs import STANDARD_DOMAINS
-from ...registry.rules.rule import Rule
-from ...registry.sheets.records import Sheet
+from ...registry.sheets.records import Attribute, Sheet
 from ...registry.sheets.signature import Slot
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
@@ -30,7 +29,7 @@ from ..lowering import nodes, run_body
 from ..lowering.nodes import Data
 from ..model import protos
 from ..model.file import NO_MODEL
-from .common import Host, Op, naming, outputs_of, reads_opset, shapes_node
+from .common import Host, Op, OpVersion, naming, outputs_of, shapes_node
 
 if TYPE_CHECKING:
     from onnx.onnx_cpp2py_export.shape_inference import InferenceContext
@@ -51,7 +50,7 @@ class _Onnx(Host):
     def install(self, op: Op) -> None:
         self._versions[op] = versions = _schema_versions(op)
         for version in versions:
-            defs.register_schema(_schema(op, version, op.rule_from(version, versions)))
+            defs.register_schema(_schema(op.starting_at(version, versions), version))
         if not isinstance(ReferenceEvaluator.__dict__["_load_impl"], _KernelLoader):
             ReferenceEvaluator._load_impl = _KernelLoader(ReferenceEvaluator._load_impl)  # type: ignore[method-assign, assignment]
 
@@ -71,7 +70,7 @@ def _schema_versions(op: Op) -> list[int]:
     """A callback is not told the model's version. So a sheet that reads it gets a schema for each version."""
     versions = set(op.versions)
     for since in op.versions:
-        if not reads_opset(op.rule(since).sheet):
+        if not op.at(since).reads_opset:
             continue
         last = since + _EXACT_VERSIONS + 1
         if op.domain in STANDARD_DOMAINS:  # A later schema would raise the opset that onnx takes for its newest.
@@ -80,22 +79,34 @@ def _schema_versions(op: Op) -> list[int]:
     return sorted(versions)
 
 
-def _schema(op: Op, version: int, rule: Rule) -> defs.OpSchema:
+def _schema(version: OpVersion, since: int) -> defs.OpSchema:
+    """onnx has one schema for an op. That of several sheets admits any tensors, and the callback decides."""
+    first, *others = version.rules
     constraints: dict[str, list[str]] = {}
-    inputs = list(_parameters(rule.signature.inputs, "input", rule.sheet, constraints))
-    outputs = list(_parameters(rule.signature.outputs, "output", rule.sheet, constraints))
+    if others:
+        constraints["any type"] = _any_type()
+        inputs, outputs = [_list_parameter("inputs", "any type")], [_list_parameter("outputs", "any type")]
+    else:
+        inputs = list(_parameters(first.signature.inputs, "input", first.sheet, constraints))
+        outputs = list(_parameters(first.signature.outputs, "output", first.sheet, constraints))
     schema = defs.OpSchema(
-        op.name,
-        op.onnx_domain,
-        version,
-        rule.sheet.doc,
+        version.op.name,
+        version.op.onnx_domain,
+        since,
+        "\n".join(rule.sheet.doc for rule in version.rules),
         inputs=inputs,
         outputs=outputs,
         type_constraints=[(name, types, "") for name, types in constraints.items()],
-        attributes=list(_attributes(rule)),
+        attributes=[_attribute(declared, version) for declared in version.attributes.values()],
     )
-    schema.set_type_and_shape_inference_function(partial(_infer, op, rule))
+    schema.set_type_and_shape_inference_function(partial(_infer, version))
     return schema
+
+
+def _list_parameter(name: str, variable: str, doc: str = "", least: int = 0) -> defs.OpSchema.FormalParameter:
+    return defs.OpSchema.FormalParameter(
+        name, variable, doc, param_option=_Option.Variadic, is_homogeneous=False, min_arity=least
+    )
 
 
 def _parameters(
@@ -104,11 +115,12 @@ def _parameters(
     """The schema's inputs or outputs. The types that each allows are added to `constraints`."""
     for index, slot in enumerate(slots):
         variable, allowed = _constraint(slot, sheet, f"type of {side} {index}")
+        if slot.variadic:  # Only onnx's last parameter can be variadic, so it stands for the rest too.
+            constraints[variable] = allowed if slot is slots[-1] else _any_type()
+            yield _list_parameter(slot.port.outside, variable, slot.port.doc, least=int(not slot.optional))
+            return
         constraints[variable] = allowed
         parameter = partial(defs.OpSchema.FormalParameter, slot.port.outside, variable, slot.port.doc)
-        if slot.variadic:  # Only onnx's last parameter can be variadic, so it stands for the rest too.
-            yield parameter(param_option=_Option.Variadic, is_homogeneous=False, min_arity=int(not slot.optional))
-            return
         if slot.optional:
             yield parameter(param_option=_Option.Optional)
         else:
@@ -137,17 +149,18 @@ def _any_type() -> list[str]:
     return [*plain, *(f"optional({name})" for name in plain)]
 
 
-def _attributes(rule: Rule) -> Iterator[defs.OpSchema.Attribute]:
-    for name, declared in rule.signature.attributes.items():
-        if declared.default is None or declared.type == "tensor":
-            kind = getattr(defs.OpSchema.AttrType, nodes.attribute_type(declared.type))
-            yield defs.OpSchema.Attribute(name, kind, declared.doc, required=declared.required)
-        else:
-            default = nodes.make_attribute(name, declared.default, declared.type)
-            yield defs.OpSchema.Attribute(name, default, declared.doc)
+def _attribute(declared: Attribute, version: OpVersion) -> defs.OpSchema.Attribute:
+    """It is required, or has a default, only if all the op's sheets agree on that."""
+    name = declared.outside
+    in_each = [rule.signature.attributes.get(name) for rule in version.rules]
+    has_default = declared.default is not None and all(each and each.default == declared.default for each in in_each)
+    if has_default and declared.type != "tensor":
+        return defs.OpSchema.Attribute(name, nodes.make_attribute(name, declared.default, declared.type), declared.doc)
+    kind = getattr(defs.OpSchema.AttrType, nodes.attribute_type(declared.type))
+    return defs.OpSchema.Attribute(name, kind, declared.doc, required=all(each and each.required for each in in_each))
 
 
-def _infer(op: Op, rule: Rule, context: InferenceContext) -> None:
+def _infer(version: OpVersion, context: InferenceContext) -> None:
     names: set[str] = set()
 
     def named(name: str) -> Dim:
@@ -164,12 +177,16 @@ def _infer(op: Op, rule: Rule, context: InferenceContext) -> None:
     inputs = [_input(context, index, named) for index in range(context.get_num_inputs())]
     node = shapes_node(map(context.has_output, range(context.get_num_outputs())))
     facts = Facts(taken=names)
-    node.attribute.extend(filter(None, map(context.get_attribute, rule.signature.attributes)))
+    node.attribute.extend(filter(None, map(context.get_attribute, version.attributes)))
     try:
-        outputs = outputs_of(rule, node, inputs, facts)
+        outputs = outputs_of(version.rule_for(node), node, inputs, facts)
     except OpsheetError as error:
+        if (
+            error.diagnostics[0].code == "unknown-op"
+        ):  # No `when` holds, and onnx passes over an op that it does not know.
+            return
         causes = "; ".join(item.message for item in error.diagnostics)
-        raise onnx.shape_inference.InferenceError(f"{op} at {context.get_display_name()}: {causes}") from None
+        raise onnx.shape_inference.InferenceError(f"{version.op} at {context.get_display_name()}: {causes}") from None
     for index, value in enumerate(outputs):
         if node.output[index] and value.dtype:
             proto = TypeProto()
@@ -230,7 +247,7 @@ class _KernelLoader:
         has_its_own = key in evaluator.new_ops_ or key in evaluator.functions_
         if op is None or has_its_own or node.domain not in evaluator.opsets:
             return self.stock(evaluator, node, *rest)
-        return partial(_EvaluatorKernel, op, op.rule(evaluator.opsets[node.domain]))
+        return partial(_EvaluatorKernel, op.at(evaluator.opsets[node.domain]))
 
 
 class _EvaluatorKernel(OpRun):
@@ -238,8 +255,8 @@ class _EvaluatorKernel(OpRun):
 
     op_schema = None  # or it would get that of a standard op of its name
 
-    def __init__(self, op: Op, rule: Rule, node: NodeProto, run_params: dict[str, object]) -> None:
-        self._op, self._rule = op, rule
+    def __init__(self, version: OpVersion, node: NodeProto, run_params: dict[str, object]) -> None:
+        self._version = version
         super().__init__(node, run_params)
 
     def _load_attributes(self) -> None:
@@ -254,8 +271,13 @@ class _EvaluatorKernel(OpRun):
     def _run(self, /, *arrays: Data | None, **linked: object) -> tuple[Data | None, ...]:
         """`linked` has the attributes of the function call that the node stands in."""
         original = self.onnx_node
-        values = {each.name: linked.get(each.ref_attr_name) for each in original.attribute if each.ref_attr_name}
-        node = nodes.make_node(self._rule, arrays, values, original.output)
-        node.attribute.extend(each for each in original.attribute if not each.ref_attr_name)
-        with naming(self._op, protos.label(original)):
-            return tuple(run_body.run_body(self._rule, node, arrays))
+        node = helper.make_node(original.op_type, nodes.numbered("input", (each is not None for each in arrays)), [])
+        node.output.extend(nodes.numbered("output", original.output))
+        for each in original.attribute:
+            if not each.ref_attr_name:
+                node.attribute.append(each)
+            elif (value := linked.get(each.ref_attr_name)) is not None:
+                declared = self._version.attributes.get(each.name)
+                node.attribute.append(nodes.make_attribute(each.name, value, declared.type if declared else None))
+        with naming(self._version.op, protos.label(original)):
+            return tuple(run_body.run_body(self._version.rule_for(node), node, arrays))

@@ -50,10 +50,12 @@ def _infer(op: Op, context: ShapeInferenceContext, node: ir.Node) -> None:
     proto = shapes_node(value.name != "" for value in node.outputs)
     proto.attribute.extend(ir.serde.serialize_attribute(each) for each in node.attributes.values() if not each.is_ref())
     try:
-        rule = op.rule(context.get_opset_version(node.domain))
+        rule = op.at(context.get_opset_version(node.domain)).rule_for(proto)
         inputs = [_input(value, context, sizes) for value in node.inputs]
         outputs = outputs_of(rule, proto, inputs, Facts())
     except OpsheetError as error:
+        if error.diagnostics[0].code == "unknown-op":  # No `when` holds, so the outputs stay unknown.
+            return
         context.record_error(node, "; ".join(item.message for item in error.diagnostics))
         return
 

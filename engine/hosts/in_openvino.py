@@ -14,6 +14,7 @@ import numpy as np
 import onnx
 import openvino as ov
 from onnx import NodeProto, helper
+from openvino import opset15
 from openvino.frontend import NodeContext
 from openvino.frontend.onnx import ConversionExtension  # that of openvino.frontend can't match a domain
 
@@ -27,7 +28,7 @@ from ..lowering import nodes, run_body
 from ..lowering.expand import without_sizes
 from ..model import protos
 from ..model.file import NO_MODEL
-from .common import Host, HostSizes, Op, fullest_node, naming, needing_opset, outputs_of
+from .common import Host, HostSizes, Op, OpVersion, fullest_node, naming, needing_opset, outputs_of
 
 _TYPES = {"bool": "boolean", "string": "string", "bfloat16": "bf16", "float4e2m1": "f4e2m1"}
 _TYPES |= {"float8e4m3fn": "f8e4m3", "float8e5m2": "f8e5m2", "float8e8m0": "f8e8m0"}
@@ -75,11 +76,15 @@ class _OpenVino(Host):
         runtime = self._runtime()
         if runtime is None:
             return
-        rules = {version: op.rule_from(version, op.versions) for version in op.versions}
-        classes = {version: _op_class(op, version, rule) for version, rule in rules.items() if not rule.sheet.body}
+        versions = {since: op.starting_at(since, op.versions) for since in op.versions}
+        classes = {
+            since: _op_class(version, since)
+            for since, version in versions.items()
+            if not all(rule.sheet.body for rule in version.rules)
+        }
         for op_class in classes.values():
             runtime.add_extension(ov.OpExtension(op_class))  # for saved IR
-        converter = partial(self._convert, op, rules, classes)
+        converter = partial(self._convert, op, versions, classes)
         if op.onnx_domain:
             runtime.add_extension(ConversionExtension(op.name, op.onnx_domain, converter))
         else:
@@ -90,14 +95,14 @@ class _OpenVino(Host):
         pass
 
     def _convert(
-        self, op: Op, rules: dict[int, Rule], classes: dict[int, type[_ShapesOnly]], context: NodeContext
+        self, op: Op, versions: dict[int, OpVersion], classes: dict[int, type[_ShapesOnly]], context: NodeContext
     ) -> list[ov.Output]:
         if self.current(*op.key) is not op:
             raise fault("unknown-op", f"the registration of {op} has been undone", qualified_op=str(op))
         given = [_given(context, index) for index in range(context.get_input_size())]
         with naming(op):
-            fit = _pick(rules, context, _values(given))
-            if fit.version in classes:
+            fit = _pick(versions, context, _values(given))
+            if not fit.rule.sheet.body:
                 present = [each for each in given if each]
                 return classes[fit.version](present, node=fit.node.SerializeToString().hex()).outputs()
             return _native(fit.rule, fit.node, given)
@@ -159,12 +164,12 @@ class _VersionFit:
         return outputs_of(self.rule, self.node, inputs, Facts())
 
 
-def _pick(rules: dict[int, Rule], context: NodeContext, inputs: Sequence[Value | None]) -> _VersionFit:
+def _pick(versions: dict[int, OpVersion], context: NodeContext, inputs: Sequence[Value | None]) -> _VersionFit:
     """A converter is not told the opset, so the node must show which version of the op it is."""
     fits, faults = [], []
-    for version, rule in reversed(rules.items()):
+    for since, version in reversed(versions.items()):
         try:
-            fits.append(_fit(version, rule, context, inputs))
+            fits.append(_fit(since, version, context, inputs))
         except OpsheetError as error:
             faults.append(error)
     if not fits:
@@ -189,27 +194,39 @@ def _body_model(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> 
         return run_body.body_model(rule, node, inputs)
 
 
-def _fit(version: int, rule: Rule, context: NodeContext, inputs: Sequence[Value | None]) -> _VersionFit:
+def _fit(since: int, version: OpVersion, context: NodeContext, inputs: Sequence[Value | None]) -> _VersionFit:
     """Raises if the rule refuses the node."""
     attributes = {}
-    for name, declared in rule.signature.attributes.items():
+    for name, declared in version.attributes.items():
         if not context.has_attribute(name):
             continue
         if declared.type in ("tensor", "graph"):
             cause = f"OpenVINO does not let a converter read the {declared.type} attribute `{name}`"
             raise fault("bad-attribute", cause, help=_LOWER_IT, attribute=name)
         attributes[name] = context.get_attribute(name)
+    rule = version.rule(attributes)
     node = fullest_node(rule, inputs, attributes)
     if node is None:
         cause = "OpenVINO does not say how many outputs the node has, and the sheet leaves that to the node"
         raise fault("ambiguous-node", cause, help=_LOWER_IT)
     applied = rule.apply(inputs, protos.attributes(node, NO_MODEL), node.output[:], Facts())
-    return _VersionFit(version, rule, node, len(applied.warnings))
+    return _VersionFit(since, rule, node, len(applied.warnings))
 
 
 @cache
 def _reader() -> ov.Core:
-    return ov.Core()
+    """Reads bodies."""
+    reader = ov.Core()
+    reader.add_extension(ConversionExtension("BitShift", _exact_shift))
+    return reader
+
+
+def _exact_shift(context: NodeContext) -> list[ov.Output]:
+    """OpenVINO's own converter multiplies by a power of 2, which rounds, and gives 255 where a uint8 overflows."""
+    shift = opset15.bitwise_right_shift
+    if context.get_attribute("direction") == "LEFT":
+        shift = opset15.bitwise_left_shift
+    return [shift(context.get_input(0), context.get_input(1)).output(0)]
 
 
 def _bodies(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> Iterator[onnx.ModelProto]:
@@ -271,28 +288,30 @@ class _AbsentOutput(ov.Op):
         raise fault("bad-body", "the model reads an optional output that the body can't compute from the node's inputs")
 
 
-def _op_class(op: Op, version: int, rule: Rule) -> type[_ShapesOnly]:
+def _op_class(version: OpVersion, since: int) -> type[_ShapesOnly]:
     """The class name is the layer type in IR, and its one attribute is the ONNX node."""
-    name = re.sub(r"\W", "_", f"{op.domain}_{op.name}_v{version}", flags=re.ASCII)
-    return type(name, (_ShapesOnly,), {"op": op, "rule": rule})
+    name = re.sub(r"\W", "_", f"{version.op.domain}_{version.op.name}_v{since}", flags=re.ASCII)
+    return type(name, (_ShapesOnly,), {"version": version})
 
 
 class _ShapesOnly(ov.Op):
     """An op with no body. It gives OpenVINO its shapes, and can't run."""
 
-    op: Op
-    rule: Rule
+    version: OpVersion
 
     def __init__(self, inputs: Sequence[ov.Output] | None = None, node: str = "") -> None:
         self.attributes = {"node": node}
         super().__init__(self, inputs)
 
+    def _node(self) -> NodeProto:
+        return NodeProto.FromString(bytes.fromhex(self.attributes["node"]))
+
     def validate_and_infer_types(self) -> None:
-        node = NodeProto.FromString(bytes.fromhex(self.attributes["node"]))
+        node = self._node()
         sizes, facts = HostSizes[ov.Dimension](), Facts()
         inputs = nodes.with_gaps(node.input, [_value(each, sizes, facts) for each in self.input_values()])
-        with naming(self.op):
-            outputs = outputs_of(self.rule, node, inputs, facts)
+        with naming(self.version.op):
+            outputs = outputs_of(self.version.rule_for(node), node, inputs, facts)
         self.set_output_size(len(outputs))
         for index, value in enumerate(outputs):
             shape = ov.PartialShape.dynamic()
@@ -309,7 +328,7 @@ class _ShapesOnly(ov.Op):
 
     def has_evaluate(self) -> NoReturn:
         """`compile_model` asks this. A fault raised later, in `evaluate`, could crash the process."""
-        raise run_body.no_body(self.rule)
+        raise run_body.no_body(self.version.rule_for(self._node()))
 
 
 def _dimension(size: dims.Dim | None, facts: Facts) -> ov.Dimension:

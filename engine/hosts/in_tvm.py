@@ -31,7 +31,7 @@ from ..inference.infer import infer
 from ..lowering import nodes, run_body
 from ..model import protos
 from ..model.names import Names
-from .common import Host, HostSizes, Op, naming, outputs_of, reads_opset
+from .common import Host, HostSizes, Op, naming, outputs_of
 
 _OWN_DOMAINS = (DEFAULT_DOMAIN, "com.microsoft")  # that its converters were written for; it matches only names
 _OPERATIONS = {"+": operator.add, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
@@ -102,7 +102,7 @@ def _imported_version(found: _OurNode, model: object) -> int:
     """`model` is no model where the importer was called directly. Then the version must make no difference."""
     if isinstance(model, ModelProto):
         return protos.opsets_of(model.opset_import).get(domain_name(found.node.domain), LATEST)
-    if len(found.op.versions) > 1 or reads_opset(found.op.rule(LATEST).sheet):
+    if len(found.op.versions) > 1 or found.op.at(LATEST).reads_opset:
         cause = "the op depends on the version that the model imports, and the importer was given only a graph"
         raise fault("ambiguous-node", cause, help="Call tvm.relax.frontend.onnx.from_onnx with the model.")
     return LATEST
@@ -143,6 +143,13 @@ def _plain_inputs(graph: GraphProto) -> list[ValueInfoProto]:
     return inputs
 
 
+def _dtype(value: Value) -> str | None:
+    """TVM spells float8e4m3fn `float8_e4m3fn`."""
+    if value.dtype is None:
+        return None
+    return re.sub(r"^(float\d)e", r"\1_e", value.dtype)
+
+
 class _NodeConversion:
     """The conversion of one node. `given` has its inputs as TVM's expressions, and `inputs` as the rule sees them."""
 
@@ -150,7 +157,7 @@ class _NodeConversion:
         self, importer: ONNXGraphImporter, op: Op, version: int, original: NodeProto, given: list[relax.Expr | None]
     ) -> None:
         self.importer, self.builder = importer, importer.bb
-        self.op, self.version, self.rule = op, version, op.rule(version)
+        self.op, self.version, self.rule = op, version, op.at(version).rule_for(original)
         self.sizes = HostSizes[tvm.ir.Expr]()
         self.given = given
         self.inputs = [self._value(each) for each in given]
@@ -183,7 +190,7 @@ class _NodeConversion:
         shape = tuple(next(each for each in known if facts.equal(each, size) is True) for size in value.shape)
         if shape == value.shape:
             return tensor
-        return self.builder.match_cast(tensor, relax.TensorType(list(map(self.size, shape)), value.dtype))
+        return self.builder.match_cast(tensor, relax.TensorType(list(map(self.size, shape)), _dtype(value)))
 
     def as_tensor(self, value: relax.Expr | None) -> relax.Expr:
         """The importer keeps sizes as shapes and scalars of TIR for as long as it can."""
@@ -204,6 +211,8 @@ class _NodeConversion:
         if not isinstance(kind, relax.TensorType):
             raise fault("type-mismatch", "in TVM, an op of a sheet takes only tensors")
         dtype = dtypes.canonical(str(kind.dtype))
+        if tvm.ir.is_prim_expr(tensor) and dtypes.integer_range(dtype or ""):
+            return Tensor(dtype, (), (self._element(tensor),))
         if not isinstance(kind.shape, relax.ShapeExpr):
             if kind.ndim < 0:
                 return Tensor(dtype)
@@ -239,15 +248,15 @@ class _NodeConversion:
         if isinstance(getattr(result.ty, "shape", None), relax.ShapeExpr) or not isinstance(value, Tensor):
             return result
         if value.shape is None:
-            return self.builder.match_cast(result, relax.TensorType(dtype=value.dtype))
+            return self.builder.match_cast(result, relax.TensorType(dtype=_dtype(value)))
         shape = [self.size(self._bindable(size)) for size in value.shape]
-        return self.builder.match_cast(result, relax.TensorType(shape, value.dtype))
+        return self.builder.match_cast(result, relax.TensorType(shape, _dtype(value)))
 
     def _packed(self, wanted: Sequence[Value]) -> list[relax.Expr]:
         """Calls back into Python, to `_run`, when the model runs."""
         call = f"{self.version} {self.node.SerializeToString().hex()} {self.op.domain} {self.op.name}"
         arguments = [tvm.ir.StringImm(call), *(each for each in self.given if each is not None)]
-        kind = relax.TupleType([relax.TensorType(dtype=value.dtype) for value in wanted])
+        kind = relax.TupleType([relax.TensorType(dtype=_dtype(value)) for value in wanted])
         results = self.builder.emit(relax.call_pure_packed(_RUN, *arguments, ty_args=kind))
         return [self.builder.emit(relax.TupleGetItem(results, index)) for index in range(len(wanted))]
 
@@ -335,10 +344,10 @@ def _run(call: str, *tensors: tvm.runtime.Tensor) -> tuple[tvm.runtime.Tensor, .
     if op is None:
         title, help = f"{domain}:{name}", "Call opsheet.register before the model runs."
         raise fault("unknown-op", f"{title} is not registered", help=help, qualified_op=title)
-    rule = op.rule(int(version))
     node = NodeProto.FromString(bytes.fromhex(data))
+    arrays = nodes.with_gaps(node.input, [each.numpy() for each in tensors])
     with naming(op):
-        results = run_body.run_body(rule, node, nodes.with_gaps(node.input, [each.numpy() for each in tensors]))
+        results = run_body.run_body(op.at(int(version)).rule_for(node), node, arrays)
     return tuple(
         tvm.runtime.tensor(np.array(each, order="C"), tensors[0].device) for each in results if each is not None
     )

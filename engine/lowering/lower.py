@@ -22,7 +22,6 @@ from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name, onnx_schema
 from ...registry.rules.build_outputs import name_unknown_sizes
 from ...registry.rules.rule import Rule
-from ...registry.sheets.signature import spread
 from ...registry.symbolic.facts import Facts
 from ..inference import function_calls
 from ..inference.frame import Frame, Values
@@ -32,7 +31,7 @@ from ..inference.result import Inference
 from ..model import protos
 from ..model.file import Model
 from ..model.names import Names
-from . import inline
+from . import inline, places
 from .expand import expand, without_sizes
 from .run_body import ADD_A_BODY
 
@@ -196,7 +195,7 @@ class _Lowering:
         opset, faults = frame.opsets.get(DEFAULT_DOMAIN, self._opset), list[Diagnostic]()
         if any(each.ref_attr_name for each in node.attribute):  # in a function that nothing calls
             return None
-        for inputs, each in itertools.product(self._attempts(node, frame), self._variants(rule, node)):
+        for inputs, each in itertools.product(self._attempts(node, frame), self._variants(rule, node, frame)):
             try:
                 built, _ = expand(rule, each, inputs, opset, names, self.walker.model)
                 return built
@@ -206,11 +205,17 @@ class _Lowering:
             self.faults.append(replace(item.with_cause(f"{node.op_type}: {item.cause}"), node=label, op=node.op_type))
         return None
 
-    def _variants(self, rule: Rule, node: NodeProto) -> Iterator[NodeProto]:
+    def _variants(self, rule: Rule, node: NodeProto, frame: Frame) -> Iterator[NodeProto]:
         """An exporter may name an optional output that nothing reads, and that the body can't give for these inputs."""
         yield node
-        slots = spread(rule.signature.outputs, node.output[:])
-        if unread := {name for slot, name in slots if slot.optional and not slot.variadic and name} - self._read:
+        attributes = protos.attributes(node, self.walker.model)
+        try:
+            found = places.output_places(rule, _inputs(node, frame), attributes, len(node.output))
+        except OpsheetError:  # Building the node as it is will say why.
+            return
+        slots = zip(rule.signature.outputs, found)
+        optional = {node.output[at.start] for slot, at in slots if at and slot.optional and not slot.variadic}
+        if unread := optional - self._read - {""}:
             fewer = protos.copied(node)
             for index, name in enumerate(node.output):
                 if name in unread:

@@ -10,7 +10,7 @@ import yaml
 
 from ...registry import dtypes
 from ...registry.language.values import Container, Tensor, Value
-from ...registry.sheets.signature import Slot, spread
+from ...registry.sheets.signature import Slot
 from .case import Case, numbers_in, with_innermost
 from .compare import apply, predict
 
@@ -50,13 +50,14 @@ def _plain(value: object) -> object:
     return value
 
 
-def _by_name(slots: Sequence[Slot], values: Sequence[Value | None]) -> dict[str, object]:
+def _by_name(slots: Sequence[Slot], places: Sequence[range], values: Sequence[Value | None]) -> dict[str, object]:
     named: dict[str, object] = {}
-    for slot, given in spread(slots, values):
-        if isinstance(given, list):
-            given = [value for value in given if value]
-        if given:
+    for slot, at in zip(slots, places):
+        given = [value for value in values[at.start : at.stop] if value]
+        if given and slot.variadic:
             named[slot.port.name] = _plain(given)
+        elif given:
+            named[slot.port.name] = _plain(given[0])
     return named
 
 
@@ -106,12 +107,13 @@ def entry(case: Case, real: Sequence[Value] | None, with_opset: bool) -> str:
         fields["op"] = rule.op
     if with_opset:
         fields["opset"] = rule.opset
-    fields["inputs"] = _by_name(rule.signature.inputs, _inputs(case, with_elements))
+    fields["inputs"] = _by_name(rule.signature.inputs, case.input_places, _inputs(case, with_elements))
     if case.attributes:
         fields["attributes"] = {rule.signature.attributes[k].name: _plain(v) for k, v in case.attributes.items()}
     if real is not None:
         expected = {index: _expected(ours[index], value, with_elements) for index, value in theirs.items()}
-        fields["outputs"] = _by_name(rule.signature.outputs, list(map(expected.get, range(len(case.outputs)))))
+        outputs = list(map(expected.get, range(len(case.outputs))))
+        fields["outputs"] = _by_name(rule.signature.outputs, case.output_places, outputs)
     return "- " + "\n  ".join(_line(key, value) for key, value in fields.items())
 
 

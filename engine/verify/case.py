@@ -13,13 +13,14 @@ import onnx
 from onnx import helper, numpy_helper
 
 from ...registry import dtypes
+from ...registry.diagnostics import OpsheetError
 from ...registry.language import numbers
 from ...registry.language.values import Container, Tensor, Value, tracked_size
 from ...registry.onnx_defs import name_of
 from ...registry.rules.rule import Rule
-from ...registry.sheets.signature import Slot, spread
+from ...registry.sheets.signature import Slot, positions
 from ...registry.symbolic.dims import Dim
-from ..lowering import nodes
+from ..lowering import nodes, places
 
 Shape: TypeAlias = tuple[Dim | None, ...]
 Setting: TypeAlias = int | float | np.floating | str | Value | Sequence["Setting"]  # the value of an attribute
@@ -43,6 +44,8 @@ class Case:
     def with_input(self, index: int, value: Value | None) -> Case:
         inputs = [*self.inputs, *[None] * (index + 1 - len(self.inputs))]
         inputs[index] = value
+        if any(slot.variadic for slot in self.rule.signature.inputs):  # Without its gaps, a list would end elsewhere.
+            return replace(self, inputs=tuple(inputs))
         return replace(self, inputs=trimmed(inputs))
 
     def with_attribute(self, name: str, value: Setting | None) -> Case:
@@ -50,9 +53,36 @@ class Case:
         return replace(self, attributes={k: v for k, v in {**self.attributes, name: value}.items() if v is not None})
 
     @property
+    def input_places(self) -> list[range]:
+        """For each input of the sheet, its places in the node. It has none if their number is wrong."""
+        if not any(slot.port.count for slot in self.rule.signature.inputs):
+            return positions(self.rule.signature.inputs, len(self.inputs))
+        try:
+            return self.rule.input_places(len(self.inputs), self.attributes)
+        except OpsheetError:
+            return [range(0)] * len(self.rule.signature.inputs)
+
+    @property
+    def output_places(self) -> list[range]:
+        """The same for the outputs."""
+        try:
+            return places.output_places(self.rule, self.known, self.attributes, len(self.outputs))
+        except OpsheetError:
+            return [range(0)] * len(self.rule.signature.outputs)
+
+    @property
+    def groups(self) -> list[list[Value]]:
+        """For each input of the sheet, the tensors that are there."""
+        return [[value for value in self.inputs[at.start : at.stop] if value] for at in self.input_places]
+
+    @property
     def slots(self) -> list[Slot]:
         """The slot of each input."""
-        return slots_of(self.rule.signature.inputs, len(self.inputs))
+        return slots_at(self.rule.signature.inputs, self.input_places)
+
+    @property
+    def output_slots(self) -> list[Slot]:
+        return slots_at(self.rule.signature.outputs, self.output_places)
 
     @cached_property
     def arrays(self) -> list[list[np.ndarray]]:
@@ -78,15 +108,9 @@ def trimmed(items: Sequence[_Item]) -> tuple[_Item, ...]:
     return tuple(kept)
 
 
-def slots_of(slots: Sequence[Slot], count: int) -> list[Slot]:
-    """The slot of each of a node's `count` inputs or outputs."""
-    found = []
-    for slot, places in spread(slots, range(count)):
-        if isinstance(places, list):
-            found += [slot] * len(places)
-        else:
-            found.append(slot)
-    return found[:count]
+def slots_at(slots: Sequence[Slot], found: Sequence[range]) -> list[Slot]:
+    """The slot of each of a node's inputs or outputs, from the places of each slot."""
+    return [slot for slot, at in zip(slots, found) for _ in at]
 
 
 def as_list(setting: Setting) -> list[Setting]:

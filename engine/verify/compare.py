@@ -75,6 +75,8 @@ def size_name(index: int, axis: int) -> str:
 
 def apply(case: Case, inputs: list[Value | None], sizes: dict[str, int]) -> Prediction:
     facts = Facts()
+    if not case.rule.is_for(case.attributes):
+        return Prediction(inputs, sizes, [], facts, f"`{case.rule.sheet.when}` does not hold")
     try:
         applied = case.rule.apply(inputs, case.attributes, case.outputs, facts)
     except OpsheetError as error:

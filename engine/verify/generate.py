@@ -22,10 +22,12 @@ from ...registry.sheets.signature import Slot
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 from ...registry.tools import run_examples
+from . import lists
 from .case import Case, Setting, Shape, as_list, innermost, trimmed, with_innermost
 
 _SIZES = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 13)
 _COMMON_DTYPES = ("float32", "int64", "int32", "float16", "float64", "uint8", "int8", "bool", "string")
+_WHEN_TRIES = 50
 _SIGNED = re.compile("ax[ie]s|dim$|^start|^end|offset|shift", re.IGNORECASE)
 
 
@@ -103,7 +105,7 @@ def type_variable(slot: Slot) -> str:
 def allowed_dtypes(rule: Rule, slot: Slot) -> list[str]:
     found: list[str] = []
     for head in (form.head for form in tensor_forms(slot.port.pattern)):
-        if named := rule.sheet.types.get(head) or dtypes.FAMILIES.get(head):
+        if named := rule.sheet.types.get(head) or rule.sheet.dtype_sets.get(head) or dtypes.FAMILIES.get(head):
             found += named
         elif head not in rule.sheet.names and (plain := dtypes.canonical(head)):
             found.append(plain)
@@ -130,6 +132,7 @@ class _PatternDraw:
         self.unit = chance.choice([1, 1, 1, 1, 8, 16])  # Many kernels want a last axis that fills their vectors.
         self._dtypes: dict[str, str] = {}
         self._sizes: dict[str, list[int]] = {}
+        self._own_sizes: list[dict[str, list[int]]] = [{}, {}, {}]  # of the first tensors of every list
 
     def presence(self, slot: Slot) -> list[bool]:
         """For each place of the slot in the node, whether a tensor stands there."""
@@ -150,6 +153,20 @@ class _PatternDraw:
             return Container(form.kind, item, shapes=shapes)
         drawn = _draw_dtype(allowed_dtypes(self.rule, slot), self.chance)
         return Tensor(self._dtypes.setdefault(type_variable(slot), drawn), tuple(self._shape(form)))
+
+    def group(self, slot: Slot) -> list[Value]:
+        """The tensors to fill an input with, or none if it is absent. Those of a list differ in the names that may."""
+        if slot.optional and self.chance.random() >= self.present:
+            return []
+        shared, tensors = self._sizes, []
+        own = slot.port.variadic or ()
+        for sizes in self._own_sizes[: 3 if slot.variadic else 1]:
+            self._sizes = {name: size for name, size in shared.items() if name not in own} | sizes
+            tensors.append(self.value(slot.port.pattern.form, slot))
+            for name, size in self._sizes.items():
+                (sizes if name in own else shared)[name] = size
+        self._sizes = shared
+        return tensors
 
     def _one_of(self, options: Sequence[Form], slot: Slot) -> Value:
         return self.value(self.chance.choice([option for option in options if option] or [None]), slot)
@@ -184,10 +201,40 @@ def from_patterns(rule: Rule, chance: random.Random) -> Case:
     inputs = [draw.value(slot.port.pattern.form, slot) if wanted else None for slot, wanted in slots]
     outputs = trimmed([wanted for slot in rule.signature.outputs for wanted in draw.presence(slot)]) or (True,)
     case = Case(rule, trimmed(inputs), {}, outputs, chance.getrandbits(32))
-    for name, attribute in rule.signature.attributes.items():
-        if attribute.required or chance.random() < draw.present / 2:
-            case = case.with_attribute(name, draw_attribute(case, attribute, chance, draw.length))
+    for _ in range(_WHEN_TRIES):
+        case = _with_attributes(replace(case, attributes={}), draw)
+        if rule.is_for(case.attributes):
+            break
+    if lists.is_counted(rule):
+        groups = [draw.group(slot) for slot in rule.signature.inputs]
+        case = chance.choice(list(lists.relisted(case, groups)) or [case])
     return case
+
+
+def _with_attributes(case: Case, draw: _PatternDraw) -> Case:
+    when = case.rule.sheet.when
+    for name, attribute in case.rule.signature.attributes.items():
+        if when and attribute.name in when.names and draw.chance.random() < 0.7:
+            named = _named_in_when(case.rule, attribute)
+            if named:
+                case = case.with_attribute(name, draw.chance.choice(named))
+                continue
+        if attribute.required or draw.chance.random() < draw.present / 2:
+            case = case.with_attribute(name, draw_attribute(case, attribute, draw.chance, draw.length))
+    return case
+
+
+def _named_in_when(rule: Rule, attribute: Attribute) -> list[Setting]:
+    """The constants of the sheet's `when` that the attribute could be, and for an int those next to them."""
+    assert rule.sheet.when
+    constants = [node.value for node in ir.walk(rule.sheet.when.tree) if isinstance(node, ir.Constant)]
+    if attribute.type == "int":
+        return [value + step for value in constants if isinstance(value, int) for step in (0, 0, 1, -1)]
+    if attribute.type in ("string", "dtype"):
+        return [value for value in constants if isinstance(value, str)]
+    if attribute.type == "bool":
+        return [False, True]
+    return []
 
 
 def draw_attribute(

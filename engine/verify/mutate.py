@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from ...registry import dtypes
 from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule
-from ...registry.sheets.signature import Slot
-from . import generate
-from .case import Case, Setting, as_list, innermost, numbers_in, slots_of, trimmed
+from ...registry.sheets.signature import Slot, positions
+from . import generate, lists
+from .case import Case, Setting, as_list, innermost, numbers_in, slots_at, trimmed
 from .compare import predict
 from .repair import FreeSize, accepted, free_sizes, is_small, repaired, with_size
 
@@ -81,7 +81,7 @@ def _elements(case: Case, chance: random.Random) -> Case | None:
 
 
 def _dtype(case: Case, chance: random.Random) -> Case | None:
-    if not (present := [index for index, value in enumerate(case.inputs) if value]):
+    if not (present := [index for index, value in enumerate(case.inputs[: len(case.slots)]) if value]):
         return None
     index = chance.choice(present)
     return generate.with_dtype(case, index, chance.choice(generate.allowed_dtypes(case.rule, case.slots[index])))
@@ -92,14 +92,32 @@ def _attribute(case: Case, chance: random.Random) -> Case | None:
         return None
     name = chance.choice(list(declared))
     if name in case.attributes and not declared[name].required and chance.random() < 0.2:
-        return case.with_attribute(name, None)
-    return case.with_attribute(name, generate.draw_attribute(case, declared[name], chance))
+        changed = case.with_attribute(name, None)
+    else:
+        changed = case.with_attribute(name, generate.draw_attribute(case, declared[name], chance))
+    if not changed.rule.is_for(changed.attributes):
+        return None
+    if lists.is_counted(case.rule):  # The attribute may be a count.
+        options = list(lists.relisted(changed, case.groups))
+        return min(options, key=lambda other: abs(len(other.inputs) - len(case.inputs)), default=None)
+    return changed
+
+
+def _lengths(case: Case, chance: random.Random) -> Case | None:
+    """For lists with a `count`: changes their lengths together, and may add or drop an optional input."""
+    groups = case.groups
+    index = chance.randrange(len(groups))
+    if case.rule.signature.inputs[index].optional:
+        groups[index] = generate.from_patterns(case.rule, chance).groups[index]
+    return chance.choice([*lists.relisted(case, groups), case])
 
 
 def _presence(case: Case, chance: random.Random) -> Case | None:
     """Adds or drops an optional input, or one tensor of a variadic one."""
+    if lists.is_counted(case.rule):
+        return _lengths(case, chance)
     declared = case.rule.signature.inputs
-    slots = slots_of(declared, max(len(case.inputs), len(declared)))
+    slots = slots_at(declared, positions(declared, max(len(case.inputs), len(declared))))
     if not (places := [index for index, slot in enumerate(slots) if slot.optional or slot.variadic]):
         return None
     index = chance.choice(places)
@@ -160,7 +178,10 @@ def at_opset(case: Case, rule: Rule) -> Case:
             else:
                 attributes[port.name] = _plain(value)[0]
     outputs = case.outputs[: _room(rule.signature.outputs, len(case.outputs))]
-    return replace(case, rule=rule, inputs=trimmed(case.inputs[:count]), attributes=attributes, outputs=outputs)
+    inputs = case.inputs
+    if not any(slot.variadic for slot in rule.signature.inputs):
+        inputs = trimmed(inputs[:count])
+    return replace(case, rule=rule, inputs=inputs, attributes=attributes, outputs=outputs)
 
 
 def _room(slots: Sequence[Slot], given: int) -> int:
@@ -179,6 +200,7 @@ def with_plain_flags(case: Case) -> Case:
     for name, value in case.attributes.items():
         attribute = case.rule.signature.attributes.get(name)
         odd = attribute and attribute.type == "int" and not attribute.choices and value not in (0, 1)
+        odd = odd and case.rule.is_for({**case.attributes, name: 1})
         if odd and (on := outcome(name, 1)) != outcome(name, 0) and on == outcome(name, value) == outcome(name, 1000):
             case = case.with_attribute(name, 1)
     return case
@@ -197,12 +219,14 @@ def _with_less(case: Case) -> Iterator[Case]:
     """Without one attribute, input or output that the node can do without."""
     declared, slots = case.rule.signature.attributes, case.slots
     yield from (case.with_attribute(name, None) for name in case.attributes if not declared[name].required)
+    if lists.is_counted(case.rule):
+        yield from map(lists.with_all_outputs, lists.relisted(case, case.groups, most=3))
     for index, value in reversed(list(enumerate(case.inputs))):
         if value and slots[index].variadic:
             yield replace(case, inputs=case.inputs[:index] + case.inputs[index + 1 :])
         elif value and slots[index].optional:
             yield case.with_input(index, None)
-    last = slots_of(case.rule.signature.outputs, len(case.outputs))[-1:]
+    last = case.output_slots[-1:]
     if any(case.outputs[:-1]) and last and (last[0].optional or last[0].variadic):
         yield replace(case, outputs=trimmed(case.outputs[:-1]))
 

@@ -6,20 +6,25 @@ size at a time until they all hold. So nothing here reads a formula.
 
 from __future__ import annotations
 
+import itertools
 import math
+import operator
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...registry.language.values import Container, Value
+from ...registry import dtypes
+from ...registry.language.values import Container, Tensor, Value
 from ...registry.symbolic import conditions, dims
 from ...registry.symbolic.conditions import AllOf, AnyOf, Open, Within
+from . import lists
 from .case import Case, innermost, shapes_in, with_innermost
 from .compare import apply, holds, predict, size_name
 
 MOST_ELEMENTS = 1 << 22  # of any one tensor, in or out
+_MOST_DIVISOR = 4096
 _SIZES = (*range(1, 17), 24, 32, 48, 64, 128)
 
 
@@ -75,25 +80,51 @@ def repaired(case: Case, chance: random.Random, keep: Collection[FreeSize] = ())
     """The case, or one near it that the sheet accepts. The sizes at the places of `keep` stay."""
     if accepted(case):
         return case
+    counted = lists.with_all_outputs(case)
+    if counted is not case and accepted(counted):
+        return counted
+    case, scalars = counted, _integer_scalars(counted)
     free = {size_name(each.input, each.axis): each for each in free_sizes(case)}
     for each in keep:
         free.pop(size_name(each.input, each.axis), None)
-    if not free or not is_small(case.inputs):
+    if not (free or scalars) or not is_small(case.inputs):
         return None
     inputs = list(case.known)
     for name, each in free.items():
         if value := inputs[each.input]:
             inputs[each.input] = _with_name(value, each.axis, name)
     sizes = {name: each.size for name, each in free.items()}
+    for index, number in scalars.items():
+        sizes[f"in{index}"] = number
+        inputs[index] = _with_number(case, index, dims.symbol(f"in{index}"))
     prediction = apply(case, inputs, sizes)
     if prediction.refusal or not _solve([fact.condition for fact in prediction.facts.constraints], sizes, chance):
         return None
     for name, each in free.items():
         if sizes[name] != each.size:
             case = with_size(case, each.input, each.axis, sizes[name])
+    for index in scalars:
+        case = case.with_input(index, _with_number(case, index, sizes[f"in{index}"]))
     if accepted(case):
         return case
     return None
+
+
+def _integer_scalars(case: Case) -> dict[int, int]:
+    """The number of each `scalar` input that could be a size, by its place. These are searched for as sizes are."""
+    found = {}
+    for index, (slot, value) in enumerate(zip(case.slots, case.known)):
+        if slot.port.scalar and isinstance(value, Tensor) and value.value and dtypes.integer_range(value.dtype or ""):
+            number = value.value[0]
+            if isinstance(number, int) and 0 <= number <= MOST_ELEMENTS:
+                found[index] = number
+    return found
+
+
+def _with_number(case: Case, index: int, number: dims.Dim) -> Value:
+    value = case.inputs[index]
+    assert value
+    return Tensor(value.dtype, (), (number,))
 
 
 def _with_name(value: Value, axis: int, name: str) -> Value:
@@ -137,7 +168,25 @@ def _mending(condition: Open, name: str, sizes: dict[str, int]) -> list[int]:
             found.append(size)
             if len(found) == 2 or (isinstance(condition, Within) and condition.low == condition.high):
                 break
+    if not found and isinstance(condition, Within):  # `17 * a` needs a multiple of 17.
+        period = range(1, min(_period(condition.base, sizes), _MOST_DIVISOR) + 1)
+        found += itertools.islice((size for size in period if holds(condition, sizes | {name: size})), 1)
     return found
+
+
+def _period(size: dims.Dim, sizes: dict[str, int]) -> int:
+    """The largest number that the size takes a remainder by, or 0."""
+    divisors = [0]
+
+    def remainder(a: int, b: int) -> int:
+        divisors.append(b)
+        return a % b
+
+    operations: dict[str, Callable[[int, int], int]] = {"+": operator.add, "*": operator.mul, "%": remainder}
+    operations |= {"//": operator.floordiv, "min": min, "max": max}
+    with suppress(KeyError, ZeroDivisionError):
+        dims.fold(size, lambda symbol: sizes[str(symbol)], operations)
+    return max(divisors)
 
 
 def _estimates(condition: Open, name: str, sizes: dict[str, int]) -> Iterator[int]:

@@ -25,7 +25,7 @@ from ..lowering.expand import expand
 from ..model.names import Names
 from . import generate, mutate
 from .as_example import entry
-from .case import Case, Feeds, slots_of, to_model
+from .case import Case, Feeds, to_model
 from .compare import NAMINGS, difference, observed_sizes, predict
 from .repair import accepted, is_small, repaired
 from .runtime import Run, Runtime
@@ -89,6 +89,7 @@ class _Search:
         self.chance = random.Random(f"{seed} {sheet.domain} {op}")
         self.verdict = Verdict(sheet, op)
         self.rule = cache(lambda opset: rule_of(sheet, op, opset))
+        self.rules = cache(lambda opset: registry.rules(sheet.domain, op, opset))
         first, self.last = first_opset(sheet, op), registry.last_opset(sheet, op)
         newest = self.last
         if sheet.domain == DEFAULT_DOMAIN:
@@ -119,6 +120,17 @@ class _Search:
     def run_model(self, model: ModelProto, feeds: Feeds) -> Run:
         """Every model of a case reaches the runtime through here."""
         return self.runtime.run(model.SerializeToString(), feeds)
+
+    def is_ours(self, case: Case) -> bool:
+        """False if the `when` of another sheet takes the node."""
+        try:
+            rule = self.rules(case.rule.opset).choose(case.attributes)
+        except OpsheetError:
+            return False
+        return rule is None or rule.sheet.when is None or str(rule.sheet.when) == str(self.sheet.when)
+
+    def shrunk(self, case: Case, fails: Callable[[Case], bool], status: str) -> Case:
+        return mutate.shrunk(case, lambda other: self.is_ours(other) and fails(other), _SHRINK_RUNS[status])
 
     def run(self, case: Case) -> Run:
         run = self.run_model(*to_model(case))
@@ -162,8 +174,7 @@ class _Search:
     def mismatch(self, case: Case, run: Run) -> str | None:
         if run.status != "ran":
             return None
-        slots = slots_of(case.rule.signature.outputs, len(case.outputs))
-        labels = [slot.port.outside for slot, wanted in zip(slots, case.outputs) if wanted]
+        labels = [slot.port.outside for slot, wanted in zip(case.output_slots, case.outputs) if wanted]
         for naming in NAMINGS:
             prediction = predict(case, naming)
             if found := difference(case, prediction, labels, run.outputs):
@@ -184,7 +195,7 @@ class _Search:
         self.runtime.restart()
         if not self.mismatch(case, self.run(case)):
             return False
-        small = mutate.shrunk(case, lambda other: bool(self.mismatch(other, self.run(other))), _SHRINK_RUNS["ran"])
+        small = self.shrunk(case, lambda other: bool(self.mismatch(other, self.run(other))), "ran")
         for each in (small, case):  # A kernel need not fail in the same way twice.
             if found := self.mismatch(each, run := self.run(each)):
                 text = self.entry(each, run)
@@ -200,7 +211,7 @@ class _Search:
         self.verdict.crashed += 1
         foreign = self.sheet.builtin or not self.runtime.libraries  # then it is not the user's to mend
         if self.verdict.crashed == 1 and not foreign:
-            case = mutate.shrunk(case, lambda other: self.run(other).status == run.status, _SHRINK_RUNS[run.status])
+            case = self.shrunk(case, lambda other: self.run(other).status == run.status, run.status)
         help = "Mend the kernel, or rule the case out with `require`."
         if run.status == "hung":
             help = "Mend the kernel, or raise --timeout."
@@ -216,7 +227,7 @@ class _Search:
         for attempt, case in enumerate(self.candidates()):
             if self._has_tried_enough(cases, attempt):
                 return
-            if case is None or case.key in seen:
+            if case is None or case.key in seen or not self.is_ours(case):
                 continue
             seen.add(case.key)
             run = self.run(case)

@@ -69,13 +69,18 @@ def _line(verdict: Verdict) -> str:
     name = render.safe(verdict.name)
     if verdict.sheet.since > 1:
         name += f" since {verdict.sheet.since}"
+    if verdict.sheet.when:
+        name += f" when {render.safe(str(verdict.sheet.when))}"
     status = render.paint(f"{verdict.status:8}", "good" if verdict.status == "passed" else "error")
     return f"{status} {name}: {', '.join(counts)}"
 
 
 def _as_json(verdict: Verdict) -> dict[str, object]:
     fields = ("op", "status", "ran", "refused", "crashed", "by_body", "examples")
-    return {"domain": verdict.sheet.domain, "since": verdict.sheet.since} | {f: getattr(verdict, f) for f in fields}
+    found: dict[str, object] = {"domain": verdict.sheet.domain, "since": verdict.sheet.since}
+    if verdict.sheet.when:
+        found["when"] = str(verdict.sheet.when)
+    return found | {field: getattr(verdict, field) for field in fields}
 
 
 def run(args: Namespace) -> int:

@@ -1,80 +1,18 @@
 """The same models, from the same sheets, in each host that runs them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-from bodies import floats, model, run, same
+from bodies import floats, model, same
+from runners import RUNNERS, hosted, in_onnxruntime, in_openvino, in_tvm
 
 import opsheet
 
 REGISTRY = opsheet.load(Path(__file__).with_name("ops.yaml"))
 
 
-def in_onnxruntime(proto):
-    lowered = opsheet.lower(proto, REGISTRY)
-    return lambda *arrays: run(lowered, **dict(zip((info.name for info in proto.graph.input), arrays)))
-
-
-def in_evaluator(proto):
-    from onnx.reference import ReferenceEvaluator
-
-    evaluator = ReferenceEvaluator(proto)
-    return lambda *arrays: evaluator.run(None, dict(zip(evaluator.input_names, arrays)))
-
-
-def in_openvino(proto, registered=True):
-    import openvino
-
-    core = openvino.Core()
-    if registered:
-        opsheet.register(REGISTRY, "openvino", core=core, domains=["npu"])
-    read = core.read_model(proto.SerializeToString())
-    compiled = core.compile_model(read, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    return lambda *arrays: list(compiled(list(arrays)).to_tuple())
-
-
-def in_tvm(proto):
-    import tvm
-    from tvm.relax.frontend.onnx import from_onnx
-
-    main = tvm.relax.VirtualMachine(tvm.compile(from_onnx(proto), target="llvm"), tvm.cpu())["main"]
-
-    def call(*arrays):
-        results = main(*map(tvm.runtime.tensor, arrays))
-        return [each.numpy() for each in (results if len(proto.graph.output) > 1 else [results])]
-
-    return call
-
-
-def in_torch(proto):
-    """Calls `torch.ops` for each node."""
-    import onnx
-    import torch
-
-    def call(*arrays):
-        values = {info.name: torch.from_numpy(array) for info, array in zip(proto.graph.input, arrays)}
-        for node in proto.graph.node:
-            op = getattr(getattr(torch.ops, node.domain.replace(".", "_").replace(":", "_")), node.op_type)
-            keywords = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
-            results = op(*map(values.get, node.input), **keywords)
-            values.update(zip(node.output, results if isinstance(results, tuple) else [results]))
-        return [values[info.name].numpy() for info in proto.graph.output]
-
-    return call
-
-
-def hosted(*names):
-    return [pytest.param(name, marks=[pytest.mark.host] * (name in ("openvino", "tvm", "torch"))) for name in names]
-
-
-RUNNERS = {
-    "onnxruntime": in_onnxruntime,
-    "onnx": in_evaluator,
-    "openvino": in_openvino,
-    "tvm": in_tvm,
-    "torch": in_torch,
-}
 READERS = hosted("onnxruntime", "onnx", "openvino", "tvm")  # of ONNX models
 pytestmark = pytest.mark.filterwarnings("error:TVM can't convert")
 
@@ -82,10 +20,10 @@ pytestmark = pytest.mark.filterwarnings("error:TVM can't convert")
 @pytest.fixture(params=hosted(*RUNNERS))
 def load(request):
     if request.param in ("onnxruntime", "openvino"):
-        yield RUNNERS[request.param]
+        yield partial(RUNNERS[request.param], registry=REGISTRY)
     else:
         with opsheet.register(REGISTRY, request.param, domains=["npu"]):
-            yield RUNNERS[request.param]
+            yield partial(RUNNERS[request.param], registry=REGISTRY)
 
 
 def custom(text, version=1):
@@ -133,7 +71,9 @@ def test_attributes_an_optional_input_two_outputs_and_a_computed_dim(load):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("stock", [lambda proto: in_openvino(proto, False), in_tvm], ids=["openvino", "tvm"])
+@pytest.mark.parametrize(
+    "stock", [partial(in_openvino, registry=None), partial(in_tvm, registry=None)], ids=["openvino", "tvm"]
+)
 def test_a_lowered_model_needs_no_registration(stock):
     check_folds(stock(opsheet.lower(FOLDS, REGISTRY)))
     proto = custom(f"g ({GATHERS[1][0]}) {{ y = npu.GatherNd(x, at) }}")
@@ -216,9 +156,9 @@ def test_a_node_that_the_sheet_refuses_gets_its_message(load):
 @pytest.mark.parametrize("op", ["SwiGlu", "GeGlu"])
 def test_stock_tvm_runs_the_lowered_halves_of_a_symbolic_axis(op):
     proto = custom(f"g (float[B, N] x) => (float[B, ?] y) {{ y = npu.{op}(x) }}")
-    call = in_tvm(opsheet.lower(proto, REGISTRY))
+    call = in_tvm(opsheet.lower(proto, REGISTRY), None)
     for x in floats(2, 6), floats(1, 2):
-        same(call(x)[0], in_onnxruntime(proto)(x)[0])
+        same(call(x)[0], in_onnxruntime(proto, REGISTRY)(x)[0])
 
 
 def test_negative_zero_stays_negative(load):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -94,9 +95,19 @@ def as_tensor(operand: Operand | None) -> torch.Tensor | None:
     """In ONNX a number is a tensor of rank 0."""
     if not isinstance(operand, TypedNumber):
         return operand
-    if operand.dtype == "float64" and isinstance(operand.number, float):  # `scalar_tensor` is exported through float32.
-        return torch.tensor(operand.number, dtype=torch.float64)
+    if operand.dtype == "float64" and isinstance(operand.number, float):
+        return _exact_double(operand.number)
     return torch.scalar_tensor(operand.number, dtype=TORCH_DTYPES[operand.dtype])
+
+
+def _exact_double(number: float) -> torch.Tensor:
+    """The exporter rounds a float to float32 on its way. So this writes an integer and powers of 2, which it folds."""
+    if number == 0 or not math.isfinite(number):
+        return torch.scalar_tensor(number, dtype=torch.float64)
+    fraction, exponent = math.frexp(number)
+    digits = torch.scalar_tensor(int(fraction * 2**53), dtype=torch.int64).double()
+    two, power = (torch.scalar_tensor(each, dtype=torch.float64) for each in (2, exponent - 1))
+    return digits / 2.0**52 * two**power
 
 
 def unread_size() -> torch.SymInt:

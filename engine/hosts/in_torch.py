@@ -25,7 +25,8 @@ from ...registry.language.pattern import ComputedHead, TypeVariable, tensor_form
 from ...registry.language.scope import Scope
 from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule
-from ...registry.sheets.signature import Slot, port_dtypes
+from ...registry.sheets.possible_dtypes import port_dtypes
+from ...registry.sheets.signature import Slot
 from ...registry.symbolic.conditions import symbols
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from ...registry import dtypes
 from ...registry.language.pattern import ContainerForm, walk
 from ...registry.rules.rule import Rule
+from ...registry.sheets.possible_dtypes import port_dtypes
 from ...registry.sheets.records import Attribute
-from ...registry.sheets.signature import Slot, port_dtypes
+from ...registry.sheets.signature import Slot
 from .common import reads_opset
 
 _KINDS = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "ScalarType"}

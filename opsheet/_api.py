@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import onnx
@@ -126,8 +126,20 @@ def lower(model: ModelLike, registry: Registry | None = None, *, inline_function
     return lowering.lower(model, _or_builtin(registry), inline_functions)
 
 
-def register(registry: Registry, host: str, *, domains: Sequence[str] = (), core: object = None) -> Registration:
-    """Makes the user's sheets, and the built-in ones of `domains`, known to a host. The handle has `undo()`."""
+def register(
+    registry: Registry,
+    host: str,
+    *,
+    domains: Sequence[str] = (),
+    core: object = None,
+    kernels: Mapping[str, Callable[..., object]] | None = None,
+    options: object = None,
+) -> Registration:
+    """Makes the user's sheets, and the built-in ones of `domains`, known to a host. The handle has `undo()`.
+
+    `kernels` has a numpy function for each `domain:Op` that should run by one. `core` is for the host `openvino`, and
+    `options` for `onnxruntime`.
+    """
     from opsheet.engine import hosts
 
-    return hosts.register(_or_builtin(registry), host, domains=domains, core=core)
+    return hosts.register(_or_builtin(registry), host, domains=domains, core=core, kernels=kernels, options=options)

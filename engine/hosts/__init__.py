@@ -8,11 +8,13 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
+from types import ModuleType
 from typing import TYPE_CHECKING, Self
 
 from ...registry.diagnostics import fault, suggestion
 from ...registry.lookup.registry import Registry
 from ..arguments import names_argument
+from ..kernels.given import read_kernels
 from .common import Host, Op, ops_of
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ class _Need:
 
 _HOSTS = {
     "onnx": _Need("onnx", "onnx", (1, 24)),
+    "onnxruntime": _Need("onnxruntime", "onnxruntime", (1, 32)),
     "openvino": _Need("openvino", "openvino", (2026, 5)),
     "tvm": _Need("tvm", "apache-tvm", (0, 27)),
     "torch": _Need("torch", "torch", (2, 13)),
@@ -49,6 +52,9 @@ class Registration:
 
     def _add(self, op: Op) -> None:
         if reason := self._host.refusal(op):
+            if op.has_kernel and op.key in op.kernels.by_op:
+                cause = f"there is a kernel for {op}, which can't be registered: {reason}"
+                raise fault("bad-kernel", cause, help="Leave it out of `kernels`.", qualified_op=str(op))
             self.skipped[str(op)] = reason
             return
         self._host.push(op)
@@ -72,17 +78,27 @@ class Registration:
 
 
 def register(
-    registry: Registry, host: str, domains: Sequence[str] = (), core: openvino.Core | None = None
+    registry: Registry,
+    host: str,
+    domains: Sequence[str] = (),
+    core: openvino.Core | None = None,
+    kernels: object = None,
+    options: object = None,
 ) -> Registration:
     """Tells `host` of the user's ops, and of the built-in ones of `domains`."""
     _check_name(host)
     if core is not None and host != "openvino":
         raise fault("bad-argument", f"`core` is an openvino.Core, and the host `{host}` takes none", host=host)
-    ops = ops_of(registry, names_argument(domains, "domains"))
+    if options is not None and host != "onnxruntime":
+        cause = f"`options` is an onnxruntime.SessionOptions, and the host `{host}` takes none"
+        raise fault("bad-argument", cause, host=host)
+    if kernels is not None and host == "onnx-shape-inference":
+        raise fault("bad-argument", f"the host `{host}` runs nothing, so it takes no `kernels`", host=host)
+    ops = ops_of(registry, names_argument(domains, "domains"), read_kernels(kernels, registry))
     _check_installed(host, _HOSTS[host])
     module = importlib.import_module(f"{__name__}.in_{_HOSTS[host].module}")
     with _LOCK:
-        handle = Registration(module.host(core) if host == "openvino" else module.HOST)
+        handle = Registration(_host_of(module, host, core or options))
         try:
             for op in ops:
                 handle._add(op)
@@ -92,13 +108,20 @@ def register(
     return handle
 
 
+def _host_of(module: ModuleType, name: str, target: object) -> Host:
+    """Two hosts keep their ops in an object of the caller's."""
+    if name in ("openvino", "onnxruntime"):
+        return module.host(target)
+    return module.HOST
+
+
 def _check_name(host: object) -> None:
     if isinstance(host, str) and host in _HOSTS:
         return
     name = str(host)
     help = suggestion(name, _HOSTS)
-    if name.lower() in ("onnxruntime", "ort"):
-        help = "ONNX Runtime takes no ops from Python. Give it opsheet.lower(model, registry)."
+    if name.lower() == "ort":
+        help = suggestion("onnxruntime", _HOSTS)
     raise fault("bad-argument", f"there is no host `{name}`", help=help, host=name)
 
 

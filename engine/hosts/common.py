@@ -27,6 +27,7 @@ from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
+from ..kernels.given import Kernels
 from ..lowering import nodes, places, run_body
 from ..model import protos
 from ..model.file import NO_MODEL
@@ -42,6 +43,7 @@ class Op:
     name: str
     versions: tuple[int, ...]
     registry: Registry
+    kernels: Kernels
     in_any_domain: bool = False
 
     @property
@@ -67,6 +69,10 @@ class Op:
         If that is more than one version, `node.opset` is unknown in its rules, and so is all that depends on it.
         """
         return replace(self.at(first), is_opset_known=first + 1 in starts)
+
+    @property
+    def has_kernel(self) -> bool:
+        return any(self.kernels.of(rule) for version in self.versions for rule in self.at(version).rules)
 
     def __str__(self) -> str:
         return f"{self.domain}:{self.name}"
@@ -138,12 +144,14 @@ def _is_undecided(error: OpsheetError) -> bool:
     return any(item.code == "cannot-lower" for item in error.diagnostics)
 
 
-def ops_of(registry: Registry, domains: Iterable[str]) -> list[Op]:
-    """Those of the user's sheets, and of the built-in ones that have a name in these domains."""
+def ops_of(registry: Registry, domains: Iterable[str], kernels: Kernels) -> list[Op]:
+    """Those of the user's sheets, and of the built-in ones that have a kernel, or a name in these domains."""
     asked = set(map(domain_name, domains))
     sheets = registry.user_sheets()
     if asked:
         sheets = registry.sheets()
+    elif kernels.by_op:
+        sheets += [sheet for _, op in kernels.by_op for sheet in registry.sheets_named(op) if sheet.builtin]
     known = {domain for sheet in sheets for domain in _domains(sheet)}
     if missing := asked - known:
         domain = min(missing)
@@ -152,14 +160,17 @@ def ops_of(registry: Registry, domains: Iterable[str]) -> list[Op]:
     versions: dict[tuple[str, str], set[int]] = {}
     anywhere = set()
     for sheet in sheets:
-        if sheet.builtin and asked.isdisjoint(_domains(sheet)):
+        is_asked_for = not sheet.builtin or not asked.isdisjoint(_domains(sheet))
+        served = [op for op in sheet.ops if (sheet.domain, op) in kernels.by_op]
+        if not is_asked_for and not served:
             continue
         anywhere |= {name for domain, name in sheet.aliases if domain == ANY_DOMAIN}
         for domain, name in _names(sheet, asked):
-            if not (sheet.builtin and history(domain, name)):
+            has_kernel = (name if name in sheet.ops else sheet.ops[0]) in served
+            if has_kernel or (is_asked_for and not (sheet.builtin and history(domain, name))):
                 versions.setdefault((domain, name), set()).add(sheet.since)
     return [
-        Op(domain, name, tuple(sorted(since)), registry, in_any_domain=name in anywhere)
+        Op(domain, name, tuple(sorted(since)), registry, kernels, in_any_domain=name in anywhere)
         for (domain, name), since in versions.items()
     ]
 

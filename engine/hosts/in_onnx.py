@@ -25,7 +25,8 @@ from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN, Unknown
-from ..lowering import nodes, run_body
+from ..kernels.runner import runner_for
+from ..lowering import nodes
 from ..lowering.nodes import Data
 from ..model import protos
 from ..model.file import NO_MODEL
@@ -251,7 +252,7 @@ class _KernelLoader:
 
 
 class _EvaluatorKernel(OpRun):
-    """Runs the body of one node in the reference evaluator."""
+    """Runs one node in the reference evaluator."""
 
     op_schema = None  # or it would get that of a standard op of its name
 
@@ -280,4 +281,5 @@ class _EvaluatorKernel(OpRun):
                 declared = self._version.attributes.get(each.name)
                 node.attribute.append(nodes.make_attribute(each.name, value, declared.type if declared else None))
         with naming(self._version.op, protos.label(original)):
-            return tuple(run_body.run_body(self._version.rule_for(node), node, arrays))
+            rule = self._version.rule_for(node)
+            return tuple(runner_for(rule, node, self._version.op.kernels.of(rule))(arrays))

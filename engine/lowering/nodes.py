@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -84,10 +85,27 @@ def type_of(given: Data | None) -> Value | None:
     return Container("sequence", Tensor(first.dtype if first else None))
 
 
+def numpy_dtype(dtype: str) -> np.dtype[np.generic]:
+    return helper.tensor_dtype_to_np_dtype(dtypes.CODES[dtype])
+
+
+def dtype_of(array: np.ndarray) -> str | None:
+    """None for a dtype that ONNX lacks."""
+    return _dtype_name(array.dtype)
+
+
+@cache
+def _dtype_name(dtype: np.dtype[np.generic]) -> str | None:
+    if dtype.kind in "OSU":
+        return "string"
+    try:
+        return dtypes.NAMES.get(helper.np_dtype_to_tensor_dtype(dtype.newbyteorder("=")))
+    except ValueError:
+        return None
+
+
 def _tensor_type(array: np.ndarray) -> Value:
-    if array.dtype.kind in "OSU":
-        return Tensor("string", array.shape)
-    dtype = dtypes.NAMES[helper.np_dtype_to_tensor_dtype(array.dtype)]
-    if tracked_size(dtype, array.shape):
+    dtype = dtype_of(array)
+    if dtype not in ("string", None) and tracked_size(dtype, array.shape):
         return protos.constant(numpy_helper.from_array(array), NO_MODEL)
     return Tensor(dtype, array.shape)

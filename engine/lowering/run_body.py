@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import onnx
@@ -23,7 +24,7 @@ from ...registry.tools import run_examples
 from ..model import protos
 from ..model.names import Names
 from .expand import expand
-from .nodes import Data, make_node, type_of
+from .nodes import Data, make_node, type_of, with_gaps
 
 ADD_A_BODY = "Add `body` to its sheet, or give the runtime a kernel."
 _MOST_ELEMENTS = 1 << 22  # of a tensor in an example that one `value` fills
@@ -52,20 +53,28 @@ def no_body(rule: Rule) -> OpsheetError:
 
 def run_body(rule: Rule, node: NodeProto, arrays: Sequence[Data | None]) -> list[Data | None]:
     """An array for each output of the node, and None for one that is left out."""
+    run = in_evaluator(rule, body_model(rule, node, list(map(type_of, arrays))))
+    return with_gaps(node.output, run({name: array for name, array in zip(node.input, arrays) if array is not None}))
+
+
+def in_evaluator(rule: Rule, body: onnx.ModelProto) -> Callable[[dict[str, Data]], Sequence[Data]]:
+    """A function from the inputs of the body's model, by name, to its outputs."""
     from onnx.reference import ReferenceEvaluator
 
-    model = body_model(rule, node, list(map(type_of, arrays)))
-    try:
-        with np.errstate(all="ignore"):
-            feeds = {name: array for name, array in zip(node.input, arrays) if name}
-            results = ReferenceEvaluator(model).run(None, feeds)
-    except Exception as error:  # its ops raise what numpy raises
-        reason = str(error.__cause__ or error)
-        cause = f"the body of {rule.op} fails in onnx's reference evaluator: {reason}"
-        raise fault("body-failed", cause, rule.sheet.body[-1].formula.place, reason=reason) from error
-    assert isinstance(results, list)
-    found = dict(zip(filter(None, node.output), map(_as_data, results)))
-    return [found.get(name) for name in node.output]
+    load = cache(lambda: ReferenceEvaluator(body))
+
+    def run(feeds: dict[str, Data]) -> Sequence[Data]:
+        try:
+            with np.errstate(all="ignore"):
+                results = load().run(None, feeds)
+        except Exception as error:  # its ops raise what numpy raises
+            reason = str(error.__cause__ or error)
+            cause = f"the body of {rule.op} fails in onnx's reference evaluator: {reason}"
+            raise fault("body-failed", cause, rule.sheet.body[-1].formula.place, reason=reason) from error
+        assert isinstance(results, list)
+        return list(map(_as_data, results))
+
+    return run
 
 
 def _as_data(result: Data | np.generic) -> Data:

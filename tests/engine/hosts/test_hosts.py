@@ -120,7 +120,7 @@ def test_a_failure_leaves_nothing_registered(monkeypatch):
     ("name", "more", "words"),
     [
         ("pytorch", {}, "Did you mean `torch`"),
-        ("onnxruntime", {}, "opsheet.lower"),
+        ("ort", {}, "Did you mean `onnxruntime`"),
         ("onnx", {"domains": ["com.microsft"]}, "Did you mean `com.microsoft`"),
         ("onnx", {"core": 1}, "takes none"),
         pytest.param("openvino", {}, "core=openvino.Core", marks=host),

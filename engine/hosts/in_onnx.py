@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -282,4 +283,5 @@ class _EvaluatorKernel(OpRun):
                 node.attribute.append(nodes.make_attribute(each.name, value, declared.type if declared else None))
         with naming(self._version.op, protos.label(original)):
             rule = self._version.rule_for(node)
-            return tuple(runner_for(rule, node, self._version.op.kernels.of(rule))(arrays))
+            results = runner_for(rule, node, self._version.op.kernels.of(rule))(arrays)
+        return tuple(copy.deepcopy(results))  # The evaluator keeps them, and a kernel may use its buffers again.

@@ -1,8 +1,7 @@
-"""OpenVINO: a converter for each op, which gives the body's native ops, or else an op that only has shapes."""
+"""OpenVINO: a converter for each op, which gives the body's native ops, or else a layer of our own."""
 
 from __future__ import annotations
 
-import re
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NoReturn, Self
 
-import numpy as np
 import onnx
 import openvino as ov
 from onnx import NodeProto, helper
@@ -19,22 +17,18 @@ from openvino.frontend import NodeContext
 from openvino.frontend.onnx import ConversionExtension  # that of openvino.frontend can't match a domain
 
 from ...registry.diagnostics import OpsheetError, fault
-from ...registry.language.values import Tensor, Value, tracked_size
+from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule
-from ...registry.symbolic import dims
-from ...registry.symbolic.conditions import Within
+from ...registry.sheets.attributes import read_attributes
 from ...registry.symbolic.facts import Facts
-from ..lowering import nodes, run_body
+from ..lowering import run_body
 from ..lowering.expand import without_sizes
 from ..model import protos
 from ..model.file import NO_MODEL
-from .common import Host, HostSizes, Op, OpVersion, fullest_node, naming, needing_opset, outputs_of
+from .common import Host, Op, OpVersion, fullest_node, naming, needing_opset, outputs_of
+from .openvino_layer import SheetLayer, layer_class
+from .openvino_values import values_of
 
-_TYPES = {"bool": "boolean", "string": "string", "bfloat16": "bf16", "float4e2m1": "f4e2m1"}
-_TYPES |= {"float8e4m3fn": "f8e4m3", "float8e5m2": "f8e5m2", "float8e8m0": "f8e8m0"}
-_TYPES |= {f"float{bits}": f"f{bits}" for bits in (16, 32, 64)}
-_TYPES |= {f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (4, 8, 16, 32, 64)}
-_DTYPES = {short: name for name, short in _TYPES.items()}
 _HOSTS: weakref.WeakKeyDictionary[ov.Core, _OpenVino] = weakref.WeakKeyDictionary()
 _LOWER_IT = "Give it opsheet.lower(model, registry)."
 
@@ -78,9 +72,9 @@ class _OpenVino(Host):
             return
         versions = {since: op.starting_at(since, op.versions) for since in op.versions}
         classes = {
-            since: _op_class(version, since)
+            since: layer_class(version, since)
             for since, version in versions.items()
-            if not all(rule.sheet.body for rule in version.rules)
+            if not all(_is_native(op, rule) for rule in version.rules)
         }
         for op_class in classes.values():
             runtime.add_extension(ov.OpExtension(op_class))  # for saved IR
@@ -95,17 +89,21 @@ class _OpenVino(Host):
         pass
 
     def _convert(
-        self, op: Op, versions: dict[int, OpVersion], classes: dict[int, type[_ShapesOnly]], context: NodeContext
+        self, op: Op, versions: dict[int, OpVersion], classes: dict[int, type[SheetLayer]], context: NodeContext
     ) -> list[ov.Output]:
         if self.current(*op.key) is not op:
             raise fault("unknown-op", f"the registration of {op} has been undone", qualified_op=str(op))
         given = [_given(context, index) for index in range(context.get_input_size())]
         with naming(op):
-            fit = _pick(versions, context, _values(given))
-            if not fit.rule.sheet.body:
-                present = [each for each in given if each]
-                return classes[fit.version](present, node=fit.node.SerializeToString().hex()).outputs()
-            return _native(fit.rule, fit.node, given)
+            fit = _pick(versions, context, values_of(given))
+            if _is_native(op, fit.rule):
+                return _native(fit.rule, fit.node, given)
+            return classes[fit.version].outputs_for(fit.node, [each for each in given if each])
+
+
+def _is_native(op: Op, rule: Rule) -> bool:
+    """Whether a node becomes the ops of its body. A kernel wins over that."""
+    return bool(rule.sheet.body) and op.kernels.of(rule) is None
 
 
 def _given(context: NodeContext, index: int) -> ov.Output | None:
@@ -113,35 +111,6 @@ def _given(context: NodeContext, index: int) -> ov.Output | None:
     if output.get_node().get_type_name() == "NullNode":
         return None
     return output
-
-
-def _dim(size: ov.Dimension, sizes: HostSizes[ov.Dimension], facts: Facts) -> dims.Dim:
-    """A dynamic size becomes a symbol, and its interval a fact."""
-    if size.is_static:
-        return size.get_length()
-    symbol = sizes.symbol(size)
-    if size.max_length >= 0:
-        facts.learn(Within(symbol, size.min_length, size.max_length))
-    else:
-        facts.learn(Within(symbol, size.min_length, None))
-    return symbol
-
-
-def _value(output: ov.Output, sizes: HostSizes[ov.Dimension], facts: Facts) -> Tensor:
-    dtype, shape = _DTYPES.get(output.get_element_type().get_type_name()), output.get_partial_shape()
-    if shape.rank.is_dynamic:
-        return Tensor(dtype)
-    found = tuple(_dim(size, sizes, facts) for size in shape)
-    if output.get_node().get_type_name() == "Constant" and tracked_size(dtype, found):
-        known = nodes.type_of(np.array(output.get_node().get_data()))
-        if isinstance(known, Tensor) and known.dtype == dtype:  # numpy lacks the narrow dtypes
-            return known
-    return Tensor(dtype, found)
-
-
-def _values(given: Sequence[ov.Output | None]) -> list[Value | None]:
-    sizes, facts = HostSizes[ov.Dimension](), Facts()
-    return [each and _value(each, sizes, facts) for each in given]
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +121,7 @@ class _VersionFit:
     rule: Rule
     node: NodeProto
     warnings: int
+    has_kernel: bool
 
     def misfit(self) -> tuple[int, int]:
         """The best version ignores the least of the node: it has the fewest warnings, then the most attributes."""
@@ -159,6 +129,9 @@ class _VersionFit:
 
     def meaning(self, inputs: Sequence[Value | None]) -> bytes | list[Value]:
         """Equal for two versions that do the same with these inputs."""
+        if self.has_kernel:  # It gets the defaults, which may differ from version to version.
+            attributes = read_attributes(self.rule.signature.attributes, protos.attributes(self.node, NO_MODEL), [])
+            return repr((attributes, outputs_of(self.rule, self.node, inputs, Facts()))).encode()
         if self.rule.sheet.body:
             return _body_model(self.rule, self.node, inputs).SerializeToString()
         return outputs_of(self.rule, self.node, inputs, Facts())
@@ -210,7 +183,7 @@ def _fit(since: int, version: OpVersion, context: NodeContext, inputs: Sequence[
         cause = "OpenVINO does not say how many outputs the node has, and the sheet leaves that to the node"
         raise fault("ambiguous-node", cause, help=_LOWER_IT)
     applied = rule.apply(inputs, protos.attributes(node, NO_MODEL), node.output[:], Facts())
-    return _VersionFit(since, rule, node, len(applied.warnings))
+    return _VersionFit(since, rule, node, len(applied.warnings), version.op.kernels.of(rule) is not None)
 
 
 @cache
@@ -253,7 +226,7 @@ def _read_body(rule: Rule, node: NodeProto, inputs: Sequence[Value | None]) -> o
 
 def _native(rule: Rule, node: NodeProto, given: Sequence[ov.Output]) -> list[ov.Output]:
     """OpenVINO's own importer converts the body, whose parameters are then replaced by the node's inputs."""
-    body = _read_body(rule, node, _values(given))
+    body = _read_body(rule, node, values_of(given))
     sources = dict(zip(node.input, given))
     order = body.get_ordered_ops()
     body.reshape(
@@ -286,56 +259,3 @@ class _AbsentOutput(ov.Op):
 
     def has_evaluate(self) -> NoReturn:
         raise fault("bad-body", "the model reads an optional output that the body can't compute from the node's inputs")
-
-
-def _op_class(version: OpVersion, since: int) -> type[_ShapesOnly]:
-    """The class name is the layer type in IR, and its one attribute is the ONNX node."""
-    name = re.sub(r"\W", "_", f"{version.op.domain}_{version.op.name}_v{since}", flags=re.ASCII)
-    return type(name, (_ShapesOnly,), {"version": version})
-
-
-class _ShapesOnly(ov.Op):
-    """An op with no body. It gives OpenVINO its shapes, and can't run."""
-
-    version: OpVersion
-
-    def __init__(self, inputs: Sequence[ov.Output] | None = None, node: str = "") -> None:
-        self.attributes = {"node": node}
-        super().__init__(self, inputs)
-
-    def _node(self) -> NodeProto:
-        return NodeProto.FromString(bytes.fromhex(self.attributes["node"]))
-
-    def validate_and_infer_types(self) -> None:
-        node = self._node()
-        sizes, facts = HostSizes[ov.Dimension](), Facts()
-        inputs = nodes.with_gaps(node.input, [_value(each, sizes, facts) for each in self.input_values()])
-        with naming(self.version.op):
-            outputs = outputs_of(self.version.rule_for(node), node, inputs, facts)
-        self.set_output_size(len(outputs))
-        for index, value in enumerate(outputs):
-            shape = ov.PartialShape.dynamic()
-            if value.shape is not None:
-                shape = ov.PartialShape([_dimension(size, facts) for size in value.shape])
-            self.set_output_type(index, getattr(ov.Type, _TYPES.get(value.dtype or "", "dynamic")), shape)
-
-    def clone_with_new_inputs(self, inputs: Sequence[ov.Output]) -> Self:
-        return type(self)(inputs, **self.attributes)
-
-    def visit_attributes(self, visitor: ov.AttributeVisitor) -> bool:
-        visitor.on_attributes(self.attributes)
-        return True
-
-    def has_evaluate(self) -> NoReturn:
-        """`compile_model` asks this. A fault raised later, in `evaluate`, could crash the process."""
-        raise run_body.no_body(self.version.rule_for(self._node()))
-
-
-def _dimension(size: dims.Dim | None, facts: Facts) -> ov.Dimension:
-    """The interval of a size. A bound that only comes from the largest size that we allow is none."""
-    if size is None:
-        return ov.Dimension(0, -1)
-    low, high = facts.bounds.range(size)
-    if high != low and high >= dims.MAX_SIZE >> 8:
-        high = -1
-    return ov.Dimension(int(max(low, 0)), int(high))

@@ -1,4 +1,4 @@
-"""TVM: a hook in Relax's ONNX importer, which converts a node's body, or else calls back into Python."""
+"""TVM: a hook in Relax's ONNX importer, which converts a node's body, or calls back into Python for its kernel."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN, Unknown
 from ..inference.infer import infer
+from ..kernels.runner import runner_for
 from ..lowering import nodes, run_body
 from ..model import protos
 from ..model.names import Names
@@ -261,8 +262,8 @@ class _NodeConversion:
         return [self.builder.emit(relax.TupleGetItem(results, index)) for index in range(len(wanted))]
 
     def _converted(self) -> list[relax.Expr] | None:
-        """The body as Relax ops, if there is one and TVM can convert it."""
-        if not self.rule.sheet.body:
+        """The body as Relax ops, if there is one, no kernel wins over it, and TVM can convert it."""
+        if not self.rule.sheet.body or self.op.kernels.of(self.rule):
             return None
         model = run_body.body_model(self.rule, self.node, self.inputs)
         try:
@@ -338,7 +339,7 @@ class _BodyConversion:
 
 
 def _run(call: str, *tensors: tvm.runtime.Tensor) -> tuple[tvm.runtime.Tensor, ...]:
-    """Runs a body in Python, for a built module. `call` is what `_NodeConversion._packed` wrote."""
+    """Runs a kernel or a body in Python, for a built module. `call` is what `_NodeConversion._packed` wrote."""
     version, data, domain, name = str(call).split(" ", 3)
     op = HOST.current(domain, name)
     if op is None:
@@ -347,7 +348,7 @@ def _run(call: str, *tensors: tvm.runtime.Tensor) -> tuple[tvm.runtime.Tensor, .
     node = NodeProto.FromString(bytes.fromhex(data))
     arrays = nodes.with_gaps(node.input, [each.numpy() for each in tensors])
     with naming(op):
-        results = run_body.run_body(op.at(int(version)).rule_for(node), node, arrays)
-    return tuple(
-        tvm.runtime.tensor(np.array(each, order="C"), tensors[0].device) for each in results if each is not None
-    )
+        rule = op.at(int(version)).rule_for(node)
+        results = runner_for(rule, node, op.kernels.of(rule))(arrays, are_copies=True)
+    device = next((each.device for each in tensors), tvm.cpu())
+    return tuple(tvm.runtime.tensor(np.array(each, order="C"), device) for each in results if each is not None)

@@ -121,3 +121,20 @@ def _with_arity(kind: str, slot: Slot) -> str:
     if slot.optional:
         return f"{kind}?"
     return kind
+
+
+def input_types(rule: Rule, slot: Slot) -> list[str]:
+    """The types that another's schema may have for this input, with `int` for `SymInt`."""
+    kinds = ["Tensor"]
+    if slot.port.scalar:
+        kinds += ["Scalar", _number_type(rule, slot).rstrip("?[]").replace("SymInt", "int")]
+    if "Scalar" in kinds[2:]:  # The sheet takes any number.
+        kinds += ["int", "float"]
+    if slot.variadic:
+        return [f"{kind}[]" for kind in kinds]
+    return kinds
+
+
+def holds_attribute(kind: str, attribute: Attribute) -> bool:
+    """Whether an argument of this type can stand for the attribute. ONNX has no bool, so an int is often one."""
+    return kind == _KINDS[attribute.type] or (kind, attribute.type) in (("bool", "int"), ("Scalar", "float"))

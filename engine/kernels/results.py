@@ -48,6 +48,8 @@ class ResultCheck:
             if len(expected.shape) != array.ndim or not all(map(self._takes, expected.shape, array.shape)):
                 raise self.refusal(port, expected, array)
             self._formulas.append((port, expected, array))
+        if not array.dtype.isnative:  # The hosts copy bytes.
+            return array.astype(array.dtype.newbyteorder("="))
         return array
 
     def _takes(self, size: Dim | None, actual: int) -> bool:

@@ -70,11 +70,12 @@ class NodeRunner:
         self._bodies: dict[Hashable, Callable[[dict[str, Data]], Sequence[Data]]] = {}
         self._lock = threading.Lock()
 
-    def __call__(self, arrays: Arrays, are_copies: bool = False) -> list[Data | None]:
+    def __call__(self, arrays: Arrays, are_copies: bool = False, may_omit: bool = False) -> list[Data | None]:
         """An array for each output of the node, and None for one that it leaves out. Raises OpsheetError.
 
         The kernel gets copies, unless the arrays are that already: it may keep or change them, and the host's own
-        memory may be gone after the call.
+        memory may be gone after the call. `may_omit` is for a host that does not say which outputs are wanted: the
+        kernel may then leave out any optional one.
         """
         key = tuple([self._key(place, array) for place, array in enumerate(arrays)])
         if self._kernel is None:
@@ -85,7 +86,7 @@ class NodeRunner:
         slots = self.rule.signature.inputs
         inputs = [_argument(slot, arrays[at.start : at.stop]) for slot, at in zip(slots, self._input_places)]
         call = KernelCall(self.rule, inputs, self._keywords(), plan.outputs)
-        return self._checked(self._kernel.run(call), call, plan)
+        return self._checked(self._kernel.run(call), call, plan, may_omit)
 
     def _key(self, place: int, array: Data | None) -> Hashable:
         if isinstance(array, np.ndarray) and place not in self._with_elements:
@@ -109,7 +110,9 @@ class NodeRunner:
             self._plans[key] = plan
         return plan
 
-    def _checked(self, results: Sequence[object], call: KernelCall, plan: _KernelPlan) -> list[Data | None]:
+    def _checked(
+        self, results: Sequence[object], call: KernelCall, plan: _KernelPlan, may_omit: bool
+    ) -> list[Data | None]:
         check, signature = ResultCheck(self.rule, plan.facts), self.rule.signature
         outputs: list[Data | None] = [None] * len(self.node.output)
         for slot, result, expected, places in zip(signature.outputs, results, plan.outputs, plan.output_places):
@@ -117,6 +120,8 @@ class NodeRunner:
                 continue
             if result is None and slot.port.updates:  # The kernel has changed its argument, and need not return it.
                 result = next(x for s, x in zip(signature.inputs, call.inputs) if s.port.name == slot.port.updates)
+            if result is None and slot.optional and may_omit:
+                continue
             tensors = [result]
             if slot.variadic:
                 tensors = _list_result(self.rule, slot, result, len(places))

@@ -1,9 +1,11 @@
 """Brings a kernel's error to the caller, where OpenVINO would lose it.
 
-With one thread (`INFERENCE_NUM_THREADS=1`, or a machine with one CPU), a blocking run stops at the layer that raises,
-and then returns as if all were well. The later layers have not run, so the model's outputs are those of the run
-before. Such a run is on the caller's thread. So the layer leaves its error with that thread, and
-`InferRequest.infer`, through which every blocking run from Python goes, raises it. Seen in OpenVINO 2026.5.
+With one thread (`INFERENCE_NUM_THREADS=1`, or a machine with one CPU), a blocking run stops at a layer that raises,
+and returns as if all were well, with the outputs of the run before. The next run then starts by repeating the failed
+one, whose request may be gone. Seen in OpenVINO 2026.5.
+
+Such a run is on the caller's thread, and from Python it always goes through `InferRequest.infer`. So under that method
+a layer does not raise. It leaves its error with the thread, and the method raises it when the run has ended.
 """
 
 from __future__ import annotations
@@ -17,17 +19,24 @@ import openvino as ov
 from ...registry.diagnostics import OpsheetError
 
 
-class _ThreadErrors(threading.local):
-    pending: OpsheetError | None = None
+class _BlockingRun(threading.local):
+    errors: list[OpsheetError] | None = None  # None while this thread is in no such run
 
 
-_ERRORS = _ThreadErrors()
+_RUN = _BlockingRun()
+
+
+def has_failed() -> bool:
+    """Whether an earlier layer of this run has failed, so that the tensors after it mean nothing."""
+    return bool(_RUN.errors)
 
 
 def report(error: OpsheetError) -> None:
-    """It is logged too, for a run that does not start in Python."""
+    """Raises it, unless a blocking run will. It is logged too, for a run that does not start in Python."""
     logging.getLogger("opsheet").error("%s", error)
-    _ERRORS.pending = error
+    if _RUN.errors is None:
+        raise error
+    _RUN.errors.append(error)
 
 
 @cache
@@ -37,13 +46,13 @@ def watch_requests() -> None:
 
     @wraps(stock)
     def infer(*arguments: object, **keywords: object) -> object:
-        _ERRORS.pending = None
+        errors: list[OpsheetError] = []
+        outer, _RUN.errors = _RUN.errors, errors  # A kernel may run a model too.
         try:
-            results = stock(*arguments, **keywords)
-            if _ERRORS.pending is not None:
-                raise RuntimeError(str(_ERRORS.pending)) from _ERRORS.pending
+            return stock(*arguments, **keywords)
         finally:
-            _ERRORS.pending = None
-        return results
+            _RUN.errors = outer
+            if errors:  # It comes before any error of a later layer, which only follows from it.
+                raise RuntimeError(str(errors[0])) from errors[0]
 
     ov.InferRequest.infer = infer

@@ -119,15 +119,20 @@ class SheetLayer(ov.Op):
         return self._runner is not None
 
     def evaluate(self, outputs: Sequence[ov.Tensor], inputs: Sequence[ov.Tensor]) -> bool:
+        if openvino_errors.has_failed():
+            self._blank(outputs)
+            return True
         try:
             with naming(self.version.op):
                 self._run(outputs, inputs)
         except OpsheetError as error:
+            self._blank(outputs)
             openvino_errors.report(error)
-            for index, tensor in enumerate(outputs):
-                values.blank_tensor(tensor, self.get_output_partial_shape(index))
-            raise
         return True
+
+    def _blank(self, outputs: Sequence[ov.Tensor]) -> None:
+        for index, tensor in enumerate(outputs):
+            values.blank_tensor(tensor, self.get_output_partial_shape(index))
 
     def _run(self, outputs: Sequence[ov.Tensor], inputs: Sequence[ov.Tensor]) -> None:
         arrays = nodes.with_gaps(self._node.input, map(values.read_tensor, inputs, self._dtypes))

@@ -228,8 +228,20 @@ class TestOpenVino:
             equal(call(X).to_tuple(), [X, -X])
             with pytest.raises(RuntimeError, match="acme:Same raised KeyError"):
                 call(-X)
-        assert np.isnan(request.get_output_tensor(0).data).all()
+        assert all(np.isnan(tensor.data).all() for tensor in request.output_tensors)
         assert caplog.text.count("acme:Same raised KeyError") == 3
+        request.start_async(-X)
+        with pytest.raises(RuntimeError, match="acme:Same raised KeyError"):
+            request.wait()
+
+    def test_the_first_error_is_raised_though_later_layers_get_no_sizes(self, registry):
+        text = "(float[N] x) => (float[?] y) { t, at = acme.Positive(x)\n u = acme.Same(t)\n y = Add(u, x) }"
+        kernels = {"Positive": lambda x: positive(picky(x)), "Same": lambda x: x + x[0]}
+        run = compiled(registry, model(text, imports="acme"), kernels)
+        for _ in range(2):
+            with pytest.raises(RuntimeError, match="acme:Positive raised KeyError"):
+                run(-X)
+            equal(run(abs(X)).to_tuple(), [2 * abs(X) + 1])
 
     @pytest.mark.parametrize(("name", "dtype", "big"), [("int64", np.int64, 2**31), ("double", np.float64, 1e39)])
     def test_a_result_that_narrowing_would_ruin_is_refused(self, registry, name, dtype, big):

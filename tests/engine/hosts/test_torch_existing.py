@@ -56,6 +56,8 @@ def define(request, torch):
 
     yield define
     for library in libraries:
+        for name in library._op_defs:  # torch would take the next op of this name for the `custom_op`
+            torch._library.custom_ops.OPDEFS.pop(name, None)
         library._destroy()
 
 

@@ -67,7 +67,7 @@ def refusal(call, *arguments, **keywords):
         ({"acme:Keep": lambda x, bias, *, floor, more: x}, "bad-kernel", "'more'"),
         ({"acme:Keep": 3}, "bad-kernel", "can't be called"),
         ({"Same": lambda x: x}, "bad-kernel", "acme and other each have an op `Same`"),
-        ({"Relu": lambda x: x}, "bad-kernel", "it is a standard op"),
+        ({"Sin": lambda x: x}, "bad-kernel", "it is a standard op"),
         ([np.copy], "bad-argument", "`kernels` is a list"),
     ],
 )

@@ -52,7 +52,7 @@ class Registration:
 
     def _add(self, op: Op) -> None:
         if reason := self._host.refusal(op):
-            if op.has_kernel and op.key in op.kernels.by_op:
+            if op.key in op.kernels.by_op:
                 cause = f"there is a kernel for {op}, which can't be registered: {reason}"
                 raise fault("bad-kernel", cause, help="Leave it out of `kernels`.", qualified_op=str(op))
             self.skipped[str(op)] = reason

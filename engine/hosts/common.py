@@ -70,10 +70,6 @@ class Op:
         """
         return replace(self.at(first), is_opset_known=first + 1 in starts)
 
-    @property
-    def has_kernel(self) -> bool:
-        return any(self.kernels.of(rule) for version in self.versions for rule in self.at(version).rules)
-
     def __str__(self) -> str:
         return f"{self.domain}:{self.name}"
 

@@ -34,13 +34,15 @@ class _OnnxRuntime(Host):
         return (op.onnx_domain, op.name) in _own_ops()
 
     def refusal(self, op: Op) -> str | None:
+        if reason := super().refusal(op):
+            return reason
         sheets = [rule.sheet for version in op.versions for rule in op.at(version).rules]
         forms = (
             form for sheet in sheets for port in (*sheet.inputs, *sheet.outputs) for form in walk(port.pattern.form)
         )
         if any(isinstance(form, ContainerForm) for form in forms):
             return "ONNX Runtime's custom ops take only tensors"
-        return super().refusal(op)
+        return None
 
     def install(self, op: Op) -> None:
         custom_ops.prepare()

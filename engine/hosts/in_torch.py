@@ -43,13 +43,14 @@ class _Torch(Host):
         return _torch_name(op) in map(_torch_name, self._libraries)
 
     def refusal(self, op: Op) -> str | None:
+        if reason := super().refusal(op):
+            return reason
         reasons = [torch_schema.refusal(rule) for rule in newest(op).rules]
         if all(reasons):
             return reasons[0]
-        reason = super().refusal(op)
-        if reason is None and not self._is_ours(op) and (packet := _existing(op)):
+        if not self._is_ours(op) and (packet := _existing(op)):
             return torch_existing.disagreement(packet, newest(op))
-        return reason
+        return None
 
     def install(self, op: Op) -> None:
         version, name = newest(op), identifier(op.name)

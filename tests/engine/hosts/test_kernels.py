@@ -160,6 +160,11 @@ def test_the_kernel_gets_the_models_dtype(load, dtype):
     assert seen == [x.dtype]
 
 
+def test_a_kernel_for_a_standard_op_is_refused(load):
+    with pytest.raises(opsheet.OpsheetError, match=r"ai\.onnx:Sin, which can't be registered: it is a standard op"):
+        load(SAME, Sin=lambda x: x)
+
+
 def test_a_result_in_the_other_byte_order(load):
     equal(load(SAME, Same=lambda x: x.astype(x.dtype.newbyteorder()))(X), [-X])
 

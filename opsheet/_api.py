@@ -119,11 +119,24 @@ def check(
     return place.check(model, _or_builtin(registry), cores, will_quantize=will_quantize, dims=dims)
 
 
-def lower(model: ModelLike, registry: Registry | None = None, *, inline_functions: bool = False) -> onnx.ModelProto:
-    """A new model, in which each op that has a body is replaced by it; if asked, each call of a function too."""
-    from opsheet.engine.lowering import lower as lowering
+def lower(
+    model: ModelLike,
+    registry: Registry | None = None,
+    *,
+    inline_functions: bool = False,
+    only: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
+    opset: int | None = None,
+) -> onnx.ModelProto:
+    """A new model, in which each op that has a body is replaced by it; if asked, each call of a function too.
 
-    return lowering.lower(model, _or_builtin(registry), inline_functions)
+    `only` and `keep` name the domains or ops to lower, and to leave alone. `opset` raises the model's opset first.
+    """
+    from opsheet.engine.lowering import lower as lowering
+    from opsheet.engine.lowering.selection import Selection, read_names
+
+    selection = Selection(read_names("only", only), read_names("keep", keep))
+    return lowering.lower(model, _or_builtin(registry), lowering.Options(selection, opset, inline_functions))
 
 
 def register(

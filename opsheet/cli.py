@@ -62,12 +62,14 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--core", action="extend", nargs="+", required=True, metavar="NAME", help="cores, best first")
     sub.add_argument("--will-quantize", action="store_true", help="let float tensors fit quantised rows")
 
-    sub = command("verify", "compare sheets with real kernels, in ONNX Runtime")
+    sub = command("verify", "compare sheets and their bodies with real kernels")
     sub.add_argument("paths", nargs="*", metavar="PATH", help="a file or folder of sheets")
     sub.add_argument("--op", action="append", default=[], metavar="NAME", help="only this op, which may be built in")
     sub.add_argument(
         "--library", action="append", default=[], metavar="KERNELS.so", help="a custom-op library for ONNX Runtime"
     )
+    sub.add_argument("--kernels", metavar="FILE.py", help="a file whose KERNELS maps ops to numpy functions")
+    sub.add_argument("--torch", metavar="MODULE", help="a module or .py file that registers the ops in torch")
     sub.add_argument("--seed", type=int, default=0, help="for the generated cases")
     sub.add_argument("--cases", type=int, default=100, metavar="N", help="for each op")
     sub.add_argument("--timeout", type=float, default=10, metavar="SECONDS", help="for one case")
@@ -76,6 +78,9 @@ def _parser() -> argparse.ArgumentParser:
     output(sub, "the model to write", force=False)
     sub.add_argument("--strict", action="store_true", help="count a custom op that stays as a finding")
     sub.add_argument("--inline-functions", action="store_true", help="flatten the model's own functions too")
+    sub.add_argument("--only", action="append", default=[], metavar="NAME", help="lower only this domain or op")
+    sub.add_argument("--keep", action="append", default=[], metavar="NAME", help="leave this domain or op alone")
+    sub.add_argument("--opset", type=int, metavar="N", help="raise the model's opset first")
 
     model(sub := command("draft", "write starter sheets for a model's unknown ops"), dims=False)
     output(sub, "a folder or a .yaml file; without it the sheets are printed", required=False)

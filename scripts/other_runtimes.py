@@ -21,7 +21,7 @@ class OtherRuntime:
     title: str
     package: str
     domain: str
-    outputs: Callable[[onnx.ModelProto], list[Tensor]]
+    outputs: Callable[[onnx.ModelProto], Run]
     libraries: ClassVar[list[str]] = []
 
     @property
@@ -33,14 +33,14 @@ class OtherRuntime:
 
     def run(self, model: bytes, feeds: dict[str, Any]) -> Run:
         try:
-            return Run("ran", tuple(self.outputs(onnx.load_from_string(model))))
+            return self.outputs(onnx.load_from_string(model))
         except ImportError:
             raise
         except Exception as error:  # Their refusals share no base class.
             return Run("refused", reason=" ".join(str(error).split())[-300:])
 
 
-def _openvino(model: onnx.ModelProto) -> list[Tensor]:
+def _openvino(model: onnx.ModelProto) -> Run:
     """The shapes are those of OpenVINO's own inference, to which its kernels write."""
     import openvino
     from openvino import opset15
@@ -55,14 +55,14 @@ def _openvino(model: onnx.ModelProto) -> list[Tensor]:
         graph.input.extend(helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in graph.initializer)
         graph.ClearField("initializer")
         outputs = openvino.Core().read_model(model.SerializeToString()).outputs
-    return [Tensor(_dtype(output.get_element_type()), tuple(output.get_shape())) for output in outputs]
+    return Run("ran", tuple(Tensor(_dtype(output.get_element_type()), tuple(output.get_shape())) for output in outputs))
 
 
 def _dtype(element: Any) -> str:
     return "bfloat16" if element.get_type_name() == "bf16" else element.to_dtype().name
 
 
-def _qonnx(model: onnx.ModelProto) -> list[Tensor]:
+def _qonnx(model: onnx.ModelProto) -> Run:
     from qonnx.custom_op.registry import getCustomOp
 
     node = model.graph.node[0]
@@ -70,7 +70,8 @@ def _qonnx(model: onnx.ModelProto) -> list[Tensor]:
     context = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     with np.errstate(all="ignore"):
         getCustomOp(node, opset).execute_node(context, model.graph)
-    return [Tensor(dtypes.canonical(context[name].dtype.name), context[name].shape) for name in node.output]
+    arrays = tuple(np.asarray(context[name]) for name in node.output)
+    return Run("ran", tuple(Tensor(dtypes.canonical(each.dtype.name), each.shape) for each in arrays), arrays=arrays)
 
 
 OPENVINO = OtherRuntime("OpenVINO", "openvino", "org.openvinotoolkit", _openvino)

@@ -1,4 +1,4 @@
-"""Verifies every built-in sheet, and lists those that pass in ops_yaml/verified.yaml.
+"""Verifies every built-in sheet and body, and lists those that pass in ops_yaml/verified.yaml.
 
 It needs the `test` and `hosts` extras.
 """
@@ -15,7 +15,8 @@ from other_runtimes import OPENVINO, QONNX
 
 from opsheet import render
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.engine.verify.search import Verdict, verify
+from opsheet.engine.verify.search import Verdict
+from opsheet.engine.verify.verify import verify
 from opsheet.registry.loading.builtin_files import VERIFIED
 from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.sheets.records import Sheet
@@ -27,10 +28,26 @@ EXTENSIONS = "onnxruntime-extensions " + ".".join(onnxruntime_extensions.__versi
 
 def verify_all(ops: list[tuple[Sheet, str]], runtime: Runtime, args: argparse.Namespace) -> list[Verdict]:
     verdicts = []
-    for sheet, op in ops:
-        verdicts.append(verify(sheet, op, Registry(), runtime, seed=args.seed, cases=args.cases, refusals=False))
-        render.report([item for item in verdicts[-1].diagnostics if item.code != "no-kernel"])
+    with Runtime(timeout=5) as for_bodies:
+        for sheet, op in ops:
+            verdict = verify(
+                sheet,
+                op,
+                Registry(),
+                runtime,
+                seed=args.seed,
+                cases=args.cases,
+                refusals=False,
+                bodies=True,
+                body_runtime=for_bodies,
+            )
+            render.report([item for item in verdict.diagnostics if item.code != "no-kernel"])
+            verdicts.append(verdict)
     return verdicts
+
+
+def by_kernel(verdict: Verdict) -> bool:
+    return verdict.ran > 0 and not verdict.by_body
 
 
 def main() -> int:
@@ -41,7 +58,7 @@ def main() -> int:
     print("Checking against", OPENVINO.name, "and", QONNX.name, "too")  # Stops early if one is not installed.
     with Runtime(timeout=5) as runtime:
         own = verify_all([(sheet, op) for sheet in Registry().sheets() for op in sheet.ops], runtime, args)
-    rest = [(each.sheet, each.op) for each in own if not each.ran and each.sheet.domain != "ai.onnx"]
+    rest = [(each.sheet, each.op) for each in own if not by_kernel(each) and each.sheet.domain != "ai.onnx"]
     with Runtime([onnxruntime_extensions.get_library_path()], timeout=5) as extended:
         extensions = verify_all([pair for pair in rest if pair[0].domain != "com.microsoft"], extended, args)
     checked = {runtime.name: own, EXTENSIONS: extensions}
@@ -51,8 +68,11 @@ def main() -> int:
     failed = {verdict.name for verdicts in checked.values() for verdict in verdicts if verdict.status == "failed"}
     lists = {}
     for checker, verdicts in checked.items():
-        lists[checker] = sorted({verdict.name for verdict in verdicts if verdict.shaped} - failed)
+        lists[checker] = sorted(
+            {verdict.name for verdict in verdicts if verdict.shaped and by_kernel(verdict)} - failed
+        )
         print(f"{checker}: {len(lists[checker])} ops, on {sum(verdict.ran for verdict in verdicts):,} cases")
+        print(f"  with values compared for {sum(verdict.compared > 0 for verdict in verdicts)} sheets")
     write_text(VERIFIED, HEADING + yaml.safe_dump(lists), overwrite=True)
     print("failed:", ", ".join(sorted(failed)) or "none")
     return int(bool(failed))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
-import re
 from collections.abc import Iterator
 
 from ...registry import dtypes
@@ -12,6 +10,7 @@ from ...registry.rules.rule import Rule
 from ...registry.sheets.possible_dtypes import port_dtypes
 from ...registry.sheets.records import Attribute
 from ...registry.sheets.signature import Slot
+from ..kernels.torch_names import identifier as identifier
 from .common import reads_opset
 
 _KINDS = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "ScalarType"}
@@ -20,13 +19,6 @@ COUNT = "num_outputs_"  # the argument of an op with a variadic output
 OPSET = "opset_"  # the argument of an op whose sheet reads `node.opset`
 # torch's decompositions hand an op's keywords to a function that has parameters of these names.
 _TAKEN_KEYWORDS = ("operator", "delayed_error")
-
-
-def identifier(name: str) -> str:
-    """A dot in a namespace raises, and then breaks every later ONNX export of the process."""
-    if keyword.iskeyword(name):
-        return f"{name}_"
-    return re.sub(r"\W|^(?=\d)", "_", name, flags=re.ASCII)
 
 
 def refusal(rule: Rule) -> str | None:

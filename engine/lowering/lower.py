@@ -10,7 +10,7 @@ import itertools
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import onnx
@@ -31,9 +31,10 @@ from ..inference.result import Inference
 from ..model import protos
 from ..model.file import Model
 from ..model.names import Names
-from . import inline, places
+from . import inline, places, raise_opset
 from .expand import expand, without_sizes
-from .run_body import ADD_A_BODY
+from .run_body import ways_to_run
+from .selection import Selection
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,25 +45,30 @@ class Lowered:
     proto: onnx.ModelProto
     lowered: Counter[str]
     kept: Counter[str]
+    stuck: int  # the kept nodes that were not asked to stay
     diagnostics: list[Diagnostic]
 
 
-def lower(
-    source: str | os.PathLike[str] | onnx.ModelProto, registry: Registry, inline_functions: bool = False
-) -> onnx.ModelProto:
-    result = run(source, registry, inline_functions)
+@dataclass(frozen=True, slots=True)
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    opset: int | None = None  # to raise the model to
+    inline_functions: bool = False
+
+
+def lower(source: str | os.PathLike[str] | onnx.ModelProto, registry: Registry, options: Options) -> onnx.ModelProto:
+    result = run(source, registry, options)
     if errors := [item for item in result.diagnostics if item.severity == "error"]:
         raise OpsheetError(*errors)
     return result.model.restore(result.proto)
 
 
-def run(
-    source: str | os.PathLike[str] | onnx.ModelProto | Model, registry: Registry, inline_functions: bool = False
-) -> Lowered:
+def run(source: str | os.PathLike[str] | onnx.ModelProto | Model, registry: Registry, options: Options) -> Lowered:
     found = infer(source, registry)
-    lowering = _Lowering(found)
+    options.selection.check(registry, protos.all_nodes(_top_nodes(found.walker.model.proto)))
+    lowering = _Lowering(found, options)
     lowering.model()
-    if inline_functions and lowering.proto.functions and not lowering.faults:
+    if options.inline_functions and lowering.proto.functions and not lowering.faults:
         try:
             inline.inline_functions(
                 lowering.proto, _names(lowering.proto).taken, lambda node: not found.walker.rule(found.frame, node)
@@ -73,7 +79,7 @@ def run(
     # A sheet that failed to load, from OPSHEET_PATH say, matters only in that its op is unknown.
     unloaded = [replace(item, severity="warning") for item in registry.diagnostics]
     diagnostics = [*unloaded, *dict.fromkeys(lowering.faults), *unknown, *lowering.without_body()]
-    return Lowered(found.walker.model, lowering.proto, lowering.lowered, lowering.kept, diagnostics)
+    return Lowered(found.walker.model, lowering.proto, lowering.lowered, lowering.kept, lowering.stuck, diagnostics)
 
 
 def _top_nodes(proto: onnx.ModelProto) -> list[NodeProto]:
@@ -109,10 +115,12 @@ def _names(proto: onnx.ModelProto) -> _UsedNames:
 class _Lowering:
     """One run over one model. A function's key is its domain, name and overload."""
 
-    def __init__(self, found: Inference) -> None:
+    def __init__(self, found: Inference, options: Options) -> None:
+        self.options = options
         self.found, self.walker = found, found.walker
         self.proto = self.walker.model.copy()
         self.lowered, self.kept = Counter[str](), Counter[str]()
+        self.stuck = 0
         self.faults: list[Diagnostic] = []
         self._lowered_domains: set[str] = set()
         self._taken, self._read = _names(self.proto)
@@ -122,6 +130,10 @@ class _Lowering:
         self._function_names = Names({function.name for function in self.proto.functions})
         self._imports = [*self.proto.opset_import, *(i for f in self.proto.functions for i in f.opset_import)]
         self._opset = protos.opsets_of(reversed(self._imports)).get(DEFAULT_DOMAIN)
+        if options.opset is not None:
+            versions = [each.version for each in self._imports if domain_name(each.domain) == DEFAULT_DOMAIN]
+            raise_opset.check_target(options.opset, max(versions, default=None))
+            self._opset = options.opset
 
     def model(self) -> None:
         proto = self.proto
@@ -138,14 +150,16 @@ class _Lowering:
         for function in proto.functions:
             self._update_imports(function, function.node)
         self._update_imports(proto, _top_nodes(proto))
+        if self.options.opset:
+            raise_opset.set_imports(proto, self.options.opset)
 
     def without_body(self) -> Iterator[Diagnostic]:
         for title, first in self._first.items():
             cause, count = f"{title} has no body, and stays", self.kept[title]
             if count > 1:
                 cause += f" ({count} nodes)"
-            place = first.rule.sheet.place
-            warning = a_warning("no-body", cause, place, help=ADD_A_BODY, qualified_op=title, nodes=count)
+            place, help = first.rule.sheet.place, ways_to_run(first.rule)
+            warning = a_warning("no-body", cause, place, help=help, qualified_op=title, nodes=count)
             yield replace(warning, node=first.label, op=first.rule.op)
 
     def _update_imports(self, owner: onnx.ModelProto | FunctionProto, nodes: Iterable[NodeProto]) -> None:
@@ -164,12 +178,19 @@ class _Lowering:
         for index, (node, seen) in enumerate(zip(owner.node, frame.nodes)):
             domain, rule = domain_name(node.domain), self.walker.rule(frame, seen)
             title, key = f"{domain}:{node.op_type}", (domain, node.op_type, node.overload)
-            if rule and rule.sheet.body and (built := self._expanded(rule, seen, frame, names)) is not None:
+            is_taken, built = self.options.selection.takes(node, rule), None
+            if is_taken and rule and rule.sheet.body:
+                built = self._expanded(rule, seen, frame, names)
+            if built is not None:
                 nodes += built
                 changed = True
                 self.lowered[title] += 1
                 self._lowered_domains.add(domain)
                 self._mend_claims(owner, seen, frame)
+                continue
+            if key not in self.walker.functions and (built := self._raised(seen, frame, names)):
+                nodes += built
+                changed = True
                 continue
             nodes.append(node)
             for (name, graph), (_, original) in zip(protos.subgraphs(node), protos.subgraphs(seen)):
@@ -178,7 +199,8 @@ class _Lowering:
                 self._call(node, index, frame, key)
             elif onnx_schema(domain, node.op_type, frame.opsets.get(domain, LATEST)) is None:
                 self.kept[title] += 1
-                if rule and not rule.sheet.body:
+                self.stuck += is_taken
+                if is_taken and rule and not rule.sheet.body:
                     self._first.setdefault(title, _NodeWithoutBody(frame.prefix + protos.label(node), rule))
         if changed:
             data = [node.SerializeToString() for node in nodes]  # deleting the old nodes may empty them
@@ -192,7 +214,8 @@ class _Lowering:
             self.faults += refused
             return None
         self._opset = self._opset or rule.sheet.opset
-        opset, faults = frame.opsets.get(DEFAULT_DOMAIN, self._opset), list[Diagnostic]()
+        opset = self.options.opset or frame.opsets.get(DEFAULT_DOMAIN, self._opset)
+        faults: list[Diagnostic] = []
         if any(each.ref_attr_name for each in node.attribute):  # in a function that nothing calls
             return None
         for inputs, each in itertools.product(self._attempts(node, frame), self._variants(rule, node, frame)):
@@ -201,9 +224,26 @@ class _Lowering:
                 return built
             except OpsheetError as error:
                 faults = faults or list(error.diagnostics)
+        self._report(faults, node, frame)
+        return None
+
+    def _raised(self, node: NodeProto, frame: Frame, names: Names) -> list[NodeProto] | None:
+        """What replaces a standard node in the opset that was asked for. None if it stays."""
+        source, target = frame.opsets.get(DEFAULT_DOMAIN), self.options.opset
+        if not source or not target or domain_name(node.domain) != DEFAULT_DOMAIN:
+            return None
+        if any(each.ref_attr_name for each in node.attribute):  # in a function that nothing calls
+            return None
+        try:
+            return raise_opset.raised(node, next(self._attempts(node, frame)), source, target, names)
+        except OpsheetError as error:
+            self._report(error.diagnostics, node, frame)
+            return None
+
+    def _report(self, faults: Iterable[Diagnostic], node: NodeProto, frame: Frame) -> None:
+        label = frame.prefix + protos.label(node)
         for item in faults:
             self.faults.append(replace(item.with_cause(f"{node.op_type}: {item.cause}"), node=label, op=node.op_type))
-        return None
 
     def _variants(self, rule: Rule, node: NodeProto, frame: Frame) -> Iterator[NodeProto]:
         """An exporter may name an optional output that nothing reads, and that the body can't give for these inputs."""

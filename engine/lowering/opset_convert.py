@@ -34,6 +34,11 @@ def _changes() -> Mapping[str, Any]:
     return next(iter(yaml_reader.parse(yaml_reader.read_text(OPSET_CHANGES), str(OPSET_CHANGES), [])))
 
 
+def changes_of(op: str) -> dict[int, Mapping[str, Any]]:
+    """By the opset of each."""
+    return {int(version): change for version, change in _changes().get(op, {}).items()}
+
+
 def usable_schema(op: str, opset: int) -> OpSchema | None:
     schema = onnx_schema(DEFAULT_DOMAIN, op, opset)
     if schema is None or schema.deprecated:
@@ -42,11 +47,14 @@ def usable_schema(op: str, opset: int) -> OpSchema | None:
 
 
 def refusal(step: Step, opset: int, reason: str) -> OpsheetError:
+    help = f"Export or convert the model to opset {step.opset}."
+    if opset < step.opset:
+        help = f"Give `opsheet lower` the flag --opset {step.opset}, or export the model at that opset."
     return fault(
         "cannot-lower",
         f"the body calls {step.op} of opset {step.opset}, and the model has opset {opset}, {reason}",
         step.place,
-        help=f"Export or convert the model to opset {step.opset}.",
+        help=help,
         called=step.op,
         body_opset=step.opset,
         model_opset=opset,
@@ -59,10 +67,10 @@ def restated(step: Step, opset: int, trace: Trace) -> Step:
     assert source and target
     if source.since_version == target.since_version:
         return step
-    settings = _defaults(source) | dict(step.attributes) | _named_inputs(step, source, target)
+    settings = defaults_of(source) | dict(step.attributes) | _named_inputs(step, source, target)
     _cross(step, opset, settings, trace)
     if opset < _NEGATIVE_AXES <= step.opset:
-        _count_from_front(step, opset, settings, _defaults(target))
+        _count_from_front(step, opset, settings, defaults_of(target))
     inputs = _take_inputs(settings, target)
     attributes = _as_attributes(settings, source, target, step, opset)
     try:
@@ -91,7 +99,7 @@ def _as_attributes(
 ) -> dict[str, object]:
     """The settings that differ from their defaults. `target` may lack one only if it was left at its default."""
     attributes = {}
-    source_defaults, target_defaults = _defaults(source), _defaults(target)
+    source_defaults, target_defaults = defaults_of(source), defaults_of(target)
     for name, value in settings.items():
         if value is None:
             continue
@@ -113,7 +121,7 @@ def _is_same(value: object, default: object) -> bool:
     return ours.dtype.kind != "f" or np.array_equal(np.signbit(ours), np.signbit(theirs))
 
 
-def _defaults(schema: OpSchema) -> dict[str, object]:
+def defaults_of(schema: OpSchema) -> dict[str, object]:
     declared = standard_attributes(schema).values()
     return {each.name: convert(each.default, each.type) for each in declared if each.default is not None}
 
@@ -140,7 +148,7 @@ def _setting_names(schema: OpSchema) -> set[str]:
 def _cross(step: Step, opset: int, settings: dict[str, Any], trace: Trace) -> None:
     """Applies the changes that lie between the two opsets."""
     up, (low, high) = opset > step.opset, sorted((opset, step.opset))
-    changes = {int(version): change for version, change in _changes().get(step.op, {}).items()}
+    changes = changes_of(step.op)
     schemas = history(DEFAULT_DOMAIN, step.op)
     names = {name for schema in schemas for name in (*schema.attributes, *(each.name for each in schema.inputs))}
     for version in sorted((version for version in changes if low < version <= high), reverse=not up):

@@ -24,9 +24,8 @@ from ...registry.tools import run_examples
 from ..model import protos
 from ..model.names import Names
 from .expand import expand
-from .nodes import Data, make_node, type_of, with_gaps
+from .nodes import Data, dtype_of, make_node, type_of, with_gaps
 
-ADD_A_BODY = "Add `body` to its sheet, or give the runtime a kernel."
 _MOST_ELEMENTS = 1 << 22  # of a tensor in an example that one `value` fills
 
 
@@ -45,10 +44,19 @@ def body_model(rule: Rule, node: NodeProto, inputs: Sequence[Value | None], opse
     return helper.make_model(graph, opset_imports=imports, ir_version=max(8, helper.find_min_ir_version_for(imports)))
 
 
+def ways_to_run(rule: Rule) -> str:
+    """The help for an op that has no body."""
+    kernels = f'kernels={{"{rule.sheet.domain}:{rule.op}": function}}'
+    return (
+        "Add `body` to its sheet. Or write its kernel as a numpy function, and run the model as it is after "
+        f'opsheet.register(registry, "onnxruntime", {kernels}). The other hosts take `kernels` too.'
+    )
+
+
 def no_body(rule: Rule) -> OpsheetError:
     title = f"{rule.sheet.domain}:{rule.op}"
     cause = f"{title} has shapes, but a body or a kernel is needed to run it"
-    return fault("no-body", cause, rule.sheet.place, help=ADD_A_BODY, qualified_op=title)
+    return fault("no-body", cause, rule.sheet.place, help=ways_to_run(rule), qualified_op=title)
 
 
 def run_body(rule: Rule, node: NodeProto, arrays: Sequence[Data | None]) -> list[Data | None]:
@@ -111,11 +119,13 @@ def _check_example(example: Example, rule: Rule) -> None:
     sizes = run_examples.Sizes(Facts())
     call = run_examples.prepare(example, rule, sizes)
     outside = {name: attribute.outside for name, attribute in rule.sheet.attributes.items()}
-    tensors = {outside.get(n, n): _array(v, sizes) for n, v in example.attributes.items() if isinstance(v, Sample)}
+    tensors = {
+        outside.get(n, n): sample_array(v, sizes) for n, v in example.attributes.items() if isinstance(v, Sample)
+    }
     if any(array is None for array in tensors.values()):
         return
     node = make_node(rule, call.inputs, call.attributes | tensors, call.outputs)
-    arrays = [_array(sample, sizes) for sample in call.input_samples]
+    arrays = [sample_array(sample, sizes) for sample in call.input_samples]
     if any(sample and array is None for sample, array in zip(call.input_samples, arrays)):
         body_model(rule, node, call.inputs)
         return
@@ -127,7 +137,7 @@ def _check_example(example: Example, rule: Rule) -> None:
 
 def _difference(sample: Sample, actual: np.ndarray, sizes: run_examples.Sizes) -> str | None:
     """How an output differs from the example's, if it does."""
-    declared, expected = run_examples.instantiate(sample, sizes), _array(sample, sizes)
+    declared, expected = run_examples.instantiate(sample, sizes), sample_array(sample, sizes)
     shape = declared.shape
     if shape is not None:
         sizes_differ = any(isinstance(size, int) and size != found for size, found in zip(shape, actual.shape))
@@ -135,7 +145,12 @@ def _difference(sample: Sample, actual: np.ndarray, sizes: run_examples.Sizes) -
             return f"the shape {show(actual.shape)}, and the example expects {show(shape)}"
     if expected is None:
         return None
-    if "float" in (declared.dtype or ""):
+    return differing_element(actual, expected)
+
+
+def differing_element(actual: np.ndarray, expected: np.ndarray) -> str | None:
+    """An example's floats are written with few digits, so they need agree only in those."""
+    if "float" in (dtype_of(expected) or ""):
         tolerance = 1e-4 if expected.itemsize >= 4 else 1e-2
         same = np.isclose(actual.astype(np.float64), expected.astype(np.float64), tolerance, 1e-6, equal_nan=True)
     else:
@@ -149,7 +164,7 @@ def _difference(sample: Sample, actual: np.ndarray, sizes: run_examples.Sizes) -
     return f"{found}, and the example expects {expected[at]!s}"
 
 
-def _array(sample: Sample | None, sizes: run_examples.Sizes) -> np.ndarray | None:
+def sample_array(sample: Sample | None, sizes: run_examples.Sizes) -> np.ndarray | None:
     """None unless the sample gives every element as a plain number."""
     if sample is None:
         return None

@@ -11,8 +11,12 @@ import yaml
 from ...registry import dtypes
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.sheets.signature import Slot
+from ..lowering.nodes import dtype_of, numbered, with_gaps
 from .case import Case, numbers_in, with_innermost
+from .closeness import is_float
 from .compare import apply, predict
+
+_MOST_SHOWN = 64  # elements of one tensor
 
 
 def _type(value: Value) -> str:
@@ -98,21 +102,48 @@ def _elements_differ(ours: Value, theirs: Value) -> bool:
 
 def entry(case: Case, real: Sequence[Value] | None, with_opset: bool) -> str:
     """`real` holds the kernel's outputs, if it gave any."""
-    rule = case.rule
     ours = predict(case).outputs or [Tensor()] * len(case.outputs)
     theirs = dict(zip((index for index, wanted in enumerate(case.outputs) if wanted), real or ()))
     with_elements = any(_elements_differ(ours[index], value) for index, value in theirs.items())
+    outputs = None
+    if real is not None:
+        expected = {index: _expected(ours[index], value, with_elements) for index, value in theirs.items()}
+        outputs = list(map(expected.get, range(len(case.outputs))))
+    return _entry(case, _inputs(case, with_elements), outputs, with_opset)
+
+
+def entry_with_values(case: Case, results: Sequence[np.ndarray | None]) -> str:
+    """With the elements of each tensor that is short enough to read."""
+    inputs = list(case.known)
+    for index, arrays in enumerate(case.arrays):
+        if isinstance(inputs[index], Tensor):
+            inputs[index] = _with_elements(arrays[0])
+    outputs = with_gaps(numbered("output", case.outputs), map(_with_elements, results))
+    return _entry(case, inputs, outputs, with_opset=False)
+
+
+def _with_elements(array: np.ndarray | None) -> Value | None:
+    if array is None:
+        return None
+    if array.size > _MOST_SHOWN:
+        return Tensor(dtype_of(array), array.shape)
+    elements = array.ravel().tolist()
+    if is_float(array):
+        elements = [float(str(element)) for element in array.ravel()]  # the fewest digits that give it back
+    return Tensor(dtype_of(array), array.shape, tuple(elements))
+
+
+def _entry(case: Case, inputs: Sequence[Value | None], outputs: Sequence[Value | None] | None, with_opset: bool) -> str:
+    rule = case.rule
     fields: dict[str, object] = {}
     if len(rule.sheet.ops) > 1:
         fields["op"] = rule.op
     if with_opset:
         fields["opset"] = rule.opset
-    fields["inputs"] = _by_name(rule.signature.inputs, case.input_places, _inputs(case, with_elements))
+    fields["inputs"] = _by_name(rule.signature.inputs, case.input_places, inputs)
     if case.attributes:
         fields["attributes"] = {rule.signature.attributes[k].name: _plain(v) for k, v in case.attributes.items()}
-    if real is not None:
-        expected = {index: _expected(ours[index], value, with_elements) for index, value in theirs.items()}
-        outputs = list(map(expected.get, range(len(case.outputs))))
+    if outputs is not None:
         fields["outputs"] = _by_name(rule.signature.outputs, case.output_places, outputs)
     return "- " + "\n  ".join(_line(key, value) for key, value in fields.items())
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import onnx
@@ -15,16 +15,20 @@ from onnx import helper, numpy_helper
 from ...registry import dtypes
 from ...registry.diagnostics import OpsheetError
 from ...registry.language import numbers
+from ...registry.language.pattern import tensor_forms
 from ...registry.language.values import Container, Tensor, Value, tracked_size
 from ...registry.onnx_defs import name_of
 from ...registry.rules.rule import Rule
 from ...registry.sheets.signature import Slot, positions
 from ...registry.symbolic.dims import Dim
 from ..lowering import nodes, places
+from . import closeness
 
 Shape: TypeAlias = tuple[Dim | None, ...]
 Setting: TypeAlias = int | float | np.floating | str | Value | Sequence["Setting"]  # the value of an attribute
 Feeds: TypeAlias = dict[str, dict[int | str, object]]  # Only maps are fed: tensors travel in the model.
+# Plain elements are the likeliest to run. The others serve to compare values: all different, and of both signs or not.
+Draw: TypeAlias = Literal["plain", "signed", "positive"]
 _Item = TypeVar("_Item")
 _IR_VERSION = 10
 _HELPER_OPSET = 21  # for the nodes that wrap a tensor in a container
@@ -40,6 +44,8 @@ class Case:
     attributes: Mapping[str, Setting]  # by outside name
     outputs: tuple[bool, ...]  # False: left out
     salt: int = 0
+    draw: Draw = "plain"
+    nudge: int = 0  # If it is not 0, it seeds a change to the last digits of every float.
 
     def with_input(self, index: int, value: Value | None) -> Case:
         inputs = [*self.inputs, *[None] * (index + 1 - len(self.inputs))]
@@ -87,7 +93,23 @@ class Case:
     @cached_property
     def arrays(self) -> list[list[np.ndarray]]:
         """For each input, the tensors in it."""
-        return [_arrays(value, [self.salt, index]) for index, value in enumerate(self.inputs)]
+        found = [_arrays(value, [self.salt, index], self._draw_of(index)) for index, value in enumerate(self.inputs)]
+        if not self.nudge:
+            return found
+        chance = np.random.default_rng(self.nudge)
+        return [[_nudged(array, chance) for array in arrays] for arrays in found]
+
+    def _draw_of(self, index: int) -> Draw:
+        """Wide integers stay plain unless the op computes with them: the others are indices and lengths."""
+        value = self.inputs[index]
+        if self.draw == "plain" or value is None or value.dtype not in ("int32", "int64"):
+            return self.draw
+        heads = {form.head for slot in self.slots[index : index + 1] for form in tensor_forms(slot.port.pattern)}
+        results = {form.head for slot in self.rule.signature.outputs for form in tensor_forms(slot.port.pattern)}
+        has_floats = any(each and dtypes.is_float(each.dtype or "") for each in self.inputs)
+        if heads & results and not has_floats:
+            return self.draw
+        return "plain"
 
     @cached_property
     def known(self) -> list[Value | None]:
@@ -147,15 +169,21 @@ def numbers_in(shape: Shape | None) -> tuple[int, ...]:
     return tuple(size for size in shape or () if isinstance(size, int))
 
 
-def _arrays(value: Value | None, seed: list[int]) -> list[np.ndarray]:
+def _arrays(value: Value | None, seed: list[int], draw: Draw) -> list[np.ndarray]:
     if value is None:
         return []
-    return [_array(innermost(value), numbers_in(shape), seed) for shape in shapes_in(value)]
+    return [_array(innermost(value), numbers_in(shape), seed, draw) for shape in shapes_in(value)]
 
 
-def _array(tensor: Tensor, shape: tuple[int, ...], seed: list[int]) -> np.ndarray:
+def _array(tensor: Tensor, shape: tuple[int, ...], seed: list[int], draw: Draw = "plain") -> np.ndarray:
     dtype = tensor.dtype or "float32"
-    elements = _drawn(dtype, math.prod(shape), seed) if tensor.value is None else tensor.value
+    elements: Sequence[object] | np.ndarray
+    if tensor.value is not None:
+        elements = tensor.value
+    elif draw == "plain" or dtype in ("string", "bool"):
+        elements = _drawn(dtype, math.prod(shape), seed)
+    else:
+        elements = _lively(dtype, math.prod(shape), seed, draw == "signed")
     if dtype == "string":
         return np.resize(np.array(list(map(str, elements)), object), shape)
     with np.errstate(all="ignore"):
@@ -174,6 +202,31 @@ def _drawn(dtype: str, count: int, seed: list[int]) -> np.ndarray:
     if high == 0:
         return chance.random(count)
     return whole * [0.5, 0.75, 1][chance.integers(3)]
+
+
+def _lively(dtype: str, count: int, seed: list[int], is_signed: bool) -> np.ndarray:
+    """Integers differ as far as their dtype allows, so that there are no ties. Narrow floats stay small."""
+    chance = np.random.default_rng(seed)
+    if limits := dtypes.integer_range(dtype):
+        low, high = max(limits[0], -count - 8), min(limits[1], count + 8)
+        if not is_signed:
+            low = 1
+        return np.resize(chance.permutation(np.arange(low, high + 1)), count)
+    spread = 1
+    if dtype in ("float32", "float64"):
+        spread = chance.choice([1, 1, 3, 8])
+    elements = chance.normal(0, spread, count).round(4)
+    if is_signed:
+        return elements
+    return np.abs(elements) + 0.125
+
+
+def _nudged(array: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    if not closeness.is_float(array):
+        return array
+    digits = chance.choice([-2, -1, 1, 2], array.shape) * closeness.precision(array).digit
+    with np.errstate(all="ignore"):
+        return np.asarray(array.astype(np.float64) * (1 + digits)).astype(array.dtype)
 
 
 def _known(value: Value, arrays: list[np.ndarray]) -> Value:

@@ -18,14 +18,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Literal, Self
 
+import numpy as np
+
 from ...registry import dtypes
-from ...registry.diagnostics import Place, fault
+from ...registry.diagnostics import Diagnostic, Place, fault
 from ...registry.language.values import Container, Tensor, Value
 
 if TYPE_CHECKING:
     from .worker import Seen
 
-_START_SECONDS = 120
+START_SECONDS = 120
 # ONNX Runtime's errors have no codes that tell these apart.
 _NO_SUCH_OP = re.compile("No Op registered for|is not a registered function/op|is under development")
 _NO_SUCH_KERNEL = "Could not find an implementation"
@@ -41,6 +43,8 @@ class Run:
     status: Status
     outputs: tuple[Value, ...] = ()
     reason: str = ""
+    arrays: tuple[np.ndarray | None, ...] = ()  # the elements of each output, where they can be had
+    finding: Diagnostic | None = None  # why a Python or torch kernel did not run
 
     @property
     def lacks_op(self) -> bool:
@@ -63,6 +67,11 @@ class _Answer:
     status: Status | Literal["ready"]
     text: str
     outputs: Sequence[tuple[str, Seen]] = ()
+    arrays: Sequence[np.ndarray | None] = ()
+    # Only from `kernel_worker`:
+    values: Sequence[Value] = ()
+    finding: Diagnostic | None = None
+    served: Sequence[tuple[str, str]] = ()
 
 
 class Runtime:
@@ -78,7 +87,7 @@ class Runtime:
         self.libraries = [os.path.abspath(library) for library in libraries]
         self.timeout = timeout
         self.name = ""
-        self._worker: _Worker | None = None
+        self._worker: Worker | None = None
 
     def __enter__(self) -> Self:
         self._start()
@@ -93,9 +102,9 @@ class Runtime:
             self._worker.close()
         self._worker = None
 
-    def _start(self) -> _Worker:
-        self._worker = worker = _Worker(self.libraries)
-        answer = worker.receive(_START_SECONDS)
+    def _start(self) -> Worker:
+        self._worker = worker = Worker([str(Path(__file__).with_name("worker.py")), *self.libraries], {})
+        answer = worker.receive(START_SECONDS)
         if answer.status != "ready":
             self.restart()
             reason = _plain(answer.text)
@@ -114,7 +123,7 @@ class Runtime:
         answer = worker.receive(self.timeout)
         assert answer.status != "ready"
         if answer.status == "ran":
-            return Run("ran", tuple(_value(kind, seen) for kind, seen in answer.outputs))
+            return Run("ran", tuple(_value(kind, seen) for kind, seen in answer.outputs), arrays=tuple(answer.arrays))
         if answer.status in ("crashed", "hung"):
             self.restart()
             if used:  # An earlier model may have spoilt the worker's memory.
@@ -122,16 +131,18 @@ class Runtime:
         return Run(answer.status, reason=_plain(answer.text))
 
 
-class _Worker:
-    def __init__(self, libraries: list[str]) -> None:
+class Worker:
+    """A Python process that answers requests."""
+
+    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
         self._held = ExitStack()
         self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), *libraries],
+            [sys.executable, "-P", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ, **environment},
         )
         self._held.enter_context(self._process)
         self._answers: queue.SimpleQueue[_Answer | None] = queue.SimpleQueue()  # None: the worker has ended

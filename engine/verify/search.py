@@ -2,7 +2,7 @@
 
 Cases come from the sheet's examples and patterns (`generate`), and from changes to those that ran (`mutate`). Each is
 run, and its outputs are compared with the sheet's (`compare`). The first mismatch is confirmed in a new worker, shrunk,
-and reported as an example to paste.
+and reported as an example to paste. If the shapes hold, the cases that ran serve to compare values (`values`).
 """
 
 from __future__ import annotations
@@ -21,8 +21,6 @@ from ...registry.lookup.registry import Registry, rule_of
 from ...registry.onnx_defs import COVERED_OPSETS, DEFAULT_DOMAIN, history
 from ...registry.sheets.records import Example, Sheet
 from ...registry.sheets.signature import first_opset
-from ..lowering.expand import expand
-from ..model.names import Names
 from . import generate, mutate
 from .as_example import entry
 from .case import Case, Feeds, to_model
@@ -31,7 +29,6 @@ from .repair import accepted, is_small, repaired
 from .runtime import Run, Runtime
 
 _SHRINK_RUNS = {"ran": 300, "crashed": 6, "hung": 0}  # A crash costs a new worker, and a hang the whole time limit.
-_BODY_LIMITS = ("cannot-lower", "dtype-mismatch")  # A kernel, too, need not take all that its sheet does.
 _MOST_CRASHES = 3  # before any case has run
 
 
@@ -46,6 +43,8 @@ class Verdict:
     refused: int = 0
     crashed: int = 0  # or hung
     by_body: bool = False  # there is no kernel, and the body stood in for one
+    compared: int = 0  # the cases in which values were compared
+    sides: list[str] = field(default_factory=list)  # what gave those values
     diagnostics: list[Diagnostic] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)  # an entry to paste for each mismatch
 
@@ -64,7 +63,7 @@ class Verdict:
 
 
 @cache
-def _newest_opset(runtime: Runtime) -> int:
+def newest_opset(runtime: Runtime) -> int:
     """onnx's newest opset is often one that ONNX Runtime does not load yet."""
     output = helper.make_empty_tensor_value_info("y")
     graph = helper.make_graph([helper.make_node("Constant", [], ["y"], value_int=1)], "probe", [], [output])
@@ -81,8 +80,10 @@ def _has_shape(value: Value) -> bool:
     return value.shape is not None
 
 
-class _Search:
+class Search:
     """The search for one op of one sheet. What it finds goes into `verdict`."""
+
+    name = "the kernel"
 
     def __init__(self, sheet: Sheet, op: str, registry: Registry, runtime: Runtime, seed: int) -> None:
         self.sheet, self.op, self.registry, self.runtime = sheet, op, registry, runtime
@@ -93,7 +94,7 @@ class _Search:
         first, self.last = first_opset(sheet, op), registry.last_opset(sheet, op)
         newest = self.last
         if sheet.domain == DEFAULT_DOMAIN:
-            newest = max(first, min(newest, _newest_opset(runtime)))
+            newest = max(first, min(newest, newest_opset(runtime)))
         changes = (schema.since_version for schema in history(sheet.domain, op))
         self.opsets = sorted({first, newest, *(opset for opset in changes if first < opset < newest)}, reverse=True)
         self.examples = [example for example in sheet.examples if example.op in (None, op)]
@@ -120,6 +121,13 @@ class _Search:
     def run_model(self, model: ModelProto, feeds: Feeds) -> Run:
         """Every model of a case reaches the runtime through here."""
         return self.runtime.run(model.SerializeToString(), feeds)
+
+    def restart(self) -> None:
+        self.runtime.restart()
+
+    def is_foreign(self) -> bool:
+        """Whether the kernel is not the user's to mend."""
+        return self.sheet.builtin or not self.runtime.libraries
 
     def is_ours(self, case: Case) -> bool:
         """False if the `when` of another sheet takes the node."""
@@ -192,7 +200,7 @@ class _Search:
 
     def confirm(self, case: Case) -> bool:
         """Reports a mismatch, if a new worker shows it too: an earlier case may have spoilt the old one's memory."""
-        self.runtime.restart()
+        self.restart()
         if not self.mismatch(case, self.run(case)):
             return False
         small = self.shrunk(case, lambda other: bool(self.mismatch(other, self.run(other))), "ran")
@@ -209,7 +217,7 @@ class _Search:
 
     def failure(self, case: Case, run: Run) -> None:
         self.verdict.crashed += 1
-        foreign = self.sheet.builtin or not self.runtime.libraries  # then it is not the user's to mend
+        foreign = self.is_foreign()
         if self.verdict.crashed == 1 and not foreign:
             case = self.shrunk(case, lambda other: self.run(other).status == run.status, run.status)
         help = "Mend the kernel, or rule the case out with `require`."
@@ -241,10 +249,16 @@ class _Search:
                 self.failure(case, run)
                 if run.status == "hung" or self._has_crashed_enough(cases):
                     return
+            elif self.is_finding(case, run):
+                return
             else:
                 self._count_refusal(run)
                 if self._will_meet_no_kernel():
                     return
+
+    def is_finding(self, case: Case, run: Run) -> bool:
+        """Reports a refusal that is a fault. ONNX Runtime's are not: it need not take all that a sheet does."""
+        return False
 
     def _count_run(self, case: Case) -> None:
         self.verdict.ran += 1
@@ -311,7 +325,7 @@ class _Search:
             cause = "ONNX Runtime has no CPU kernel for it, with these dtypes"
             if self.runtime.libraries:
                 cause = "ONNX Runtime and the library have no CPU kernel for it, with these dtypes"
-            help = "Check the op's name, domain and `since`, give its kernel with --library, or add a `body`."
+            help = "Check the op's name, domain and `since`. Give --library, --kernels or --torch, or add a `body`."
             self.report(an_error("no-kernel", cause, help=help))
         elif self.reasons:
             reasons = tuple(reason for reason, _ in self.reasons.most_common(3))
@@ -321,62 +335,3 @@ class _Search:
         elif not self.verdict.crashed:
             cause = "no inputs were found that the sheet accepts"
             self.report(an_error("no-case-ran", cause, help="Add an example to start from."))
-
-
-class _BodySearch(_Search):
-    """The op's lowered body stands in for its kernel."""
-
-    def report(self, item: Diagnostic) -> None:
-        if item.code != "too-strict":  # Standard ops don't check what the sheet requires.
-            super().report(item.with_cause(f"with its body as the kernel, {item.cause}"))
-
-    def run(self, case: Case) -> Run:
-        model, feeds = to_model(case)
-        opset, node = min(self.sheet.opset, _newest_opset(self.runtime)), model.graph.node[-1]
-        try:
-            names = Names({*node.input, *node.output})
-            nodes, _ = expand(case.rule, node, case.inputs, opset, names, checked=False)
-        except OpsheetError as error:
-            first = error.diagnostics[0]
-            if first.code not in _BODY_LIMITS:
-                text = entry(case, None, with_opset=False)
-                item = an_error("bad-body", first.cause, first.place, help=first.help, example=text)
-                self.report(item.with_help(text))
-            return Run("refused", reason=first.cause)
-        del model.graph.node[-1], model.opset_import[:]
-        model.graph.node.extend(nodes)
-        model.opset_import.add(domain="", version=opset)
-        return self.run_model(model, feeds)
-
-
-def verify(
-    sheet: Sheet,
-    op: str,
-    registry: Registry,
-    runtime: Runtime,
-    *,
-    seed: int = 0,
-    cases: int = 100,
-    refusals: bool = True,
-    bodies: bool = False,
-    progress: Callable[[int], None] = lambda ran: None,
-) -> Verdict:
-    """Runs up to `cases` cases of one op of a sheet, and stops at the first mismatch.
-
-    With `refusals`, it then tries some cases that the sheet refuses. With `bodies`, an op with no kernel runs its body.
-    """
-    search = _Search(sheet, op, registry, runtime, seed)
-    search.search(cases, progress)
-    if bodies and sheet.body and not search.verdict.ran and search.has_no_kernel():
-        search, refusals = _BodySearch(sheet, op, registry, runtime, seed), False
-        search.verdict.by_body = search.met_kernel = True
-        search.search(cases, progress)
-    verdict = search.verdict
-    if not verdict.ran:
-        search.explain_no_run()
-    elif verdict.status == "passed":
-        if refusals and not verdict.crashed:
-            search.try_refusals(cases // 4)
-        if not verdict.shaped:
-            search.report(a_warning("no-shape", "the sheet gave no shape in any case, so only dtypes were compared"))
-    return verdict

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -43,13 +44,21 @@ def _describe_tensor(declared: str, value: OrtValue) -> tuple[str, Seen]:
     return value.data_type(), (tuple(value.shape()), None)
 
 
-def _run(session: InferenceSession, feeds: dict[str, object]) -> list[tuple[str, Seen]]:
-    """Each output's type, as ONNX Runtime spells it, and what is seen of its value."""
+def _array(value: OrtValue) -> object:
+    if value.has_value() and value.element_type() in _NUMPY_TYPES:
+        return value.numpy()
+    return None
+
+
+def _run(session: InferenceSession, feeds: dict[str, object]) -> tuple[list[tuple[str, Seen]], list[object]]:
+    """Each output's type, as ONNX Runtime spells it, with what is seen of its value; and each as an array, or None."""
     types = [output.type for output in session.get_outputs()]
     if feeds or not all(kind.startswith("tensor(") for kind in types):
-        return list(zip(types, map(_describe, session.run(None, feeds))))
+        results = session.run(None, feeds)
+        return list(zip(types, map(_describe, results))), [each if hasattr(each, "shape") else None for each in results]
     # `run` would refuse the dtypes that numpy lacks.
-    return list(map(_describe_tensor, types, session.run_with_ort_values(None, {})))
+    values = list(session.run_with_ort_values(None, {}))
+    return list(map(_describe_tensor, types, values)), list(map(_array, values))
 
 
 def _end_with(parent: int) -> None:
@@ -59,7 +68,8 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def main(libraries: list[str]) -> None:
+def isolate() -> Callable[[dict[str, object]], None]:
+    """Prepares this process for code that may print, crash or hang. Gives the function that answers the parent."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a kernel prints must not get among the answers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -69,9 +79,18 @@ def main(libraries: list[str]) -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
-    def answer(status: str, text: str = "", outputs: list[tuple[str, Seen]] | None = None) -> None:
-        pickle.dump({"status": status, "text": text, "outputs": outputs or []}, answers)
+    def send(fields: dict[str, object]) -> None:
+        answers.write(pickle.dumps(fields))
         answers.flush()
+
+    return send
+
+
+def main(libraries: list[str]) -> None:
+    send = isolate()
+
+    def answer(status: str, text: str = "", **results: object) -> None:
+        send({"status": status, "text": text, **results})
 
     try:
         import onnxruntime
@@ -93,7 +112,8 @@ def main(libraries: list[str]) -> None:
         try:
             session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=0)
             failure = "refused"
-            answer("ran", outputs=_run(session, feeds))
+            outputs, arrays = _run(session, feeds)
+            answer("ran", outputs=outputs, arrays=arrays)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             answer(failure, str(error))
 

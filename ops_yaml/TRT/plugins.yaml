@@ -3,6 +3,7 @@ op: EfficientNMS_TRT
 domain: TRT
 aliases: ["*:EfficientNMS_TRT"]
 doc: Non-maximum suppression that pads the detections of each image to a fixed number.
+opset: 13
 types:
   T: [float32, float16]
 inputs:
@@ -29,6 +30,50 @@ outputs:
   detection_boxes: T[batch, max_output_boxes, 4]
   detection_scores: T[batch, max_output_boxes]
   detection_classes: int32[batch, max_output_boxes]
+body:
+  # Each pair of a box and a class is a candidate. On most GPUs the plugin looks at the best 5000 of an image.
+  k: min(n * classes, 5000)
+  sets: 1 if box_classes is None else box_classes
+  raw: Flatten(Cast(scores, to=float32))
+  activated: Sigmoid(raw) if score_activation else raw
+  is_object: Mod(Range(0, n * classes, 1), classes) != (-1 if background_class is None else background_class)
+  passes: (activated >= Cast(Cast(score_threshold, to=T), to=float32)) & is_object
+  best, picks: TopK(Where(passes, raw, -3e38), [k], axis=1)
+  labels: Mod(picks, classes)
+  # The candidates' corners. With anchors, a box is a change to its anchor.
+  coded: Cast(boxes[:, :, None] if box_classes is None else boxes, to=float32)
+  prior: None if anchors is None else Cast(anchors, to=float32)[:, :, None]
+  centre: coded[..., :2] if anchors is None else coded[..., :2] * prior[..., 2:] + prior[..., :2]
+  extent: coded[..., 2:] if anchors is None else Exp(coded[..., 2:]) * prior[..., 2:]
+  low: Min(coded[..., :2], coded[..., 2:]) + Min(prior[..., :2], prior[..., 2:]) if anchors is not None else None
+  high: Max(coded[..., :2], coded[..., 2:]) + Max(prior[..., :2], prior[..., 2:]) if anchors is not None else None
+  decoded: >-
+    Concat(centre - extent / 2, centre + extent / 2, axis=3) if box_coding
+    else coded if anchors is None else Concat(low, high, axis=3)
+  rows: Expand((picks / classes * sets + Mod(labels, sets))[..., None], [batch, k, 4])
+  corners: GatherElements(Reshape(decoded, [batch, n * sets, 4]), rows, axis=1)
+  # NonMaxSuppression gets k, k - 1, ... as scores, and 0 for what is out. The plugin suppresses at the threshold too,
+  # so the threshold is lowered by its last digit. At 0 every box suppresses, as if all were the same.
+  order: Where(GatherElements(passes, picks, axis=1), Cast(Range(k, 0, -1), to=float32), 0)
+  by_class: >-
+    order[:, None] if class_agnostic else Where(labels[:, None] == Range(0, classes, 1)[:, None], order[:, None], 0)
+  shapes: corners if iou_threshold > 0 else Expand([0.0, 0.0, 1.0, 1.0], [batch, k, 4])
+  overlap: min(max(iou_threshold * 0.99999994, 0.0), 1.0)
+  selected: NonMaxSuppression(shapes, by_class, [max_output_boxes], [overlap], [0.5])
+  places: Gather(selected, [0, 2], axis=1)
+  survivors: ScatterND(order * 0, places, GatherND(order, places))
+  # The best survivors come first, and zeros fill the rest.
+  filler: "[0, 0, 0, max_output_boxes]"
+  ranks, at: TopK(Pad(survivors, filler), [max_output_boxes], axis=1)
+  found: Greater(ranks, 0)
+  num_detections: Cast(ReduceSum(Cast(found, to=int64), [1]), to=int32)
+  chosen: >-
+    GatherElements(Pad(corners, [0, 0, 0, 0, max_output_boxes, 0]),
+    Expand(at[..., None], [batch, max_output_boxes, 4]), axis=1)
+  detection_boxes: Cast(Where(found[..., None], chosen, 0), to=T)
+  confidence: GatherElements(Pad(GatherElements(activated, picks, axis=1), filler), at, axis=1)
+  detection_scores: Cast(Where(found, confidence, 0), to=T)
+  detection_classes: Cast(Where(found, GatherElements(Pad(Cast(labels, to=float32), filler), at, axis=1), 0), to=int32)
 cores:
   tensorrt: {T: [float32, float16]}
 examples:

@@ -5,6 +5,7 @@ op: MMCVModulatedDeformConv2d
 domain: mmdeploy
 aliases: ["mmcv:MMCVModulatedDeformConv2d"]
 doc: A convolution in which each tap is moved by `offset` and weighted by `mask`.
+opset: 19
 types:
   T: [float32, float16]
 inputs:
@@ -21,12 +22,22 @@ attributes:
   deform_groups: {type: int, default: 1}
 let:
   taps: deform_groups * kh * kw
+  size: conv_size([H, W], [kh, kw], stride, dilation, [*padding, *padding], 'NOTSET')
 require:
   - check: len(stride) == len(padding) == len(dilation) == 2
     message: stride, padding and dilation each take two numbers
+  - check: min(groups, deform_groups) > 0 and C % groups == M % groups == C % deform_groups == 0
+    message: "{C} channels and {M} filters can't be split into {groups} groups and {deform_groups} deform_groups"
 outputs:
-  output: T[N, M, *conv_size([H, W], [kh, kw], stride, dilation, [*padding, *padding], 'NOTSET')]
-macs: N * prod(conv_size([H, W], [kh, kw], stride, dilation, [*padding, *padding], 'NOTSET')) * prod(weight.shape)
+  output: T[N, M, *size]
+macs: N * prod(size) * prod(weight.shape)
+body:
+  # mmcv reads each image's offsets and mask as flat memory, and DyHead gives it larger ones than the output needs.
+  moves: Reshape(Flatten(offset)[:, :2 * taps * prod(size)], [N, 2 * taps, *size], allowzero=1)
+  weights: Reshape(Flatten(mask)[:, :taps * prod(size)], [N, taps, *size], allowzero=1)
+  output: >-
+    DeformConv(input, weight, moves, bias, weights,
+    strides=stride, pads=[*padding, *padding], dilations=dilation, group=groups, offset_group=deform_groups)
 examples:
   - inputs: &tensors
       input: float32[N, 16, 2 * H, 2 * W]
@@ -44,6 +55,7 @@ op: MMCVDeformConv2d
 domain: mmdeploy
 aliases: ["mmcv:MMCVDeformConv2d"]
 doc: A convolution in which each tap is moved by `offset`, which also gives the output's size.
+opset: 19
 types:
   T: [float32, float16]
 inputs:
@@ -58,9 +70,22 @@ attributes:
   deform_groups: {type: int, default: 1}
   bias: {type: int, optional: true}
   im2col_step: {type: int, optional: true}
+let:
+  pads: "[*padding, *padding] if len(padding) == 2 else [*padding[::2], *padding[1::2]]"
+require:
+  - check: len(stride) == len(dilation) == 2 and len(padding) in [2, 4]
+    message: stride and dilation each take two numbers, and padding two or four
+  - check: min(groups, deform_groups) > 0 and C % groups == M % groups == C % deform_groups == 0
+    message: "{C} channels and {M} filters can't be split into {groups} groups and {deform_groups} deform_groups"
+  - check: "[H, W] == conv_size(input.shape[2:], [kh, kw], stride, dilation, pads, 'NOTSET')"
+    message: offset has the size {[H, W]}, which is not that of the convolution's output
 outputs:
   output: T[N, M, H, W]
 macs: N * H * W * prod(weight.shape)
+body:
+  output: >-
+    DeformConv(input, weight, offset,
+    strides=stride, pads=pads, dilations=dilation, group=groups, offset_group=deform_groups)
 examples:
   - inputs: {input: "float32[N, 16, H, W]", offset: "float32[N, 18, H, W]", weight: "float32[32, 4, 3, 3]"}
     attributes: {stride: [1, 1], padding: [1, 1, 1, 1], dilation: [1, 1], groups: 4}

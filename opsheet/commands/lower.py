@@ -8,14 +8,16 @@ from collections.abc import Mapping
 from opsheet import render
 from opsheet.commands.targets import not_written
 from opsheet.engine.lowering import lower
+from opsheet.engine.lowering.selection import Selection
 from opsheet.registry.diagnostics import has_errors
 from opsheet.registry.lookup.registry import load
 
 
 def run(args: Namespace) -> int:
-    result = lower.run(args.model, load(args.ops), args.inline_functions)
+    options = lower.Options(Selection(tuple(args.only), tuple(args.keep)), args.opset, args.inline_functions)
+    result = lower.run(args.model, load(args.ops), options)
     diagnostics = list(result.diagnostics)
-    failed = has_errors(diagnostics) or (args.strict and bool(result.kept))
+    failed = has_errors(diagnostics) or (args.strict and result.stuck > 0)
     if failed:
         diagnostics.append(not_written(args.output))
     else:

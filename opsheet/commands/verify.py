@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections import Counter
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from opsheet import render
 from opsheet.commands.given import read_given
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.engine.verify.search import Verdict, verify
+from opsheet.engine.verify.search import Verdict
+from opsheet.engine.verify.user_kernels import KernelSource, UserKernels
+from opsheet.engine.verify.verify import verify
 from opsheet.registry.diagnostics import fault, suggestion
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.loading.reader import qualified
@@ -56,6 +59,16 @@ def _help_to_find(op: str, given: list[Sheet], registry: Registry) -> str:
     return suggestion(op, known)
 
 
+def _sources(args: Namespace, chosen: list[_SheetOp]) -> list[KernelSource]:
+    paths, ops = [*args.paths, *args.ops], [(str(sheet.domain), str(op)) for sheet, op in chosen]
+    sources = []
+    if ops and args.kernels is not None:
+        sources.append(KernelSource("kernels", args.kernels, paths, ops))
+    if ops and args.torch is not None:
+        sources.append(KernelSource("torch", args.torch, paths, ops))
+    return sources
+
+
 def _line(verdict: Verdict) -> str:
     counts = [f"{render.count(verdict.ran, 'case')} ran"]
     judge = "the kernel"
@@ -66,6 +79,8 @@ def _line(verdict: Verdict) -> str:
         counts.append(f"{verdict.refused} refused by {judge}")
     if verdict.crashed:
         counts.append(f"{verdict.crashed} crashed or hung")
+    if verdict.compared:
+        counts.append(f"values compared in {verdict.compared} ({' / '.join(verdict.sides)})")
     name = render.safe(verdict.name)
     if verdict.sheet.since > 1:
         name += f" since {verdict.sheet.since}"
@@ -76,7 +91,7 @@ def _line(verdict: Verdict) -> str:
 
 
 def _as_json(verdict: Verdict) -> dict[str, object]:
-    fields = ("op", "status", "ran", "refused", "crashed", "by_body", "examples")
+    fields = ("op", "status", "ran", "refused", "crashed", "by_body", "examples", "compared", "sides")
     found: dict[str, object] = {"domain": verdict.sheet.domain, "since": verdict.sheet.since}
     if verdict.sheet.when:
         found["when"] = str(verdict.sheet.when)
@@ -92,11 +107,20 @@ def run(args: Namespace) -> int:
     registry = load([*args.paths, *args.ops])
     chosen = _chosen(args, registry)
     verdicts = []
-    with Runtime(args.library, args.timeout) as runtime:
+    with Runtime(args.library, args.timeout) as runtime, ExitStack() as workers:
+        kernels = [workers.enter_context(UserKernels(source, args.timeout)) for source in _sources(args, chosen)]
         for number, (sheet, op) in enumerate(chosen, 1):
             with render.counting(f"[{number}/{len(chosen)}] {sheet.domain}:{op}", "cases") as progress:
                 verdict = verify(
-                    sheet, op, registry, runtime, seed=args.seed, cases=args.cases, bodies=True, progress=progress
+                    sheet,
+                    op,
+                    registry,
+                    runtime,
+                    seed=args.seed,
+                    cases=args.cases,
+                    bodies=True,
+                    kernels=kernels,
+                    progress=progress,
                 )
             verdicts.append(verdict)
             if args.format == "text":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from ..diagnostics import OpsheetError, Place, fault, suggestion
 from ..sheets.records import Sample
@@ -12,6 +12,7 @@ from ..sheets.signature import Slot
 Group: TypeAlias = tuple[Sample, ...]  # what an example gives for one input or output; empty if that is absent
 FindPlaces: TypeAlias = Callable[[int], list[range]]  # of each input or output, in a node that has so many
 
+_Item = TypeVar("_Item")
 _MOST_EMPTY_PLACES = 1024
 
 
@@ -49,20 +50,30 @@ def in_a_row(groups: Sequence[Group], slots: Sequence[Slot]) -> list[Sample | No
     return samples
 
 
-def at_counted_places(groups: Sequence[Group], find_places: FindPlaces) -> list[Sample | None] | None:
+def at_counted_places(
+    groups: Sequence[Sequence[_Item]], slots: Sequence[Slot], find_places: FindPlaces
+) -> list[_Item | None] | None:
     """The shortest node in which each group fills its places, or None if there is no such node.
 
-    With `x`, an optional `bias` and `weight`, each of `n` tensors, two x and two weights need six places.
+    There is a group for each slot, and it is empty if that is absent. With a list `[a, b]` and an absent bias, the
+    result is `[a, b, None]`: without the gap, `b` would be taken for the bias.
     """
     least = sum(map(len, groups))
-    for total in range(least, least + _MOST_EMPTY_PLACES):
+    for total in range(least, (least + 1) * len(slots) + _MOST_EMPTY_PLACES):
         try:
             places = find_places(total)
-        except OpsheetError:
+        except OpsheetError as error:
+            if error.diagnostics[0].code != "bad-count":
+                raise
             continue
-        if all(len(group) == len(at) for group, at in zip(groups, places) if group):
-            samples: list[Sample | None] = [None] * total
+        if all(map(_suits, slots, groups, places)):
+            samples: list[_Item | None] = [None] * total
             for group, at in zip(groups, places):
                 samples[at.start : at.start + len(group)] = group
             return samples
     return None
+
+
+def _suits(slot: Slot, group: Sequence[object], places: range) -> bool:
+    keeps_its_places = not slot.variadic or (slot.optional and slot.port.count is not None)
+    return len(group) == len(places) or (not group and keeps_its_places)

@@ -10,7 +10,7 @@ from support import ROOT, registry, shape
 from vendor_nodes import OPENVINO, QONNX, one_node, through_body
 
 import opsheet
-from opsheet.engine.verify.search import verify
+from opsheet.engine.verify.verify import verify
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.lookup.registry import Registry
 

@@ -4,7 +4,7 @@ import pytest
 from onnxruntime.capi._pybind_state import get_all_opkernel_def
 
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.engine.verify.search import verify
+from opsheet.engine.verify.verify import verify
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.onnx_defs import domain_name
@@ -30,6 +30,9 @@ KERNELS = {
 CHECKED = {
     name for name, (checker,) in builtin_index.checkers().items() if checker.startswith(("ONNX Runtime", "onnxruntime"))
 }
+
+
+BODIES = [(sheet, op) for sheet in Registry().sheets() if sheet.body for op in sheet.ops]
 
 
 def sheets_of(name):
@@ -59,3 +62,10 @@ def test_the_sheet_agrees_with_its_kernel(name, request):
     assert "passed" in statuses and "failed" not in statuses, faults
     checked = any(verdict.shaped for verdict in verdicts)
     assert checked == bool(checker), "run scripts/verify_builtin.py"
+
+
+@pytest.mark.parametrize(("sheet", "op"), BODIES, ids=[f"{sheet.domain}:{op}" for sheet, op in BODIES])
+def test_the_body_agrees_with_the_kernel_and_the_examples(sheet, op, runtime):
+    verdict = verify(sheet, op, Registry(), runtime, cases=CASES, refusals=False, bodies=True)
+    assert verdict.status == "passed", "\n".join(map(str, verdict.diagnostics))
+    assert verdict.by_body or {"the kernel", "the body"} <= set(verdict.sides)

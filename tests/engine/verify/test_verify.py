@@ -7,7 +7,7 @@ import yaml
 
 from opsheet.cli import main
 from opsheet.engine.verify.runtime import Runtime
-from opsheet.engine.verify.search import verify
+from opsheet.engine.verify.verify import verify
 from opsheet.registry.lookup.registry import load
 from opsheet.registry.tools.run_examples import check_examples
 

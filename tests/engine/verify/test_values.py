@@ -1,0 +1,159 @@
+"""`verify` compares the values of kernels, bodies and examples."""
+
+import json
+
+import pytest
+
+from opsheet.cli import main
+
+BIAS_GELU = """
+op: BiasGelu
+domain: com.microsoft
+types: {T: [float32]}
+inputs: {x: "T[*s, n]", bias: "T[n]"}
+outputs: {y: "T[*s, n]"}
+"""
+GELU = "(x + bias) * (1 + Erf((x + bias) / 2 ** 0.5)) / 2"
+
+
+def sheet(inputs, output, body="", dtypes="float32, float16", more=""):
+    text = (
+        f"op: Op\ndomain: my.ops\ntypes: {{T: [{dtypes}]}}\ninputs: {{{inputs}}}\noutputs: {{y: '{output}'}}\n{more}\n"
+    )
+    if body:
+        text += f"body:\n  y: {body}\n"
+    return text
+
+
+@pytest.fixture
+def verify(tmp_path, capsys):
+    def run(text, *flags, kernel=None):
+        (tmp_path / "ops.yaml").write_text(text)
+        if kernel:
+            (tmp_path / "k.py").write_text(f"import os\nimport numpy as np\nKERNELS = {{'my.ops:Op': {kernel}}}\n")
+            flags += ("--kernels", str(tmp_path / "k.py"))
+        status = main(["verify", str(tmp_path / "ops.yaml"), "--cases", "25", "--format", "json", *flags])
+        return status, json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def codes(report):
+    return [item["code"] for item in report["diagnostics"]]
+
+
+@pytest.mark.parametrize("body", ["x * 0", f"Abs({GELU})", f"1.001 * {GELU}"])
+def test_a_wrong_body_fails_with_an_example_that_validate_fails_too(verify, tmp_path, body):
+    text = f"{BIAS_GELU}body:\n  y: {body}\n"
+    status, report = verify(text)
+    assert (status, codes(report)) == (1, ["mismatch"])
+    assert "`y` at [0" in report["diagnostics"][0]["message"]
+    for each, expected in ((text, 1), (f"{BIAS_GELU}body:\n  y: {GELU}\n", 0)):
+        (tmp_path / "pasted.yaml").write_text(f"{each}examples:\n{report['ops'][0]['examples'][0]}\n")
+        assert main(["validate", str(tmp_path / "pasted.yaml")]) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "kernel"),
+    [
+        (  # a sum that cancels, rounded at each step by the kernel
+            sheet("x: 'T[m, n]'", "T[m, 1]", "ReduceSum(x * x * x, [1])", "float16", "require: [n > 0]"),
+            "lambda x: np.cumsum(x * x * x, 1)[:, -1:]",
+        ),
+        (sheet("x: 'T[n]'", "T[n]", "Log(x)"), "lambda x: np.log(x)"),  # NaNs
+        (  # a step, with the product rounded before it by the kernel only
+            sheet("x: 'T[m, n]'", "T[m, n]", "Cast(Floor(Cast(x, to=float32) * 37), to=T)", "float16"),
+            "lambda x: np.floor(x * np.float16(37))",
+        ),
+        (  # ties
+            sheet(
+                "x: 'T[n]'",
+                "int64[]",
+                "ArgMax(x, keepdims=0, select_last_index=1)",
+                "float16, int32",
+                "require: [n > 0]",
+            ),
+            "lambda x: np.argmax(x)",
+        ),
+        (  # indices that were drawn out of range
+            sheet("x: 'T[n]', at: 'int64[k]'", "T[k]", "Gather(x, at)", more="require: [n > 0]"),
+            "lambda x, at: x[at]",
+        ),
+    ],
+)
+def test_a_right_kernel_raises_no_alarm(verify, text, kernel):
+    status, report = verify(text, kernel=kernel)
+    assert (status, codes(report)) == (0, [])
+    assert report["ops"][0]["compared"] > 10
+    assert report["ops"][0]["sides"] == ["the Python kernel", "the body"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kernel", "code"),
+    [
+        (sheet("x: 'T[n]'", "T[n]", "Relu(x)"), "lambda x: x", "mismatch"),
+        (sheet("x: 'T[n]'", "T[n]", "x / 2", "int32"), "lambda x: x // 2", "mismatch"),
+        (sheet("x: 'T[n]'", "T[n]"), "lambda x: x[:4]", "mismatch"),
+        (sheet("x: 'T[n]'", "T[n]"), "lambda x: x + x[1]", "kernel-failed"),
+        (sheet("x: 'T[n]'", "T[n]"), "lambda x: os._exit(3) if len(x) > 2 else x", "kernel-crashed"),
+    ],
+)
+def test_a_wrong_kernel_is_found(verify, text, kernel, code):
+    status, report = verify(text, kernel=kernel)
+    assert (status, codes(report)) == (1, [code])
+    assert "inputs: {x:" in json.dumps(report)
+
+
+def test_example_values_are_held_to_a_kernel_and_to_a_body(verify):
+    example = (
+        "examples:\n- inputs: {x: {type: float32, value: [1, -2]}}\n  outputs: {y: {type: float32, value: [1, 2]}}"
+    )
+    assert verify(sheet("x: 'T[n]'", "T[n]", more=example), kernel="lambda x: abs(x)")[0] == 0
+    for body, kernel in (("", "lambda x: x"), ("x", None)):
+        status, report = verify(sheet("x: 'T[n]'", "T[n]", body, more=example), kernel=kernel)
+        assert status == 1
+        assert "-2.0 at [1], and the example expects 2.0" in report["diagnostics"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        (None, "no such Python file"),
+        ("x = 1", "no mapping named `KERNELS`"),
+        ("\ndef (", "k.py:2"),
+        ("\n\nimport absent_module", "k.py:3"),
+        ("KERNELS = {'my.ops:Opp': abs}", "Did you mean `my.ops:Op`"),
+        ("KERNELS = {'my.ops:Op': lambda: 0}", "wrong arguments"),
+        ("KERNELS = {}", "none of the ops"),
+        ("import os; os._exit(3)", "exit status 3"),
+    ],
+)
+def test_a_bad_file_of_kernels_is_explained(tmp_path, capsys, source, words):
+    (tmp_path / "ops.yaml").write_text(sheet("x: 'T[n]'", "T[n]"))
+    if source:
+        (tmp_path / "k.py").write_text(source)
+    assert main(["verify", str(tmp_path / "ops.yaml"), "--kernels", str(tmp_path / "k.py")]) == 2
+    assert words in capsys.readouterr().err
+
+
+IN_TORCH = """
+import torch
+
+@torch.library.custom_op("my_ops::Op", mutates_args=())
+def op(x: torch.Tensor, bias: torch.Tensor | None = None, scale: float = 7.0) -> torch.Tensor:
+    return (x if bias is None else x + bias) * scale
+"""
+
+
+@pytest.mark.host
+def test_a_torch_op_is_compared_with_the_body(verify, tmp_path, monkeypatch):
+    (tmp_path / "my_torch_ops.py").write_text(IN_TORCH)
+    monkeypatch.chdir(tmp_path)
+    inputs, more = "x: 'T[n]', bias: 'T[n] | None'", "attributes: {scale: {type: float, default: 2.0}}"
+    right = sheet(inputs, "T[n]", "(x if bias is None else x + bias) * scale", "float32, bfloat16", more)
+    status, report = verify(right, "--torch", "my_torch_ops")
+    assert (status, report["ops"][0]["sides"]) == (0, ["the torch op", "the body"])
+    status, report = verify(sheet(inputs, "T[n]", "x * scale", more=more), "--torch", "my_torch_ops.py")
+    assert (status, codes(report)) == (1, ["mismatch"])
+    status, report = verify(right, "--torch", "json")
+    assert (status, codes(report)) == (2, ["bad-kernel"])

@@ -10,8 +10,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import onnx
-from onnx import GraphProto, ModelProto, NodeProto, helper, version_converter
+from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper, version_converter
+from onnx.defs import OpSchema
 
 from ...registry.diagnostics import OpsheetError, fault
 from ...registry.language.namespaces import open_formula
@@ -24,7 +26,7 @@ from ..model import protos
 from ..model.file import NO_MODEL
 from ..model.names import Names
 from . import opset_convert
-from .nodes import numbered
+from .nodes import numbered, numpy_dtype
 
 _SCAN_WITH_BATCH = 8  # Since this opset, ops with a graph have only gained dtypes.
 
@@ -39,10 +41,9 @@ def check_target(target: object, present: int | None) -> None:
 
 
 def set_imports(model: ModelProto, target: int) -> None:
-    for owner in (model, *model.functions):
-        for each in owner.opset_import:
-            if each.domain in ("", DEFAULT_DOMAIN):
-                each.version = target
+    for each in (*model.opset_import, *(each for function in model.functions for each in function.opset_import)):
+        if each.domain in ("", DEFAULT_DOMAIN):
+            each.version = target
     least = helper.find_min_ir_version_for([helper.make_opsetid("", target)], ignore_unknown=True)
     model.ir_version = max(model.ir_version, least)
 
@@ -68,6 +69,8 @@ def raised(
     made = [helper.make_node("Constant", [], [tensor.name], value=tensor) for tensor in graph.initializer]
     made += map(protos.copied, graph.node)
     _correct(node, inputs, made, source, target)
+    if inputs and inputs[0] and inputs[0].dtype:
+        _cast_constants(made, inputs[0].dtype, new)
     if len(made) == 1 and _is_same(made[0], alone.graph.node[0]):
         return None
     own_names = dict(zip((each.name for each in graph.output), filter(None, node.output)))
@@ -118,6 +121,18 @@ def _correct(node: NodeProto, inputs: Sequence[Value | None], made: list[NodePro
         for name, text in fix.get("set", {}).items():
             if all(each.name != name for each in last.attribute):
                 last.attribute.append(helper.make_attribute(str(name), str(text)))
+
+
+def _cast_constants(made: Sequence[NodeProto], dtype: str, schema: OpSchema) -> None:
+    """A float attribute that became an input, as `min` of Clip did, must have the data's dtype, not float32."""
+    like_data = {
+        name for name, each in zip(made[-1].input, schema.inputs) if each.type_str == schema.inputs[0].type_str
+    }
+    for node in made:
+        if node.op_type == "Constant" and node.output[0] in like_data:
+            tensor = node.attribute[0].t
+            with np.errstate(over="ignore"):
+                tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(numpy_dtype(dtype))))
 
 
 def _is_same(a: NodeProto, b: NodeProto) -> bool:

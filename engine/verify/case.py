@@ -100,14 +100,14 @@ class Case:
         return [[_nudged(array, chance) for array in arrays] for arrays in found]
 
     def _draw_of(self, index: int) -> Draw:
-        """Wide integers stay plain unless the op computes with them: the others are indices and lengths."""
+        """Wide integers are taken for indices or lengths, unless they are like the first input and meet no floats."""
         value = self.inputs[index]
         if self.draw == "plain" or value is None or value.dtype not in ("int32", "int64"):
             return self.draw
-        heads = {form.head for slot in self.slots[index : index + 1] for form in tensor_forms(slot.port.pattern)}
-        results = {form.head for slot in self.rule.signature.outputs for form in tensor_forms(slot.port.pattern)}
-        has_floats = any(each and dtypes.is_float(each.dtype or "") for each in self.inputs)
-        if heads & results and not has_floats:
+        if index >= len(self.slots) or any(each and dtypes.is_float(each.dtype or "") for each in self.inputs):
+            return "plain"
+        own, first = ({form.head for form in tensor_forms(self.slots[at].port.pattern)} for at in (index, 0))
+        if own & first:
             return self.draw
         return "plain"
 

@@ -1,7 +1,7 @@
 """Compares what an op computes: its kernels with each other and with its body, and each of them with its examples.
 
 The search for shapes has found cases that run. They run again here with livelier elements: of both signs, and all
-different. A side that refuses these gets positive ones.
+different. A side that refuses these gets positive ones, and then the plain ones again.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ class Pair:
         """Stops at the first mismatch."""
         for plain in cases:
             before = self.compared
-            for case in (replace(plain, draw="signed"), replace(plain, draw="positive")):
+            for case in (replace(plain, draw="signed"), replace(plain, draw="positive"), plain):
                 if self.compared == before and accepted(case) and (found := self._mismatch(case)):
                     compared = self.compared
                     small = shrink(case, lambda other: self._mismatch(other) is not None)
@@ -93,7 +93,7 @@ class Pair:
         cause = f"{place} is {found.first} by {self.first.name}, and {found.second} by {self.second.name}"
         text = entry_with_values(case, found.run.arrays)
         help = f"Mend one of them. This is the case, with the outputs of {self.first.name}:\n{text}"
-        item = an_error("mismatch", cause, help=help, example=text, output=found.output, at=found.at or ())
+        item = an_error("mismatch", cause, help=help, example=text, output=found.output, at=str(list(found.at or ())))
         return replace(item, values={**item.values, "expected": found.first, "found": found.second})
 
 

@@ -82,7 +82,8 @@ attributes:
 outputs:
   output: T[*dims]
 body:
-  over: "[axis for axis in range(len(dims)) if across_channels or axis != 1]"
+  # ONNX Runtime knows only the axes of an image, and keeps any after them apart.
+  over: "[axis for axis in range(min(len(dims), 4)) if across_channels or axis != 1]"
   centred: input - ReduceMean(input, over)
   output: centred / Sqrt(ReduceMean(centred * centred, over)) if normalize_variance else centred
 examples:

@@ -12,6 +12,11 @@ inputs:
   bias: T[hidden] | None
 attributes:
   epsilon: {type: float, default: 1e-12}
+require:
+  # The CPU kernel does not check this, and repeats or cuts `skip`.
+  - check: prod(skip.shape[:-2]) in [1, prod(batch)] and skip.rank <= input.rank
+    message: skip has the shape {skip.shape}, which does not broadcast to {input.shape}
+    severity: warning
 outputs:
   output: T[*batch, seq, hidden]
   mean: float32[*batch, seq, 1] | None
@@ -55,6 +60,11 @@ inputs:
   bias: T[hidden] | None
 attributes:
   epsilon: {type: float, default: 1e-12}
+require:
+  # The CPU kernel does not check this, and repeats or cuts `skip`.
+  - check: prod(skip.shape[:-2]) in [1, prod(batch)] and skip.rank <= input.rank
+    message: skip has the shape {skip.shape}, which does not broadcast to {input.shape}
+    severity: warning
 outputs:
   output: T[*batch, seq, hidden]
   mean: float32[*batch, seq, 1] | None
@@ -94,9 +104,9 @@ outputs:
   Y: T[*X.shape]
 body:
   x: Cast(Transpose(X, perm=[0, 3, 1, 2]) if channels_last else X, to=float32)
-  grouped: Reshape(x, [0, groups, -1])
-  centred: grouped - ReduceMean(grouped, [2])
-  normed: Reshape(centred / Sqrt(ReduceMean(centred * centred, [2]) + epsilon), Shape(x))
+  grouped: Reshape(x, [0, groups, channels // groups * x.shape[2], 0])
+  centred: grouped - ReduceMean(grouped, [2, 3])
+  normed: Reshape(centred / Sqrt(ReduceMean(centred * centred, [2, 3]) + epsilon), Shape(x))
   y: normed * Reshape(Cast(gamma, to=float32), [-1, 1, 1]) + Reshape(Cast(beta, to=float32), [-1, 1, 1])
   active: Cast(y * Sigmoid(y) if activation else y, to=T)
   Y: Transpose(active, perm=[0, 2, 3, 1]) if channels_last else active

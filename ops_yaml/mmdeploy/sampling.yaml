@@ -28,6 +28,9 @@ require:
     message: stride, padding and dilation each take two numbers
   - check: min(groups, deform_groups) > 0 and C % groups == M % groups == C % deform_groups == 0
     message: "{C} channels and {M} filters can't be split into {groups} groups and {deform_groups} deform_groups"
+  - check: prod(offset.shape[2:]) >= prod(size) and prod(mask.shape[2:]) >= prod(size)
+    message: offset or mask is smaller than the output, {size}, so the kernel reads past its end
+    severity: warning
 outputs:
   output: T[N, M, *size]
 macs: N * prod(size) * prod(weight.shape)

@@ -22,6 +22,9 @@ let:
 require:
   - check: prod(bits.shape) == 1
     message: bits has the shape {bits.shape}, and must be one number
+  - check: bits.value[0] >= 1
+    message: bits is {bits.value[0]}, and an integer has at least one
+    severity: warning
 outputs:
   y: float32[*dims] if signed and bits.value[0] == 1 else float32[*broadcast(dims, bits.shape)]
 body:

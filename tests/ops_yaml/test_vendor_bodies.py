@@ -128,7 +128,7 @@ def check_nms(boxes, scores, anchors=None, opset=13, fixed=False, **changes):
     "changes",
     [
         {},
-        {"class_agnostic": 1, "opset": 11},
+        {"class_agnostic": 1, "opset": 11, "fixed": True},
         {"background_class": 0, "opset": 21, "fixed": True},
         {"score_activation": 1, "max_output_boxes": 100, "opset": 12},
         {"box_coding": 1, "max_output_boxes": 3},

@@ -93,6 +93,12 @@ def test_raising_keeps_the_pixels_of_an_old_resize(opset, call):
     same(run(opsheet.lower(old, opset=19), x=x)[0], run(old, x=x)[0])
 
 
+def test_an_attribute_that_becomes_an_input_gets_the_dtype_of_the_data():
+    old = model("g (float16[5] x) => (float16[5] y) { y = Clip<min = 0.0>(x) }", 9, ())
+    x = floats(5, dtype=np.float16)
+    same(run(opsheet.lower(old, opset=19), x=x)[0], np.maximum(x, 0))
+
+
 def test_a_node_that_the_converter_would_change_is_refused():
     old = model("g (float[2, 3, 4] x) => (float[2, 3, 4] y) { y = Hardmax<axis = 0>(x) }", 11, ())
     with pytest.raises(opsheet.OpsheetError, match="can't be raised from opset 11 to 19"):

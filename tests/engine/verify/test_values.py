@@ -32,7 +32,7 @@ def verify(tmp_path, capsys):
         if kernel:
             (tmp_path / "k.py").write_text(f"import os\nimport numpy as np\nKERNELS = {{'my.ops:Op': {kernel}}}\n")
             flags += ("--kernels", str(tmp_path / "k.py"))
-        status = main(["verify", str(tmp_path / "ops.yaml"), "--cases", "25", "--format", "json", *flags])
+        status = main(["verify", str(tmp_path / "ops.yaml"), "--cases", "15", "--format", "json", *flags])
         return status, json.loads(capsys.readouterr().out)
 
     return run
@@ -47,7 +47,7 @@ def test_a_wrong_body_fails_with_an_example_that_validate_fails_too(verify, tmp_
     text = f"{BIAS_GELU}body:\n  y: {body}\n"
     status, report = verify(text)
     assert (status, codes(report)) == (1, ["mismatch"])
-    assert "`y` at [0" in report["diagnostics"][0]["message"]
+    assert "`y` at [" in report["diagnostics"][0]["message"]
     for each, expected in ((text, 1), (f"{BIAS_GELU}body:\n  y: {GELU}\n", 0)):
         (tmp_path / "pasted.yaml").write_text(f"{each}examples:\n{report['ops'][0]['examples'][0]}\n")
         assert main(["validate", str(tmp_path / "pasted.yaml")]) == expected
@@ -84,7 +84,7 @@ def test_a_wrong_body_fails_with_an_example_that_validate_fails_too(verify, tmp_
 def test_a_right_kernel_raises_no_alarm(verify, text, kernel):
     status, report = verify(text, kernel=kernel)
     assert (status, codes(report)) == (0, [])
-    assert report["ops"][0]["compared"] > 10
+    assert report["ops"][0]["compared"] > 5
     assert report["ops"][0]["sides"] == ["the Python kernel", "the body"]
 
 

@@ -83,9 +83,9 @@ outputs:
   output: T[*dims]
 body:
   # ONNX Runtime knows only the axes of an image, and keeps any after them apart.
-  over: "[axis for axis in range(min(len(dims), 4)) if across_channels or axis != 1]"
+  over: "[axis for axis in range(min(len(dims), 4)) if across_channels == 1 or axis != 1]"
   centred: input - ReduceMean(input, over)
-  output: centred / Sqrt(ReduceMean(centred * centred, over)) if normalize_variance else centred
+  output: centred / Sqrt(ReduceMean(centred * centred, over)) if normalize_variance == 1 else centred
 examples:
   - inputs: {input: "float32[N, C, H, W]"}
     outputs: {output: "float32[N, C, H, W]"}

@@ -25,6 +25,9 @@ require:
   - check: bits.value[0] >= 1
     message: bits is {bits.value[0]}, and an integer has at least one
     severity: warning
+  - check: B in [float32, float64]
+    message: bits is {B}, and qonnx computes the range in that dtype, where it can overflow
+    severity: warning
 outputs:
   y: float32[*dims] if signed and bits.value[0] == 1 else float32[*broadcast(dims, bits.shape)]
 body:

@@ -28,4 +28,4 @@ def flat_inputs(
     rule: Rule, groups: Sequence[Sequence[_Item]], attributes: Mapping[str, object]
 ) -> list[_Item | None] | None:
     """The shortest list of inputs in which the rule finds these groups again. None if their lengths don't suit it."""
-    return at_counted_places(groups, rule.signature.inputs, lambda total: rule.input_places(total, attributes))
+    return at_counted_places(groups, lambda total: rule.input_places(total, attributes))

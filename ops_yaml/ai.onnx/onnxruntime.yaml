@@ -16,6 +16,10 @@ attributes:
   stash_type: {type: dtype, default: float32}
 let:
   reduced: "[*before, 1, *[1] * len(after)]"
+require:
+  - check: B is None or prod(B.shape) > 0 or prod(X.shape) == 0
+    message: B is empty, which only ONNX Runtime takes for an absent one
+    severity: warning
 outputs:
   Y: V[*X.shape]
   Mean: stash_type[*reduced] | None

@@ -158,7 +158,7 @@ outputs:
   Y: T[*dims]
 body:
   runs: Reshape(Cast(X, to=float32), [-1, prod(scale.shape)])
-  normed: runs / Sqrt(ReduceMean(runs * runs, [-1]) + epsilon) * Cast(scale, to=float32)
+  normed: runs / Sqrt(ReduceMean(runs * runs, [-1]) + epsilon) * Reshape(Cast(scale, to=float32), [-1])
   z: Cast(gate, to=float32)
   Y: Cast(Reshape(normed, Shape(X)) * (Sigmoid(z) if activation == 'sigmoid' else z * Sigmoid(z)), to=T)
 examples:

@@ -50,30 +50,23 @@ def in_a_row(groups: Sequence[Group], slots: Sequence[Slot]) -> list[Sample | No
     return samples
 
 
-def at_counted_places(
-    groups: Sequence[Sequence[_Item]], slots: Sequence[Slot], find_places: FindPlaces
-) -> list[_Item | None] | None:
+def at_counted_places(groups: Sequence[Sequence[_Item]], find_places: FindPlaces) -> list[_Item | None] | None:
     """The shortest node in which each group fills its places, or None if there is no such node.
 
-    There is a group for each slot, and it is empty if that is absent. With a list `[a, b]` and an absent bias, the
+    There is a group for each input or output, and it is empty if that is absent. With a list `[a, b]` and an absent bias, the
     result is `[a, b, None]`: without the gap, `b` would be taken for the bias.
     """
     least = sum(map(len, groups))
-    for total in range(least, (least + 1) * len(slots) + _MOST_EMPTY_PLACES):
+    for total in range(least, (least + 1) * len(groups) + _MOST_EMPTY_PLACES):
         try:
             places = find_places(total)
         except OpsheetError as error:
             if error.diagnostics[0].code != "bad-count":
                 raise
             continue
-        if all(map(_suits, slots, groups, places)):
+        if all(len(group) == len(at) for group, at in zip(groups, places) if group):
             samples: list[_Item | None] = [None] * total
             for group, at in zip(groups, places):
                 samples[at.start : at.start + len(group)] = group
             return samples
     return None
-
-
-def _suits(slot: Slot, group: Sequence[object], places: range) -> bool:
-    keeps_its_places = not slot.variadic or (slot.optional and slot.port.count is not None)
-    return len(group) == len(places) or (not group and keeps_its_places)

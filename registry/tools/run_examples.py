@@ -113,7 +113,7 @@ def _output_samples(
 
 
 def _counted(example: Example, groups: list[Group], slots: Sequence[Slot], places: FindPlaces) -> list[Sample | None]:
-    if (samples := example_layout.at_counted_places(groups, slots, places)) is not None:
+    if (samples := example_layout.at_counted_places(groups, places)) is not None:
         return samples
     samples = example_layout.in_a_row(groups, slots)
     if example.error:

@@ -53,7 +53,7 @@ def in_a_row(groups: Sequence[Group], slots: Sequence[Slot]) -> list[Sample | No
 def at_counted_places(groups: Sequence[Sequence[_Item]], find_places: FindPlaces) -> list[_Item | None] | None:
     """The shortest node in which each group fills its places, or None if there is no such node.
 
-    There is a group for each input or output, and it is empty if that is absent. With a list `[a, b]` and an absent bias, the
+    Each input or output has a group, which is empty if it is absent. With a list `[a, b]` and an absent bias, the
     result is `[a, b, None]`: without the gap, `b` would be taken for the bias.
     """
     least = sum(map(len, groups))

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if not _os.path.isdir(_os.path.join(__path__[0], "registry")):
     __path__.append(_os.path.dirname(__path__[0]))
 
-__all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "infer", "load", "lower", "register"]
+__all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "fold", "infer", "load", "lower", "register"]
 
 if _TYPE_CHECKING:
-    from opsheet._api import Diagnostic, OpsheetError, Registry, Result, check, infer, load, lower, register
+    from opsheet._api import Diagnostic, OpsheetError, Registry, Result, check, fold, infer, load, lower, register
 else:
 
     def __getattr__(name: str) -> object:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # These modules are imported by the functions that need them,
     from opsheet.engine.hosts import Registration
     from opsheet.engine.placement.place import Report
 
-__all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "infer", "load", "lower", "register"]
+__all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "fold", "infer", "load", "lower", "register"]
 
 PathLike: TypeAlias = str | os.PathLike[str]
 ModelLike: TypeAlias = PathLike | onnx.ModelProto
@@ -137,6 +137,22 @@ def lower(
 
     selection = Selection(read_names("only", only), read_names("keep", keep))
     return lowering.lower(model, _or_builtin(registry), lowering.Options(selection, opset, inline_functions))
+
+
+def fold(
+    model: ModelLike,
+    registry: Registry | None = None,
+    *,
+    dims: Mapping[str, int | str] | None = None,
+    inputs: Mapping[str, Sequence[int | str]] | None = None,
+) -> onnx.ModelProto:
+    """A new model, without the shape arithmetic that can be done ahead. `dims` and `inputs` are as for `infer`.
+
+    It computes what the original does, for every input that meets the constraints and assumptions of `infer`.
+    """
+    from opsheet.engine.folding import fold as folding
+
+    return folding.fold(model, _or_builtin(registry), dims, inputs)
 
 
 def register(

@@ -82,6 +82,10 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--keep", action="append", default=[], metavar="NAME", help="leave this domain or op alone")
     sub.add_argument("--opset", type=int, metavar="N", help="raise the model's opset first")
 
+    model(sub := command("fold", "remove the shape arithmetic that inference can do ahead"))
+    output(sub, "the model to write", force=False)
+    sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
+
     model(sub := command("draft", "write starter sheets for a model's unknown ops"), dims=False)
     output(sub, "a folder or a .yaml file; without it the sheets are printed", required=False)
 

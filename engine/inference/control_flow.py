@@ -224,7 +224,7 @@ def _if(context: NodeContext) -> Sequence[Value]:
         # Exporters write `squeeze(1)` as If(size == 1), which is often open only because a size may be 0.
         names = conditions.symbols(test) - facts.fresh_names
         usual = facts.given(facts.all_of(Within(name, 1, None) for name in names)).restate(test)
-        if isinstance(usual, bool):
+        if isinstance(usual, bool) and facts.may_assume(test if usual else facts.negate(test)):
             del walker.diagnostics[first:], facts.assumptions[assumed:]
             del frame.children[context.index, _BRANCHES[not usual]]
             facts.origin = (context.label, context.node.op_type)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -15,6 +15,7 @@ from ...registry.diagnostics import Diagnostic, OpsheetError, a_note, a_warning,
 from ...registry.lookup.near_misses import near_misses
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN
+from ...registry.symbolic.conditions import Open
 from ...registry.symbolic.facts import Facts
 from ..model import protos
 from ..model.file import Model, read_model
@@ -54,12 +55,14 @@ def findings(diagnostics: Sequence[Diagnostic], strict: bool) -> list[Diagnostic
     return [item for item in diagnostics if item.severity == "error" or (strict and item.code == "unknown-op")]
 
 
-def run(walker: Walker, sizes: InputSizes) -> Inference:
+def run(walker: Walker, sizes: InputSizes, admits: Callable[[Open], bool] | None = None) -> Inference:
+    """`admits` says which conditions may become assumptions."""
     proto = walker.model.proto
     opsets = protos.opsets_of(proto.opset_import)
     if not opsets and proto.ir_version in (1, 2):  # These had no imports.
         opsets = {DEFAULT_DOMAIN: 1}
     facts = Facts(taken=sizes.names)
+    facts.admits = admits
     frame = walker.frame(proto.graph, facts, opsets)
     frame.values.update({name: walker.given(value) for name, value in sizes.values.items()})
     walker.dim_named = sizes.claimed  # a claim may bring in names of its own

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from opsheet import render
-from opsheet.commands.options import assignments
+from opsheet.commands.options import assignments, input_shapes
 from opsheet.commands.targets import not_written
 from opsheet.engine.inference import why
 from opsheet.engine.inference.infer import findings, infer
@@ -25,7 +25,7 @@ _EXACT, _BY_DATA, _CLAIMED, _UNKNOWN = "exact", "with a size that data decides",
 
 
 def run(args: Namespace) -> int:
-    shapes = {name: _sizes(text) for name, text in assignments(args.input, "--input").items()}
+    shapes = input_shapes(args.input)
     result = infer(args.model, load(args.ops, strict=False), assignments(args.dim, "--dim"), shapes)
     steps = None
     if args.why is not None:
@@ -47,21 +47,6 @@ def run(args: Namespace) -> int:
         print(f"\nWrote {render.safe(args.output)}")
     render.report(diagnostics)
     return int(failed)
-
-
-def _sizes(text: str) -> list[str]:
-    """Splits `1,3,max(H, 2),W` at the commas that stand outside brackets."""
-    if text.startswith("[") and text.endswith("]"):
-        text = text[1:-1]
-    if not text.strip():
-        return []
-    parts: list[str] = []
-    for piece in text.split(","):
-        if parts and parts[-1].count("(") > parts[-1].count(")"):
-            parts[-1] += f",{piece}"
-        else:
-            parts.append(piece)
-    return parts
 
 
 def _json(result: Inference, steps: list[why.Link] | None) -> dict[str, object]:

@@ -304,8 +304,8 @@ def _to_float(value: Number | Unknown, kind: FloatType, facts: Facts) -> Real | 
         return value
     if value.steps:
         return value.then("cast", kind(0))
-    if value.kind is np.float32:
-        _keep_below(value.base, _WHOLE_SINGLE, facts)
+    if value.kind is np.float32 and _keep_below(value.base, _WHOLE_SINGLE, facts) is None:
+        return UNKNOWN
     return Real(value.base, kind)
 
 
@@ -377,8 +377,8 @@ class _Line(NamedTuple):
 def _as_ratio(real: Real, up: bool, facts: Facts) -> Ratio | Unknown:
     """The fraction that rounds as the float does, if there is one."""
     if real.over is not None or not real.steps:
-        if real.kind is np.float32:
-            _keep_below(real.base, _WHOLE_SINGLE, facts)
+        if real.kind is np.float32 and _keep_below(real.base, _WHOLE_SINGLE, facts) is None:
+            return UNKNOWN
         return Ratio(real.base, real.over or 1)
     if any(step.sign in _CLAMPS for step in real.steps):
         return UNKNOWN
@@ -388,13 +388,13 @@ def _as_ratio(real: Real, up: bool, facts: Facts) -> Ratio | Unknown:
     line = _as_line(real.steps)
     ratio = Ratio(dims.add(line.offset, real.base, line.slope), line.bottom)
     if not halves and all(map(_rounds_nothing, real.steps)):
-        _keep_below(real.base, _WHOLE_SINGLE, facts)
+        if _keep_below(real.base, _WHOLE_SINGLE, facts) is None:
+            return UNKNOWN
         return ratio
-    if halves:
-        reach, high = _keep_below(real.base, _WHOLE_HALF, facts), _WHOLE_HALF
-    else:
-        reach = _keep_below(real.base, 2**20, facts)
-        high = max(reach, _CHECKED_SIZE)
+    reach = _keep_below(real.base, _WHOLE_HALF if halves else 2**20, facts)
+    if reach is None:
+        return UNKNOWN
+    high = _WHOLE_HALF if halves else max(reach, _CHECKED_SIZE)
     low = 0 if facts.surely_at_most(0, real.base) else -reach
     if _agrees(replace(real, base=None), line, up, range(low, high + 1)):
         return ratio
@@ -423,16 +423,19 @@ def _as_line(steps: tuple[FloatStep, ...]) -> _Line:
     return _Line(int(slope * bottom), int(offset * bottom), bottom)
 
 
-def _keep_below(base: Dim, limit: int, facts: Facts) -> int:
-    """How far `base` reaches with sizes up to the checked one. Past `limit`, floats lose it: that is an assumption."""
+def _keep_below(base: Dim, limit: int, facts: Facts) -> int | None:
+    """How far `base` reaches with sizes up to the checked one.
+
+    Past `limit`, floats lose it. That it stays below is an assumption, and None says that this may not be assumed.
+    """
     supposed = facts.given(True)
     for name in dims.symbols(base):
         supposed.learn(Within(name, None, _CHECKED_SIZE))
     low, high = supposed.bounds.range(base)
-    if high > limit:
-        facts.assume(facts.at_most(base, limit))
-    if low < -limit:
-        facts.assume(facts.at_most(-limit, base))
+    if high > limit and facts.assume(facts.at_most(base, limit)) is UNKNOWN:
+        return None
+    if low < -limit and facts.assume(facts.at_most(-limit, base)) is UNKNOWN:
+        return None
     return int(min(max(-low, high), limit))
 
 

@@ -20,7 +20,7 @@ without the redundant ones:
 from __future__ import annotations
 
 import itertools
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from . import conditions, dims
@@ -55,6 +55,7 @@ class Facts(Logic):
             self.blind: bool = False  # a fresh name is for a size that was lost earlier
             self.lost_names: set[Expr] = set()
             self.unsteady: set[Expr] = set()  # lost names, and the counters of loops
+            self.admits: Callable[[Open], bool] | None = None  # which conditions may be assumed; None for all
             self._size_names: Iterator[str] = _numbered("size", taken)
             self._unknown_names: Iterator[str] = _numbered("unknown", taken)
         else:
@@ -63,6 +64,7 @@ class Facts(Logic):
             self.blind = parent.blind
             self.lost_names = parent.lost_names
             self.unsteady = parent.unsteady
+            self.admits = parent.admits
             self._size_names = parent._size_names
             self._unknown_names = parent._unknown_names
 
@@ -87,11 +89,19 @@ class Facts(Logic):
             self._record(condition, self.constraints)
         return condition is not False
 
+    def may_assume(self, condition: Truth) -> bool:
+        """An assumption on an unsteady name would be worthless."""
+        if not isinstance(condition, Open):
+            return False
+        if self.unsteady and self.unsteady & conditions.symbols(condition):
+            return False
+        return self.admits is None or self.admits(condition)
+
     def assume(self, condition: Truth) -> Truth:
-        """An open condition becomes true, and an assumption. One on an unsteady name would be worthless."""
+        """An open condition becomes true, and an assumption, if it may be one."""
         if not isinstance(condition, Open):
             return condition
-        if self.unsteady and self.unsteady & conditions.symbols(condition):
+        if not self.may_assume(condition):
             return UNKNOWN
         self._record(condition, self.assumptions)
         return True

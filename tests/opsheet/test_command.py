@@ -128,6 +128,7 @@ def test_the_public_names():
         "Registry",
         "Result",
         "check",
+        "fold",
         "infer",
         "load",
         "lower",

@@ -153,8 +153,7 @@ def _evaluated(node: NodeProto, inputs: Sequence[Fixed | None], opset: int) -> l
     alone.input[:], alone.output[:] = numbered("input", inputs), numbered("output", node.output)
     feeds = {name: given.array for name, given in zip(alone.input, inputs) if given}
     try:
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             results = ReferenceEvaluator(alone, opsets={"": opset}).run(None, feeds)
     except Exception:  # Its ops raise what numpy raises. The node then stays.
         return None

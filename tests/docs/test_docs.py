@@ -36,7 +36,9 @@ def output_of(command):
     return "" if target else text.getvalue()
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/command.md", "docs/library.md", "docs/ci.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/tutorial.md", "docs/command.md", "docs/library.md", "docs/ci.md", "docs/fold.md"]
+)
 def test_a_page_works_word_for_word(name, tmp_path, monkeypatch):
     if "tutorial" not in name:
         shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -41,21 +41,29 @@ class OtherRuntime:
 
 
 def _openvino(model: onnx.ModelProto) -> Run:
-    """The shapes are those of OpenVINO's own inference, to which its kernels write."""
+    """The shapes are those of OpenVINO's own inference, to which its kernels write. An op with a body also runs."""
     import openvino
     from openvino import opset15
 
     graph, node = model.graph, model.graph.node[0]
+    arrays: tuple[np.ndarray, ...] = ()
     if node.op_type == "ScatterNDUpdate":  # The ONNX reader lacks this op of the IR.
         inputs = [opset15.constant(numpy_helper.to_array(tensor)) for tensor in graph.initializer]
         reduction = next((attribute.s.decode() for attribute in node.attribute), None)
         outputs = opset15.scatter_nd_update(*inputs, reduction).outputs()
+        computed = openvino.compile_model(openvino.Model(outputs, []), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})({})
+        if _dtype(outputs[0].get_element_type()) == "float32":  # The CPU plugin narrows some other dtypes.
+            arrays = tuple(computed.values())
     else:
         graph.ClearField("input")
         graph.input.extend(helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in graph.initializer)
         graph.ClearField("initializer")
         outputs = openvino.Core().read_model(model.SerializeToString()).outputs
-    return Run("ran", tuple(Tensor(_dtype(output.get_element_type()), tuple(output.get_shape())) for output in outputs))
+    return Run(
+        "ran",
+        tuple(Tensor(_dtype(output.get_element_type()), tuple(output.get_shape())) for output in outputs),
+        arrays=arrays,
+    )
 
 
 def _dtype(element: Any) -> str:

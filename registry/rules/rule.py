@@ -293,14 +293,20 @@ def explain(condition: Condition, scope: Scope) -> str:
     """What to say of a condition that is false."""
     if condition.message:
         return condition.message(scope)
-    if values := values_of(condition.check.names, scope):
+    names = (name for name in condition.check.names if name != "node")
+    shown = (scope.perhaps(partial(_name_and_value, name)) for name in names)
+    if values := ", ".join(text for text in shown if isinstance(text, str)):
         return f"`{condition.check}` does not hold: {values}"
     return f"`{condition.check}` does not hold"
 
 
 def values_of(names: Iterable[str], scope: Scope) -> str:
     """Such as `r = 9, q = 2`. A `let` that was never needed is left out."""
-    return ", ".join(f"{name} = {_with_elements(scope[name])}" for name in names if name in scope and name != "node")
+    return ", ".join(_name_and_value(name, scope) for name in names if name in scope and name != "node")
+
+
+def _name_and_value(name: str, scope: Scope) -> str:
+    return f"{name} = {_with_elements(scope[name])}"
 
 
 def _with_elements(value: FormulaValue) -> str:

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...diagnostics import OpsheetError, Place, fault
 from ...language import ir
+from ...language.builtins import BUILTINS
+from ...language.formula import Formula
+from ...language.kinds import FRACTION, INT
 from ...symbolic.unknown import UNKNOWN
-from .text import STRING, comment, digest, guarded, string, word
+from .text import STRING, comment, digest, guarded, local_name, string, word
 
 # Each has its like in runtime/functions.hpp. `min` and `max` are macros on Windows.
-CPP_BUILTINS = {"min": "least", "max": "greatest"} | {
-    name: name
-    for name in """len sum prod abs floor ceil range zip enumerate all any sorted reversed distinct broadcast put
-    slice_len einsum common pairs positions element cast known fresh assume""".split()  # noqa: SIM905
+CPP_BUILTINS = {name: name for name in BUILTINS if name != "einsum_macs"} | {
+    "min": "least",
+    "max": "greatest",
+    "int": "to_int",
 }
+_FIELDS = {"kind": "tensor_kind", "item": "content"}
+_MAKE_LONG_LISTS = ("range", "positions", "pairs")
 _CALLED = {"//": "floordiv", "**": "power", "in": "is_in", "not in": "!is_in", "or": "either", "and": "both"}
 _INFIX = {"is": "==", "is not": "!=", "not": "!"}
 
@@ -39,13 +44,23 @@ def literal(value: object, place: Place | None) -> str:
             raise refusal("an integer of more than 64 bits", "Use a smaller number.", place)
         return str(value) if abs(value) < 2**31 else "Value(INT64_MIN)" if value == -(2**63) else f"Value({value}LL)"
     if isinstance(value, float | np.floating):
-        number = float(value)
-        return f"real({'NAN' if math.isnan(number) else repr(number).replace('inf', 'HUGE_VAL')})"
+        return f"real({float_literal(value)})"
     if isinstance(value, str):
         return string(value)
     if isinstance(value, list):
         return f"list({braces(literal(item, place) for item in value)})"
     raise refusal(f"a constant of type {type(value).__name__}", "Use a number, a string or a list.", place)
+
+
+def float_literal(value: float | np.floating) -> str:
+    """The nearest float32, which is what a number in a sheet means."""
+    with np.errstate(over="ignore"):
+        number = np.float32(value)
+    if math.isnan(number):
+        return "NAN"
+    if math.isinf(number):
+        return str(number).replace("inf", "HUGE_VALF")
+    return f"{number!s}f"
 
 
 def braces(items: Iterable[str]) -> str:
@@ -57,8 +72,9 @@ def _as_value(code: str) -> str:
     return f"Value({code})" if is_bare else code
 
 
-def _lambda(body: str, parameter: str = "", first: str = "") -> str:
-    return f"[&]{f'({parameter})' * bool(parameter)} {{ {first}return {_as_value(body)}; }}"
+def lambda_of(body: str, parameter: str = "", first: str = "") -> str:
+    head = f"[&]({parameter})" if parameter else "[&]"
+    return f"{head} {{ {first}return {_as_value(body)}; }}"
 
 
 class Functions:
@@ -70,12 +86,12 @@ class Functions:
 
     def name(self, function: ir.Function) -> str:
         if function not in self._names:
-            writer = FormulaWriter(self, {})
+            writer = FormulaWriter(self, _no_name, {}, {}, frozenset())
             for parameter in function.parameters:
                 writer = writer.declaring(parameter)
             names = [writer.locals[parameter] for parameter in function.parameters]
             head = ", ".join(f"Value {name}" for name in names)
-            body = f"  return given({braces(names)}, {_lambda(writer.code(function.body))});"
+            body = f"  return given({braces(names)}, {lambda_of(writer.code(function.body))});"
             name = self._names[function] = f"{word(function.name)}_{digest(head + body)}"
             parameters = ", ".join(parameter.name for parameter in function.parameters)
             source = comment(f"{function.name}({parameters}): {function.body.span.text}")
@@ -88,7 +104,17 @@ class FormulaWriter:
     """An expression that it writes is safe as an operand unless it is a bare literal."""
 
     functions: Functions
+    read: Callable[[str], str]  # gives the code of a name of the sheet
+    own: Mapping[str, str]  # the code of each name that the tensor at hand has to itself
     locals: Mapping[ir.Variable, str]
+    taken: Set[str]  # the variables around the expression
+
+    def checked(self, formula: Formula) -> str:
+        """Code whose faults name the formula."""
+        code = self.code(formula.tree)
+        if isinstance(formula.tree, ir.Constant | ir.Name | ir.OwnName | ir.LetName):
+            return code
+        return f"formula({code}, {string(formula.text)})"
 
     def code(self, node: ir.Expression) -> str:
         return _as_value(self.argument(node))
@@ -98,14 +124,14 @@ class FormulaWriter:
         match node:
             case ir.Constant(value):
                 return literal(value, node.span.place)
-            case ir.Name(name) | ir.OwnName(name) | ir.LetName(name):
-                return f"var({string(name)})"
+            case ir.Name(name) | ir.LetName(name):
+                return self.read(name)
+            case ir.OwnName(name):
+                return self.own.get(name, "none")
             case ir.Local(variable):
                 return self.locals[variable]
             case ir.FieldOf(owner, name):
-                return f"{self._operand(owner)}.field({string(name)})"
-            case ir.Arithmetic("<<" | ">>" as sign):
-                raise refusal(f"the operator `{sign}`", "Multiply or divide by a power of 2.", node.span.place)
+                return f"{self._operand(owner)}.{_FIELDS.get(name, name)}()"
             case ir.Arithmetic(sign, left, right) | ir.Comparison([left, right], [sign]):
                 return self._binary(left, sign, right)
             case ir.Comparison([first, *others], signs):
@@ -125,25 +151,31 @@ class FormulaWriter:
                 return f"{self._operand(items)}[{self.argument(index)}]"
             case ir.Spread(items):
                 return f"star({self.argument(items)})"
-            case ir.ListLiteral(items):
+            case ir.ListLiteral(items) | ir.MappingLiteral(items):
                 return f"list({braces(map(self.argument, items))})"
             case ir.FunctionCall(function, arguments):
                 return f"{self.functions.name(function)}({', '.join(map(self.argument, arguments))})"
-            case ir.BuiltinCall(builtin, arguments) if builtin.name in CPP_BUILTINS:
-                return f"fn::{CPP_BUILTINS[builtin.name]}({braces(map(self.argument, arguments))})"
-            case ir.BuiltinCall(builtin):
-                raise refusal(f"the function `{builtin.name}`", "Write it with other functions.", node.span.place)
+            case ir.BuiltinCall():
+                return self._builtin(node)
             case ir.Comprehension(element, clauses):
                 return self._loop(clauses, element)
-            case ir.Lookup() | ir.MappingLiteral():
-                raise refusal("a mapping", "Write it as `a if key == 1 else b`.", node.span.place)
+            case ir.Lookup(mapping, key):
+                keys, options = braces(map(self.argument, mapping.keys)), braces(map(self._lazy, mapping.items))
+                return f"lookup({self.argument(key)}, {keys}, {options})"
         raise refusal(f"`{node.span.text}`", "Write it with other operations.", node.span.place)
 
     def declaring(self, variable: ir.Variable) -> FormulaWriter:
-        """No name of the runtime ends in an underscore, and no keyword."""
-        options = (f"{word(variable.name)}{number or ''}_" for number in range(len(self.locals) + 1))
-        name = next(option for option in options if option not in self.locals.values())
+        name = local_name(variable.name, {*self.taken, *self.locals.values()})
         return replace(self, locals={**self.locals, variable: name})
+
+    def _builtin(self, node: ir.BuiltinCall) -> str:
+        builtin = node.builtin
+        if builtin.name not in CPP_BUILTINS:
+            raise refusal(f"the function `{builtin.name}`", "Write it with other functions.", node.span.place)
+        name, arguments = CPP_BUILTINS[builtin.name], ", ".join(map(self.argument, node.arguments))
+        if any(parameter.repeats for parameter in builtin.parameters):
+            return f"{name}({{{arguments}}})"
+        return f"{name}({arguments})"
 
     def _operand(self, node: ir.Expression, may_be_bare: bool = False) -> str:
         code = self.argument(node)
@@ -156,10 +188,11 @@ class FormulaWriter:
         return _as_value(code)
 
     def _lazy(self, node: ir.Expression) -> str:
-        """A fault is a value, so only a branch that may take long has to wait in a lambda."""
+        """A fault is a value, so a branch of plain arithmetic need not wait in a lambda."""
         code = self.argument(node)
-        if any(map(_may_take_long, ir.walk(node))):
-            return _lambda(code)
+        waiting = ir.BuiltinCall | ir.FunctionCall | ir.Comprehension | ir.LetName | ir.Index
+        if is_costly(node) or any(isinstance(part, waiting) for part in ir.walk(node)):
+            return lambda_of(code)
         if code.lstrip("-").isdigit():
             return code
         return _as_value(code)
@@ -197,12 +230,12 @@ class FormulaWriter:
         else:
             function, body = "each", inner.argument(element)
         for test in reversed(clause.tests):
-            body = f"only({inner.argument(test)}, {_lambda(body)})"
-        first = "".join(f"Value {name} = {item}; " for name, item in named if _reads(body, name))
+            body = f"only({inner.argument(test)}, {lambda_of(body)})"
+        first = "".join(f"Value {name} = {item}; " for name, item in named if reads(body, name))
         for target, item in reversed(parts):
             if isinstance(target, ir.ListLiteral):
-                body, first = f"unpack({item}, {len(target.items)}, {_lambda(body, first=first)})", ""
-        turn = _lambda(body, f"Value {parameter}" if _reads(body, parameter) else "Value")
+                body, first = f"unpack({item}, {len(target.items)}, {lambda_of(body, first=first)})", ""
+        turn = lambda_of(body, f"Value {parameter}" if reads(body, parameter) else "Value")
         return f"{function}({self.argument(clause.source)}, {turn})"
 
 
@@ -213,12 +246,22 @@ def _parts(target: ir.Expression, item: str) -> Iterator[tuple[ir.Expression, st
         yield from _parts(part, f"{item}[{index}]")
 
 
-def _reads(code: str, name: str) -> bool:
+def reads(code: str, name: str) -> bool:
     """g++ warns of a variable that is never read."""
     return name in re.findall(r"\w+", re.sub(STRING, "", code))
 
 
-def _may_take_long(node: ir.Expression) -> bool:
-    if isinstance(node, ir.Arithmetic) and node.sign == "*":  # which may repeat a list
-        return any(isinstance(part, ir.ListLiteral | ir.FieldOf) for part in ir.walk(node))
-    return isinstance(node, ir.BuiltinCall | ir.FunctionCall | ir.Comprehension | ir.LetName)
+def is_costly(tree: ir.Expression) -> bool:
+    """Whether its work may grow with the sizes, and not only with the ranks."""
+    for node in ir.walk_with_functions([tree]):
+        if isinstance(node, ir.BuiltinCall) and node.builtin.name in _MAKE_LONG_LISTS:
+            return True
+        if (
+            isinstance(node, ir.Arithmetic) and node.sign == "*" and node.kind not in (INT, FRACTION)
+        ):  # It may repeat a list.
+            return True
+    return False
+
+
+def _no_name(name: str) -> str:
+    raise AssertionError(f"a function sees only its parameters, and not `{name}`")

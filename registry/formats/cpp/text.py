@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import re
 import textwrap
 from collections.abc import Container, Iterator
@@ -16,6 +17,14 @@ _RESERVED = frozenset(
     reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template this
     thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while
     xor xor_eq assert errno linux unix i386 stdin stdout stderr NULL EOF NAN INFINITY""".split()  # noqa: SIM905
+)
+# What printed functions call, which a local variable must not hide, and macros in lower case that some systems have.
+_NOT_FOR_LOCALS = frozenset(
+    """Input Int Items Let Name Names Node Output Value abs all any as_count assume bits both broadcast cast ceil chain
+    common dims distinct does_not_hold each einsum either element enumerate floor floordiv formula fresh gather given
+    greatest is_in is_unknown known least len list lookup node none only output_count pairs perhaps positions power prod
+    promote put range real reversed round slice slice_len sorted star std sum to_int truth unknown unpack when
+    width zip complex far interface math_errhandling near small I IN""".split()  # noqa: SIM905
 )
 _WIDTH = 120
 STRING = r'"(?:\\.|[^"\\])*"'
@@ -47,6 +56,15 @@ def identifier(text: str, taken: Container[str] = ()) -> str:
     name = word(text)
     name += "_" * (name in _RESERVED)
     return f"{word(text)}_{digest(text)}" if name in taken else name
+
+
+def local_name(text: str, taken: Container[str]) -> str:
+    """As in the sheet, where C++ allows that. A name such as `EDOM` or `M_E` may be a macro."""
+    name = word(text)
+    if name in _RESERVED or name in _NOT_FOR_LOCALS or re.match(r"[A-Z][A-Z_].", name):
+        name += "_"
+    options = (f"{name}{number or ''}" for number in itertools.count())
+    return next(option for option in options if option not in taken)
 
 
 def digest(text: str) -> str:

@@ -120,7 +120,7 @@ def program(sheets, folder, own_paths, own):
     assert main(["export", *own_paths, "--to", "cpp", "-o", str(folder / "own.hpp")]) == 0
     command = ["g++", *FLAGS, "-I", folder, HERE / "driver.cpp", HERE / "api.cpp", "-o", folder / "driver"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr[:4000]) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr[:4000]
     return folder / "driver"
 
 
@@ -256,7 +256,7 @@ def test_the_api_from_a_second_translation_unit(program):
 
 
 def test_every_function_has_its_like():
-    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"round", "int", "promote", "bits", "einsum_macs"}  # refused
+    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"einsum_macs"}  # It is for `macs`, which C++ leaves out.
     assert CPP_BUILTINS.keys() <= BUILTINS.keys()
 
 

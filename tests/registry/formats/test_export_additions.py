@@ -91,7 +91,7 @@ def test_what_no_format_can_say_is_reported(capsys, tmp_path):
     assert [inputs["x"]["variadic"], inputs["w"]["variadic"], inputs["bias"]["optional"]] == [True] * 3
 
 
-@pytest.mark.parametrize("to", ["cann-json", "qnn-xml", "snpe-udo", "cpp"])
+@pytest.mark.parametrize("to", ["cann-json", "qnn-xml", "snpe-udo"])
 def test_a_refused_op_does_not_stop_the_rest(capsys, tmp_path, to):
     twins = [PLAIN.replace("Plain", "Twin") + f"attributes: {{k: int}}\nwhen: k == {k}\n" for k in (1, 2)]
     status, found, target = export(capsys, tmp_path, "---\n".join([*twins, PLAIN]), to)
@@ -104,7 +104,7 @@ def test_a_refused_op_does_not_stop_the_rest(capsys, tmp_path, to):
 def test_no_other_sheet_answers_in_cpp_for_a_refused_one(capsys, tmp_path):
     sheets = [
         "library: mine\ndtypes: {small: [int8, float32]}\nfunctions: {twice(n): 2 * n}\n",
-        "op: Odd\ndomain: a\nsince: 2\ninputs: {x: 'T[n]'}\noutputs: {y: {updates: x}}\n",
+        "op: Odd\ndomain: a\nsince: 2\ninputs: {x: 'T[n]'}\noutputs: {y: 'sequence[T[n]]'}\n",
         PLAIN.replace("Plain", "[Odd, Kin]").replace("domain: a", "domain: a\nsince: 1"),
         PLAIN.replace("Plain", "Wild") + "aliases: ['*:Kin']\n",
         "op: Good\ndomain: a\nuse: [mine]\ninputs: [{x: 'small[n]'}]\noutputs: [{y: 'int8[twice(n)]'}]\nmacs: n\n",
@@ -118,23 +118,3 @@ def test_no_other_sheet_answers_in_cpp_for_a_refused_one(capsys, tmp_path):
     """
     subprocess.run(["g++", "-std=c++17", write(tmp_path / "main.cpp", source), "-o", tmp_path / "main"], check=True)
     subprocess.run([tmp_path / "main"], check=True)
-
-
-@pytest.mark.parametrize(
-    ("lines", "construct"),
-    [
-        ("inputs: {x: {type: 'T[n]', variadic: true, count: 2}}\noutputs: {y: 'T[n]'}", "`count`"),
-        ("inputs: {x: {type: int64, scalar: true}}\noutputs: {y: 'int8[x]'}", "`scalar`"),
-        ("inputs: {x: 'T[n + 1]'}\noutputs: {y: 'T[n]'}", "a solved dim"),
-        (X + "outputs: {y: {updates: x}}", "`updates`"),
-        (X + "let: {O: '{int8: int32}[T]'}\noutputs: {y: 'O[n]'}", "mapping"),
-        (X + "let: {O: 'promote(T, T)'}\noutputs: {y: 'O[n]'}", "`promote`"),
-        (X + "outputs: {y: 'T[bits(T)]'}", "`bits`"),
-        (X + "outputs: {y: 'T[round(n / 2)]'}", "`round`"),
-        (X + "outputs: {y: 'T[int(n / 2)]'}", "`int`"),
-    ],
-)
-def test_cpp_refuses_an_addition_by_name(capsys, tmp_path, lines, construct):
-    status, (error,), target = export(capsys, tmp_path, HEAD + lines, "cpp")
-    assert (status, error["code"], target.exists()) == (2, "cpp-unsupported", False)
-    assert construct in error["message"]

@@ -1,4 +1,4 @@
-// The runtime is the same in every header that one version of opsheet writes, so a program holds it once.
+// What shape functions compute with. It is the same in all that one version of opsheet writes, so a program holds it once.
 #ifndef OPSHEET_RUNTIME_$digest
 #ifdef OPSHEET_RUNTIME
 #error "These headers come from different versions of opsheet. Export them again with one."
@@ -6,47 +6,34 @@
 #define OPSHEET_RUNTIME
 #define OPSHEET_RUNTIME_$digest
 
+#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <forward_list>
+#include <cstring>
 #include <initializer_list>
-#include <map>
-#include <optional>
-#include <string>
+#include <new>
 #include <string_view>
-#include <type_traits>
 #include <utility>
-#include <vector>
+
+// Code that seldom runs, or that many places call, is kept in one piece. That makes it much quicker to compile.
+#ifdef __GNUC__
+#define OPSHEET_RARE [[gnu::cold, gnu::noinline]]
+#define OPSHEET_SHARED [[gnu::noinline]]
+#else
+#define OPSHEET_RARE
+#define OPSHEET_SHARED
+#endif
 
 namespace opsheet {
 inline namespace runtime_$digest {
-
-$api
-namespace detail {
+namespace shape {
 
 $tables
 
-$detail
-}  // namespace detail
-
-inline Result Op::operator()(const Inputs& inputs, const Attributes& attributes, const Outputs& outputs) const {
-  return detail::call(*this, inputs, attributes, outputs);
-}
-
-inline std::optional<Op> find(std::string_view domain, std::string_view name, std::int64_t opset) {
-  bool rivalled = false;
-  const detail::Entry* entry = detail::best_entry(domain, name, opset, rivalled);
-  if (!entry) return std::nullopt;
-  return Op{entry->domain, entry->name, opset};  // the entry's strings outlive the caller's
-}
-
-inline std::string dtype_name(std::int64_t code) {
-  constexpr auto count = static_cast<std::int64_t>(sizeof detail::dtype_names / sizeof *detail::dtype_names);
-  return 0 < code && code < count ? detail::dtype_names[code] : "";
-}
-
+$parts
+}  // namespace shape
 }  // namespace runtime_$digest
 }  // namespace opsheet
 #endif

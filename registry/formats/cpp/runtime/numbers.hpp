@@ -2,7 +2,7 @@
 // A truth is true, false or unknown. An open condition on names is unknown.
 
 enum class Sign { Add, Subtract, Multiply, Divide, FloorDivide, Modulo, Power };
-inline Value arithmetic(Sign sign, Value a, Value b);
+Value arithmetic(Sign sign, Value a, Value b);
 inline Value operator+(Value a, Value b) { return arithmetic(Sign::Add, a, b); }
 inline Value operator-(Value a, Value b) { return arithmetic(Sign::Subtract, a, b); }
 inline Value operator*(Value a, Value b) { return arithmetic(Sign::Multiply, a, b); }
@@ -10,13 +10,17 @@ inline Value operator/(Value a, Value b) { return arithmetic(Sign::Divide, a, b)
 inline Value operator%(Value a, Value b) { return arithmetic(Sign::Modulo, a, b); }
 inline Value floordiv(Value a, Value b) { return arithmetic(Sign::FloorDivide, a, b); }
 inline Value power(Value a, Value b) { return arithmetic(Sign::Power, a, b); }
-inline Value operator-(Value a) { return a * -1; }
-inline Value operator+(Value a) { return a * 1; }
+inline Value with_sign(Value a, Int sign) {
+  if (a.is_number() || a.is(Kind::Unknown) || a.failed()) return a * sign;
+  return fault("", {sign < 0 ? "-" : "+", a, " has no meaning"});
+}
+inline Value operator-(Value a) { return with_sign(a, -1); }
+inline Value operator+(Value a) { return with_sign(a, 1); }
 
 inline Value negated(Value truth) { return truth.is(Kind::Bool) ? Value(!truth.integer) : truth; }
 
 // `any` if `decisive` is true, and `all` if it is false.
-inline Value combined(const Values& truths, bool decisive) {
+inline Value combined(Span<Value> truths, bool decisive) {
   Value result = !decisive;
   for (Value truth : truths) {
     if (truth.failed()) return truth;
@@ -25,8 +29,8 @@ inline Value combined(const Values& truths, bool decisive) {
   }
   return result;
 }
-inline Value all_true(const Values& truths) { return combined(truths, false); }
-inline Value any_true(const Values& truths) { return combined(truths, true); }
+inline Value all_true(Span<Value> truths) { return combined(truths, false); }
+inline Value any_true(Span<Value> truths) { return combined(truths, true); }
 
 inline Value on_integers(Sign sign, Int a, Int b) {
   Int result = 0;
@@ -42,19 +46,24 @@ inline Value on_integers(Sign sign, Int a, Int b) {
 }
 
 // `/`, `//` or `%`. Common factors cancel, which is right wherever `b` is not 0.
-inline Value divided(Sign sign, Value a, Value b) {
+OPSHEET_RARE inline Value divided(Sign sign, Value a, Value b) {
   const Terms divisor = terms_of(b);
   Terms whole, rest = terms_of(a);
   if (divisor.terms.size() == 1) rest = rest.divide(divisor.terms[0], whole);
   else if (same(a, b)) whole = terms_of(1), rest = Terms();
-  if (rest.terms.empty()) return sign == Sign::Modulo ? Value(0) : from_terms(whole);
+  if (!rest.terms.size()) return sign == Sign::Modulo ? Value(0) : from_terms(whole);
   if (sign == Sign::Divide) return compound(Kind::Ratio, {a, b});
   const bool modulo = sign == Sign::Modulo;
-  const Value part =
-      rest.is_constant() && b.is_int()
-          ? on_integers(sign, rest.constant(), b.integer)
-          : from_atom({join({"(", rest.operand(), modulo ? " % " : "//", divisor.operand(), ")"}), "",
-                       divisor.natural() && (modulo || rest.natural()), rest.hidden() || divisor.hidden()});
+  Value part;
+  if (rest.is_constant() && b.is_int()) {
+    part = on_integers(sign, rest.constant(), b.integer);
+  } else if (const Value top = from_terms(rest); top.is_dim()) {
+    part = from_atom({modulo ? AtomKind::Modulo : AtomKind::FloorDivide,
+                      join({"(", rest.operand(), modulo ? " % " : "//", divisor.operand(), ")"}),
+                      divisor.natural() && (modulo || rest.natural()), rest.hidden() || divisor.hidden(), top, b});
+  } else {
+    return unknown;
+  }
   return modulo ? part : from_terms(whole) + part;
 }
 
@@ -65,27 +74,31 @@ inline Value raised(Value a, Value b) {
     if (left % 2) result = result * a;
     if (left / 2) a = a * a;
   }
-  return b.integer < 0 && result.is_dim() ? compound(Kind::Ratio, {1, result}) : result;
+  return b.integer < 0 ? 1 / result : result;
 }
 
 inline Value plain(Value dim) { return dim.is(Kind::Bool) ? Value(dim.integer) : dim; }
 
-inline Value on_dims(Sign sign, Value a, Value b) {
-  if (sign == Sign::Power) return raised(a, b);
-  const bool divides = sign == Sign::Divide || sign == Sign::FloorDivide || sign == Sign::Modulo;
-  if (divides && same(b, 0)) return fault("", {show(a), " is divided by 0"});
-  if (a.is_int() && b.is_int()) return on_integers(sign, a.integer, b.integer);
-  if (divides) return divided(sign, a, b);
+OPSHEET_RARE inline Value on_polynomials(Sign sign, Value a, Value b) {
   if (sign == Sign::Multiply) return from_terms(terms_of(a).times(terms_of(b)));
   return from_terms(terms_of(a).plus(terms_of(b), sign == Sign::Add ? 1 : -1));
 }
 
-inline Value on_ratios(Sign sign, Value a, Value b) {
+inline Value on_dims(Sign sign, Value a, Value b) {
+  if (sign == Sign::Power) return raised(a, b);
+  const bool divides = sign == Sign::Divide || sign == Sign::FloorDivide || sign == Sign::Modulo;
+  if (divides && same(b, 0)) return fault("", {a, " is divided by 0"});
+  if (a.is_int() && b.is_int()) return on_integers(sign, a.integer, b.integer);
+  return divides ? divided(sign, a, b) : on_polynomials(sign, a, b);
+}
+
+OPSHEET_RARE inline Value on_ratios(Sign sign, Value a, Value b) {
+  if (sign == Sign::Power) return raised(a, b);
   const Value p = a.is_dim() ? a : a.item(0), q = a.is_dim() ? Value(1) : a.item(1);
   const Value r = b.is_dim() ? b : b.item(0), s = b.is_dim() ? Value(1) : b.item(1);
-  if (sign == Sign::Add || sign == Sign::Subtract) return arithmetic(sign, p * s, r * q) / (q * s);
   if (sign == Sign::Multiply) return (p * r) / (q * s);
-  return sign == Sign::Divide || sign == Sign::FloorDivide ? arithmetic(sign, p * s, q * r) : unknown;
+  const Value combined = arithmetic(sign, p * s, r * q);  // Over their common bottom, the two are whole.
+  return sign == Sign::Divide || sign == Sign::FloorDivide ? combined : combined / (q * s);
 }
 
 // A name is unknown as a float: past 2**24 the float is another number.
@@ -105,7 +118,7 @@ inline double float_division(double x, double y, Int bits, bool modulo) {
 }
 
 // A double holds enough digits that rounding its result gives the result of the narrower type.
-inline Value on_floats(Sign sign, Value a, Value b) {
+OPSHEET_RARE inline Value on_floats(Sign sign, Value a, Value b) {
   const Int left = a.is(Kind::Float) ? a.integer : 0, right = b.is(Kind::Float) ? b.integer : 0;
   const Int bits = left > right ? left : right;
   a = to_float(a, bits), b = to_float(b, bits);
@@ -129,26 +142,27 @@ inline Value repeated(Value list, Value times) {
   if (!checked_multiply(list.count(), times.integer < 0 ? 0 : times.integer, total) || !spend(total))
     return too_much_work();
   Values items;
-  for (Int i = 0; i < total; ++i) items.push_back(list.item(i % list.count()));
+  for (Int i = 0; i < total; ++i) items.add(list.item(i % list.count()));
   return list_of(items);
 }
 
-inline Value arithmetic(Sign sign, Value a, Value b) {
+OPSHEET_SHARED inline Value arithmetic(Sign sign, Value a, Value b) {
   if (a.failed() || b.failed()) return a.failed() ? a : b;
   if (a.is_dim() && b.is_dim()) return on_dims(sign, plain(a), plain(b));
   if (a.is_number() && b.is_number())
     return a.is(Kind::Float) || b.is(Kind::Float) ? on_floats(sign, a, b) : on_ratios(sign, a, b);
   if (a.is(Kind::Unknown) || b.is(Kind::Unknown)) return unknown;
   if (sign == Sign::Add && a.kind == b.kind && (a.is(Kind::List) || a.is(Kind::Str))) {
-    if (!spend(a.count() + b.count() + static_cast<Int>(a.text().size() + b.text().size()))) return too_much_work();
+    if (!spend(a.count() + b.count())) return too_much_work();
+    if (a.is(Kind::Str)) return join({a.text(), b.text()});
     Values items = a.items();
-    for (Value item : b.items()) items.push_back(item);
-    return a.is(Kind::List) ? list_of(items) : Value(a.text() + b.text());
+    items.append(b.items());
+    return list_of(items);
   }
   if (sign == Sign::Multiply && a.is(Kind::List) && b.is_dim()) return repeated(a, b);
   if (sign == Sign::Multiply && b.is(Kind::List) && a.is_dim()) return repeated(b, a);
   const char* const signs[] = {" + ", " - ", " * ", " / ", " // ", " % ", " ** "};
-  return fault("", {show(a), signs[static_cast<int>(sign)], show(b), " has no meaning"});
+  return fault("", {a, signs[static_cast<int>(sign)], b, " has no meaning"});
 }
 
 inline bool fits_integer(double x) { return x >= -0x1p63 && x < 0x1p63; }
@@ -167,7 +181,7 @@ inline Value rounded(Value number, bool up) {
 }
 
 // `a <= b`, for two numbers.
-inline Value at_most(Value a, Value b) {
+OPSHEET_SHARED inline Value at_most(Value a, Value b) {
   if (!a.is_number() || !b.is_number()) return a.failed() ? a : b.failed() ? b : unknown;
   if (a.is(Kind::Ratio) || b.is(Kind::Ratio)) {
     const Value gap = b - a;
@@ -187,14 +201,15 @@ inline Value extreme(bool greatest, Value a, Value b) {
   if (at_most(a, b).is_true()) return greatest ? b : a;
   if (at_most(b, a).is_true()) return greatest ? a : b;
   if (!a.is_dim() || !b.is_dim()) return a.failed() ? a : b.failed() ? b : unknown;
-  if (a.is_int() || (!b.is_int() && b.text() < a.text())) std::swap(a, b);
+  if (a.is_int() || (!b.is_int() && b.polynomial->text < a.polynomial->text)) std::swap(a, b);
   const Terms p = terms_of(a), q = terms_of(b);
   const bool natural = greatest ? p.natural() || q.natural() : p.natural() && q.natural();
-  return from_atom(
-      {join({greatest ? "max(" : "min(", p.text(), ", ", q.text(), ")"}), "", natural, p.hidden() || q.hidden()});
+  return from_atom({greatest ? AtomKind::Greatest : AtomKind::Least,
+                    join({greatest ? "max(" : "min(", p.text(), ", ", q.text(), ")"}), natural,
+                    p.hidden() || q.hidden(), a, b});
 }
 
-inline Value operator==(Value a, Value b) {
+OPSHEET_SHARED inline Value operator==(Value a, Value b) {
   if (a.failed() || b.failed()) return a.failed() ? a : b;
   if (a.is_int() && b.is_int()) return a.integer == b.integer;
   if (a.is(Kind::Unknown) || b.is(Kind::Unknown)) return unknown;
@@ -202,23 +217,42 @@ inline Value operator==(Value a, Value b) {
   if (!a.is(Kind::List) || !b.is(Kind::List) || a.count() != b.count()) return same(a, b);
   if (!spend(a.count())) return too_much_work();
   Values truths;
-  for (Int i = 0; i < a.count(); ++i) truths.push_back(a.item(i) == b.item(i));
+  for (Int i = 0; i < a.count(); ++i) truths.add(a.item(i) == b.item(i));
   return all_true(truths);
 }
 inline Value operator!=(Value a, Value b) { return negated(a == b); }
 
+inline bool is_nan(Value number) { return number.is(Kind::Float) && std::isnan(number.real); }
+
 inline Value ordered(Value a, Text sign, Value b) {
   if (a.failed() || b.failed()) return a.failed() ? a : b;
   if (a.is(Kind::Unknown) || b.is(Kind::Unknown)) return unknown;
-  if (!a.is_number() || !b.is_number()) return fault("", {show(a), " ", sign, " ", show(b), " has no meaning"});
+  if (!a.is_number() || !b.is_number()) return fault("", {a, " ", sign, " ", b, " has no meaning"});
   if (sign[0] == '>') std::swap(a, b);
   if (sign.size() == 2) return at_most(a, b);
-  return std::isnan(a.real) || std::isnan(b.real) ? Value(false) : negated(at_most(b, a));
+  return is_nan(a) || is_nan(b) ? Value(false) : negated(at_most(b, a));
 }
 inline Value operator<(Value a, Value b) { return ordered(a, "<", b); }
 inline Value operator<=(Value a, Value b) { return ordered(a, "<=", b); }
 inline Value operator>(Value a, Value b) { return ordered(a, ">", b); }
 inline Value operator>=(Value a, Value b) { return ordered(a, ">=", b); }
+
+// Rounded towards 0.
+inline Value truncated(Value number) {
+  const Value down = rounded(number, false);
+  if (number.is_dim() || at_most(0, down).is_true()) return down;
+  return extreme(true, down, extreme(false, rounded(number, true), 0));
+}
+
+OPSHEET_RARE inline Value shifted(Value a, Value count, Sign sign) {
+  if (a.failed() || count.failed()) return a.failed() ? a : count;
+  if (a.is(Kind::Unknown) || count.is(Kind::Unknown)) return unknown;
+  if (!a.is_dim() || !count.is_dim()) return fault("", {sign == Sign::Multiply ? "`<<`" : "`>>`", " takes integers"});
+  if (count.is_int() && count.integer < 0) return fault("", {"a shift by ", count, " is negative"});
+  return arithmetic(sign, a, power(2, count));
+}
+inline Value operator<<(Value a, Value count) { return shifted(a, count, Sign::Multiply); }
+inline Value operator>>(Value a, Value count) { return shifted(a, count, Sign::FloorDivide); }
 
 inline Value to_integer_type(Value number, bool is_signed, int bits) {
   const Int high = bits == 64 ? INT64_MAX : (Int(1) << (bits - is_signed)) - 1, low = is_signed ? -high - 1 : 0;
@@ -226,24 +260,21 @@ inline Value to_integer_type(Value number, bool is_signed, int bits) {
     const Int wrapped = floor_mod(number.integer, Int(1) << bits);
     return wrapped > high ? wrapped - (Int(1) << bits) : wrapped;
   }
-  const Value down = perhaps(rounded(number, false));
-  const Value whole = at_most(0, down).is_true() || number.is_dim()
-                          ? down
-                          : extreme(true, down, extreme(false, perhaps(rounded(number, true)), 0));
-  if (whole.is(Kind::Symbolic)) return bits == 64 && (is_signed || whole.box->terms.natural()) ? whole : unknown;
+  const Value whole = perhaps(truncated(number));
+  if (whole.is(Kind::Symbolic)) return bits == 64 && (is_signed || whole.polynomial->terms.natural()) ? whole : unknown;
   return whole.is_int() && low <= whole.integer && whole.integer <= high && (bits >= 8 || number.is_int()) ? whole
                                                                                                            : unknown;
 }
 
 // `value` as an element of a tensor of this dtype.
 inline Value converted(Value value, Value dtype) {
-  if (dtype.is_int()) dtype = canonical(dtype);
+  dtype = canonical(dtype);
   if (!dtype.is(Kind::Str)) return unknown;
-  const String& name = dtype.text();
+  const Text name = dtype.text();
   if (!value.is_number()) return name == "string" && value.is(Kind::Str) ? value : unknown;
   if (name == "bool") return value != 0;
-  if (has_word("float16 float32 float64", name)) return to_float(value, std::atoi(name.c_str() + 5));
+  if (has_word("float16 float32 float64", name)) return to_float(value, width_of(name));
   const bool is_signed = has_word("int2 int4 int8 int16 int32 int64", name);
   if (!is_signed && !has_word("uint2 uint4 uint8 uint16 uint32 uint64", name)) return unknown;
-  return to_integer_type(value, is_signed, std::atoi(name.c_str() + (is_signed ? 3 : 4)));
+  return to_integer_type(value, is_signed, width_of(name));
 }

@@ -35,10 +35,22 @@ class Turn {
   Value (*run_)(const void*, Value);
 };
 
-inline Value truth(Value value) {
+// A `let` that is computed on first use, once the names that it reads are bound.
+template <class F>
+class Let {
+ public:
+  explicit Let(F compute) : compute_(compute) {}
+  Value operator()() { return is_unbound(value_) ? value_ = compute_() : value_; }
+
+ private:
+  F compute_;
+  Value value_ = unbound;
+};
+
+OPSHEET_SHARED inline Value truth(Value value) {
   if (value.failed() || value.is(Kind::Unknown)) return value;
   if (value.is_number()) return value != 0;
-  if (value.is(Kind::List) || value.is(Kind::Str)) return value.count() || !value.text().empty();
+  if (value.is(Kind::List) || value.is(Kind::Str)) return value.count() != 0;
   return !value.is(Kind::None);
 }
 inline Value operator!(Value value) { return negated(truth(value)); }
@@ -47,29 +59,29 @@ inline Value is_unknown(Value value) { return value.failed() ? value : Value(val
 // `*items`, inside a list or a call.
 inline Value star(Value items) { return compound(Kind::Star, {items}); }
 
-inline Value list(Items parts) {
+OPSHEET_SHARED inline Value list(Items parts) {
   Values items;
   for (Value part : parts) {
     if (part.failed()) return part;
     if (!part.is(Kind::Star)) {
-      items.push_back(part);
+      items.add(part);
       continue;
     }
     if (part.item(0).is(Kind::Unknown)) return unknown;
     if ((part = as_list(part.item(0))).failed()) return part;
-    for (Value item : part.items()) items.push_back(item);
+    for (Value item : part.items()) items.add(item);
   }
-  return spend(static_cast<Int>(items.size())) ? list_of(items) : too_much_work();
+  return spend(items.size()) ? list_of(items) : too_much_work();
 }
 
 inline Value is_in(Value item, Value items) {
   if (item.failed() || items.failed()) return item.failed() ? item : items;
   if (items.is(Kind::Unknown) || (item.is(Kind::Unknown) && items.is(Kind::Str))) return unknown;
-  if (items.is(Kind::Str) && !item.is(Kind::Str)) return fault("", {show(item), " is not a string"});
-  if (items.is(Kind::Str)) return items.text().find(item.text()) != String::npos;
+  if (items.is(Kind::Str) && !item.is(Kind::Str)) return fault("", {item, " is no text, and can't be in ", items});
+  if (items.is(Kind::Str)) return items.text().find(item.text()) != Text::npos;
   if ((items = as_list(items)).failed()) return items;
   Values truths;
-  for (Value other : items.items()) truths.push_back(item == other);
+  for (Value other : items.items()) truths.add(item == other);
   return spend(items.count()) ? any_true(truths) : too_much_work();
 }
 
@@ -77,12 +89,12 @@ inline Value is_in(Value item, Value items) {
 inline Value chain(Items parts) {
   Values truths;
   for (const Value* at = parts.begin(); at + 1 != parts.end(); at += 2) {
-    const String& sign = at[1].text();
+    const Text sign = at[1].text();
     if (sign[0] == '<' || sign[0] == '>') {
-      truths.push_back(ordered(at[0], sign, at[2]));
+      truths.add(ordered(at[0], sign, at[2]));
     } else {
       const Value holds = sign == "in" || sign == "not in" ? is_in(at[0], at[2]) : at[0] == at[2];
-      truths.push_back(sign == "==" || sign == "is" || sign == "in" ? holds : negated(holds));
+      truths.add(sign == "==" || sign == "is" || sign == "in" ? holds : negated(holds));
     }
   }
   return all_true(truths);
@@ -93,7 +105,7 @@ inline Value agree(Value a, Value b) {
   if (a.failed() || b.failed()) return a.failed() ? a : b;
   if (!a.is(Kind::List) || !b.is(Kind::List) || a.count() != b.count()) return same(a, b) ? a : unknown;
   Values items;
-  for (Int i = 0; i < a.count(); ++i) items.push_back(agree(a.item(i), b.item(i)));
+  for (Int i = 0; i < a.count(); ++i) items.add(agree(a.item(i), b.item(i)));
   return list_of(items);
 }
 
@@ -110,7 +122,8 @@ inline Value short_circuit(Value a, Lazy right, bool stop) {
   if (test.failed()) return test;
   if (test.is(Kind::Bool)) return same(test, stop) ? a : right();
   const Value b = perhaps(right());
-  return b.is(Kind::Bool) ? combined({test, b}, stop) : agree(a, b);
+  // `and` gives its left side only where that is 0, which is false. `or` may give any size.
+  return b.is(Kind::Bool) && (!stop || a.is(Kind::Unknown)) ? combined({test, b}, stop) : agree(a, b);
 }
 inline Value both(Value a, Lazy b) { return short_circuit(a, b, false); }
 inline Value either(Value a, Lazy b) { return short_circuit(a, b, true); }
@@ -125,9 +138,9 @@ inline Value Value::operator[](Value index) const {
       if (!same(other, all.item(0))) return unknown;
     return all.count() ? all.item(0) : unknown;
   }
-  if (!index.is_int()) return fault("", {show(index), " is not an index"});
+  if (!index.is_int()) return fault("", {index, " is not an index"});
   if (index.integer < -all.count() || index.integer >= all.count())
-    return fault("", {"index ", show(index), " is outside ", show(all)});
+    return fault("", {"index ", index, " is outside ", all});
   return all.item(floor_mod(index.integer, all.count()));
 }
 
@@ -140,7 +153,7 @@ inline Value slice(Value items, Value start, Value end, Value step = none) {
   const Value all = as_list(items);
   if (all.failed()) return all;
   for (Value limit : {start, end, step})
-    if (!limit.is_int() && !limit.is(Kind::None)) return fault("", {show(limit), " is not an index"});
+    if (!limit.is_int() && !limit.is(Kind::None)) return fault("", {limit, " is not an index"});
   const Int size = all.count(), stride = step.is(Kind::None) ? 1 : step.integer;
   if (!stride) return fault("", {"slice step cannot be zero"});
   const Int low = stride < 0 ? -1 : 0, high = size + low;
@@ -151,26 +164,63 @@ inline Value slice(Value items, Value start, Value end, Value step = none) {
   Values part;
   const Int last = clamped(end, stride < 0 ? low : high);
   for (Int at = clamped(start, stride < 0 ? high : low); stride < 0 ? at > last : at < last;) {
-    part.push_back(all.item(at));
+    part.add(all.item(at));
     if (!checked_add(at, stride, at)) break;
   }
-  if (!spend(static_cast<Int>(part.size()))) return too_much_work();
+  if (!spend(part.size())) return too_much_work();
   return items.is(Kind::Str) ? Value(show_all(part, "")) : list_of(part);
 }
 
-inline Value Value::field(Text name) const {
-  if (failed() || is(Kind::None) || is(Kind::Unknown)) return *this;
-  if (is(Kind::Node) && has_word("op opset outputs", name)) return item(name == "op" ? 0 : name == "opset" ? 1 : 2);
-  if (is(Kind::Tensor)) {
-    const Value dtype = item(0), shape = item(1), elements = item(2);
-    if (name == "dtype" || name == "shape") return name == "dtype" ? dtype : shape;
-    if (name == "rank") return shape.is(Kind::List) ? Value(shape.count()) : unknown;
-    if (name == "kind" || name == "item")
-      return same(*this, nothing_known()) ? unknown : name == "kind" ? "tensor" : none;
-    const Int size = tracked_size(dtype, shape);
-    if (name == "value") return elements.is(Kind::List) || size < 0 ? elements : unknowns(size);
+// Every field of what is absent is absent, and of what is unknown, unknown.
+inline Value field(Value owner, Kind kind, Int part, Text name) {
+  if (owner.is(kind)) return owner.item(part);
+  if (owner.failed() || owner.is(Kind::None) || owner.is(Kind::Unknown)) return owner;
+  return fault("", {owner, " has no `.", name, "`"});
+}
+inline Value Value::op() const { return field(*this, Kind::Node, 0, "op"); }
+inline Value Value::opset() const { return field(*this, Kind::Node, 1, "opset"); }
+inline Value Value::outputs() const { return field(*this, Kind::Node, 2, "outputs"); }
+inline Value Value::dtype() const { return field(*this, Kind::Tensor, 0, "dtype"); }
+inline Value Value::shape() const { return field(*this, Kind::Tensor, 1, "shape"); }
+inline Value Value::length() const { return is(Kind::Tensor) ? unknown : field(*this, Kind::Tensor, 0, "length"); }
+
+inline Value Value::rank() const {
+  const Value sizes = field(*this, Kind::Tensor, 1, "rank");
+  return sizes.is(Kind::List) ? Value(sizes.count()) : sizes;
+}
+
+inline Value Value::value() const {
+  const Value elements = field(*this, Kind::Tensor, 2, "value");
+  if (!is(Kind::Tensor) || elements.is(Kind::List)) return elements;
+  const Int size = tracked_size(item(0), item(1));
+  return size < 0 ? unknown : unknowns(size);
+}
+
+// `x.kind` and `x.item`. A thing of which nothing is known may be a container.
+inline Value Value::tensor_kind() const {
+  if (!is(Kind::Tensor)) return field(*this, Kind::Tensor, 0, "kind");
+  return same(*this, nothing_known()) ? unknown : "tensor";
+}
+inline Value Value::content() const {
+  if (!is(Kind::Tensor)) return field(*this, Kind::Tensor, 0, "item");
+  return same(*this, nothing_known()) ? unknown : none;
+}
+
+// `{key: item, ...}[wanted]`. Only the items that may be chosen are computed.
+inline Value lookup(Value wanted, Items keys, std::initializer_list<Lazy> items) {
+  const Value known = list(keys);
+  if (wanted.failed() || known.failed()) return wanted.failed() ? wanted : known;
+  Vector<const Lazy*> options;
+  for (Int i = 0; i < known.count(); ++i) {
+    const Value is_chosen = wanted == known.item(i);
+    if (!is_chosen.is_false()) options.add(items.begin() + i);
+    if (is_chosen.is_true()) break;
   }
-  return fault("", {show(*this), " has no `.", name, "`"});
+  if (!options.size()) return fault("", {wanted, " is not among the keys ", known});
+  if (options.size() == 1) return (*options[0])();
+  Value result = perhaps((*options[0])());
+  for (Int i = 1; i < options.size(); ++i) result = agree(result, perhaps((*options[i])()));
+  return result;
 }
 
 inline Value comprehend(Value items, Turn turn, bool flat) {
@@ -180,8 +230,8 @@ inline Value comprehend(Value items, Turn turn, bool flat) {
   for (Value item : items.items()) {
     const Value result = turn(item);
     if (result.failed() || (flat && result.is(Kind::Unknown))) return result;
-    if (!flat) results.push_back(result);
-    for (Int i = 0; flat && i < result.count(); ++i) results.push_back(result.item(i));
+    if (!flat) results.add(result);
+    for (Int i = 0; flat && i < result.count(); ++i) results.add(result.item(i));
   }
   return list_of(results);
 }
@@ -200,7 +250,7 @@ inline Value unpack(Value item, Int count, Lazy body) {
   if (item.is(Kind::Unknown)) return body();
   const Value parts = as_list(item);
   if (parts.failed()) return parts;
-  return parts.count() == count ? body() : fault("", {show(item), " does not have ", show(count), " items"});
+  return parts.count() == count ? body() : fault("", {item, " does not have ", count, " items"});
 }
 
 // The body of a sheet's function, once its arguments are known to be sound.

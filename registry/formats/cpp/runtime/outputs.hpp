@@ -1,168 +1,136 @@
-// ---- Computing outputs ----
+// ---- Building outputs ----
 
-class Output {
+// An item of an output's pattern, with its text for messages. One that can't be at fault needs none.
+struct Part {
+  Part(Value size, Text spelling = "") : value(size), text(spelling) {}
+  Part(int size) : value(size) {}
+
+  Value value;
+  Text text;
+  bool is_star = false;
+};
+
+// A starred item.
+inline Part dims(Value sizes, Text text = "") {
+  Part part(sizes, text);
+  part.is_star = true;
+  return part;
+}
+
+using Parts = std::initializer_list<Part>;
+
+class [[maybe_unused]] Output {
  public:
-  Output(Node& of, const Port& which) : node(of), port(which) {}
+  Output(Node& node, const Port& port, Int place) : node_(node), port_(port), place_(place) {}
 
-  Value compute() {
-    const Value given_rank = port.rank_formula ? port.rank_formula() : none;
-    if (given_rank.failed()) return given_rank;
-    rank = given_rank.is(Kind::Integer) ? given_rank : none;
-    const Value tensor = build(port.form);
-    if (tensor.failed() || !port.value_formula) return tensor;
-    const Value filled = with_elements(tensor);
-    if (filled.failed()) node.warnings.push_back(filled.text());  // the shape is still right
-    return filled.failed() ? tensor : filled;
+  // The output's `rank`, which is used where the dims can't be known.
+  void has_rank(Value rank) { rank_ = rank.is(Kind::Integer) || rank.failed() ? rank : none; }
+
+  // Each `set` gives false if the node is refused. An output that the node leaves out can't refuse it.
+  bool set(Value dtype, Parts parts) { return !is_wanted() || set(tensor(dtype, parts)); }
+
+  bool set(Value result) {
+    if (!is_wanted()) return true;
+    if (node_.fails(rank_) || node_.fails(result)) return false;
+    if (result.item(1).is(Kind::List) && obstacle(result.item(1).items()).is(Kind::Unknown)) {
+      const Value sizes = each(result.item(1), [](Value size) { return size.is(Kind::Unknown) ? unnamed() : size; });
+      result = tensor_of(result.item(0), sizes, result.item(2));
+    }
+    node_.results[place_] = result;
+    return true;
   }
 
- private:
-  Value build(const Form* form) {
-    if (!form) return nothing_known();
-    if (form->options.empty()) return build_tensor(*form);
-    const Value test = form->test ? truth(form->test()) : unknown;
-    if (!test.is(Kind::Unknown)) return test.failed() ? test : build(form->options[!test.integer]);
-    Values built;
-    for (const Form* option : form->options)
-      if (option) built.push_back(build(option));
-    Value result = built.empty() ? nothing_known() : built[0];
-    for (std::size_t i = 1; i < built.size(); ++i) result = joined(result, built[i]);
-    return result;
+  // For `updates`: the elements that the input had are gone.
+  bool set_like(Value input) { return set(input.is(Kind::Tensor) ? tensor_of(input.item(0), input.item(1)) : whole(input, "")); }
+
+  // The output's `value`. A fault here is only a warning, since the shape is still right.
+  void has_elements(Lazy compute, Text text) {
+    if (!is_wanted()) return;
+    const Value result = node_.results[place_], dtype = result.item(0);
+    const Int size = tracked_size(dtype, result.item(1));
+    const Value elements = size > 0 ? formula(compute(), text) : none;
+    if (elements.failed()) return node_.warn({message_of(elements)});
+    if (elements.is(Kind::None) || elements.is(Kind::Unknown)) return;
+    if (!elements.is(Kind::List) || elements.count() != size)
+      return node_.warn({"`value` gives ", elements, ", and ", result, " needs a flat list of ", size});
+    const Value cast = each(elements, [&](Value item) { return converted(item, dtype); });
+    if (cast.is(Kind::List)) node_.results[place_] = tensor_of(dtype, result.item(1), cast);
   }
 
-  // What is known of a tensor that is one of these two.
-  static Value joined(Value a, Value b) {
-    if (a.failed() || b.failed()) return nothing_known();
-    const Value dtype = agree(a.item(0), b.item(0));
-    const bool alike = dtype.is(Kind::Str) && same(a.item(1), b.item(1));
-    return tensor_of(dtype, agree(a.item(1), b.item(1)), alike ? agree(a.item(2), b.item(2)) : unknown);
+  // -- The forms of a pattern
+
+  // A head that an attribute or a `let` gives.
+  static Value dtype(Value head, Text text) {
+    if (head.failed() || head.is(Kind::None) || head.is(Kind::Unknown)) return head;
+    if (canonical(head).is(Kind::Str)) return canonical(head);
+    return fault("bad-dtype", {"`", text, "` is ", head, ", which is no dtype"});
   }
 
-  Value dtype_of(Value head, const Form& form) const {
-    if (head.is(Kind::None) || head.is(Kind::Unknown)) return sole(port.slot.dtypes, unknown);
-    const Value name = canonical(head);
-    if (name.is(Kind::None))
-      return fault("bad-dtype", {"`", form.head.text, "` is ", show(head), ", which is no dtype"});
-    return has_word(foreign_dtypes, name.text()) ? unknown : name;
+  // A head with no dims, which may be a whole tensor.
+  Value whole(Value head, Text text) const {
+    return head.is(Kind::Tensor) ? head : tensor(dtype(head, text), {dims(unknown)});
   }
 
-  Value build_tensor(const Form& form) {
-    const Value head = form.head.named ? var(form.head.text) : sole(form.head.dtypes, none);
-    if (head.failed() || (head.is(Kind::Tensor) && !form.shaped)) return head;
-    const Value dtype = dtype_of(head, form);
+  Value tensor(Value dtype, Parts parts) const {
     if (dtype.failed()) return dtype;
-    Values before, after;  // the first gap, and the last
-    bool gaps = !form.shaped;
+    if (!dtype.is(Kind::Str)) dtype = sole(port_.dtypes, unknown);
+    else if (!code_of_dtype(dtype)) dtype = unknown;  // Only a vendor has it.
+    Values before, after;  // the first part of unknown length, and the last
+    bool has_gaps = false;
     Int count = 0;
-    for (const Item& item : form.items) {
-      const Value part = sizes(item);
-      if (part.failed()) return part;
-      if (part.is(Kind::Unknown)) {
-        gaps = true;
-        after.clear();
+    for (const Part& part : parts) {
+      const Value value = formula(part.value, part.text);
+      if (value.failed()) return value;
+      if (part.is_star && value.is(Kind::Unknown)) {
+        has_gaps = true, after = Values();
         continue;
       }
-      count += part.count();
-      for (Value size : part.items()) (gaps ? after : before).push_back(size);
+      if (part.is_star && !value.is(Kind::List))
+        return fault("bad-dim", {"`", part.text, "` is ", value, ", where a list belongs"});
+      for (const Value& size : part.is_star ? value.items() : Span<Value>(&value, 1)) {
+        if (!size.is(Kind::Unknown) && (!size.is_dim() || at_most(0, size).is_false())) return bad_size(size, part);
+        (has_gaps ? after : before).add(plain(size));
+        ++count;
+      }
     }
-    if (count > most_axes || rank.integer > most_axes)
-      return fault("too-large", {"the rank is over ", show(most_axes)});
-    if (rank.is_int() && (count > rank.integer || (count < rank.integer && !gaps)))
-      return fault("rank-mismatch", {"`", port.outside, "` has rank ", show(count), " by its `type`, and ", show(rank),
-                                     " by its `rank`"});
-    if (gaps && !rank.is_int()) return tensor_of(dtype, unknown);
-    while (gaps && static_cast<Int>(before.size() + after.size()) < rank.integer) before.push_back(unknown);
-    for (Value size : after) before.push_back(size);
+    const Int rank = rank_.is_int() ? rank_.integer : count;
+    if (count > most_axes || rank > most_axes) return fault("too-large", {"the rank is over ", most_axes});
+    if (count > rank || (count < rank && !has_gaps))
+      return fault("rank-mismatch", {"`", port_.name, "` has rank ", count, " by its `type`, and ", rank, " by its `rank`"});
+    if (has_gaps && !rank_.is_int()) return tensor_of(dtype, unknown);
+    while (before.size() + after.size() < rank) before.add(unknown);
+    before.append(after);
     return tensor_of(dtype, list_of(before));
   }
 
-  Value sizes(const Item& item) const {
-    const Value value = item.formula();
-    if (value.failed() || (item.star && value.is(Kind::Unknown))) return value;
-    if (item.star && !value.is(Kind::List))
-      return fault("bad-dim", {"`", item.formula.written(), "` is ", show(value), ", where a list belongs"});
-    Values checked;
-    for (Value size : item.star ? value.items() : Values{value}) {
-      if (!size.is(Kind::Unknown) && (!size.is_dim() || at_most(0, size).is_false()))
-        return fault("bad-dim",
-                     {"`", port.outside, "` would have a size of ", show(size), ", from `", item.formula.written(),
-                      "`, which ", size.is_dim() ? "is negative or too large" : "is no integer"});
-      checked.push_back(plain(size));
-    }
-    return list_of(checked);
+  // `yes if test else no`. Where the test is not decided, it is what both agree on. None stands for an absent form.
+  static Value choose(Value test, Lazy yes, Lazy no) {
+    if ((test = truth(test)).failed()) return test;
+    const Value a = test.is_false() ? none : yes(), b = test.is_true() ? none : no();
+    if (a.is(Kind::None) && b.is(Kind::None)) return nothing_known();
+    if (a.is(Kind::None) || b.is(Kind::None)) return a.is(Kind::None) ? b : a;
+    if (a.failed() || b.failed()) return nothing_known();
+    const Value dtype = agree(a.item(0), b.item(0));
+    const bool are_alike = dtype.is(Kind::Str) && same(a.item(1), b.item(1));
+    return tensor_of(dtype, agree(a.item(1), b.item(1)), are_alike ? agree(a.item(2), b.item(2)) : unknown);
   }
 
-  Value with_elements(Value tensor) const {
-    const Value dtype = tensor.item(0), shape = tensor.item(1);
-    const Int size = tracked_size(dtype, shape);
-    const Value elements = size > 0 ? port.value_formula() : none;
-    if (elements.failed()) return elements;
-    if (elements.is(Kind::None) || elements.is(Kind::Unknown)) return tensor;
-    if (!elements.is(Kind::List) || elements.count() != size)
-      return fault("bad-value",
-                   {"`value` gives ", show(elements), ", and ", show(tensor), " needs a flat list of ", show(size)});
-    return tensor_of(dtype, shape, each(elements, [&](Value element) { return converted(element, dtype); }));
+ private:
+  bool is_wanted() const { return place_ >= 0 && node_.given.outputs[place_]; }
+
+  OPSHEET_RARE Value bad_size(Value size, const Part& part) const {
+    return fault("bad-dim", {"`", port_.name, "` would have a size of ", size, ", from `", part.text, "`, which ",
+                             size.is_dim() ? "is negative or too large" : "is no integer",
+                             part.text == "-1" ? "\nWrite `?` for a size that depends on the data, or a formula." : ""});
   }
 
-  Node& node;
-  const Port& port;
-  Value rank;
+  Node& node_;
+  const Port& port_;
+  Int place_;  // among the node's outputs; -1 if it has too few
+  Value rank_;
 };
 
-// For each port, what a node has there: a list for a variadic one, and None where there is nothing.
-inline Value spread(const std::vector<Port>& ports, std::size_t count, const Values& given) {
-  Values result;
-  std::size_t at = 0;
-  bool seen = false;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!(ports[i].slot.arity & Variadic)) {
-      result.push_back(at < given.size() ? given[at] : none);
-      ++at;
-      continue;
-    }
-    if (std::exchange(seen, true))
-      return fault("ambiguous-node", {"the sheet has several variadic tensors, and a node can't say where each ends"});
-    Values several;
-    while (at + (count - i - 1) < given.size()) several.push_back(given[at++]);
-    result.push_back(list_of(several));
-  }
-  return list_of(result);
-}
-
-inline Value variadic_outputs(Node& node, const Port& port, Int count) {
-  Bindings lists;
-  for (Text name : port.own) {
-    const Value items = lists[name] = var(name);
-    if (items.failed()) return items;
-    if (!items.is(Kind::Unknown) && (!items.is(Kind::List) || items.count() != count))
-      return fault("shape-mismatch", {"`", name, "` is ", show(items), ", and must have an item for each of the ",
-                                      show(count), " tensors of `", port.outside, "`"});
-  }
-  Values tensors;
-  for (Int i = 0; i < count; ++i) {
-    for (const auto& [name, items] : lists) node.own[name] = items[i];
-    tensors.push_back(Output(node, port).compute());
-    node.own.clear();
-  }
-  return list_of(tensors);
-}
-
-// A tensor for each output of the node.
-inline Value all_outputs(Node& node) {
-  Values flags, tensors;
-  for (const bool wanted : node.wanted) flags.push_back(wanted);
-  const Value places = spread(node.outputs, node.outputs.size(), flags);
-  if (places.failed()) return places;
-  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-    const Value place = places.items()[i];
-    const Value some = place.is(Kind::List)
-                           ? variadic_outputs(node, node.outputs[i], place.count())
-                           : list_of({place.is_true() ? Output(node, node.outputs[i]).compute() : none});
-    if (some.failed()) return some;
-    for (Value tensor : some.items()) tensors.push_back(tensor);
-  }
-  if (flags.size() > tensors.size() && any_true(Values(&flags[tensors.size()], flags.data() + flags.size())).is_true())
-    node.warnings.push_back(join({"the node has ", std::to_string(flags.size()), " outputs, and the sheet describes ",
-                                  std::to_string(tensors.size())}));
-  tensors.resize(flags.size(), nothing_known());
-  return list_of(tensors);
+inline Output Node::output(Int index, Int item) {
+  const Places places = output_places[index];
+  return {*this, signature.outputs.begin()[index], item < places.size() ? places.start + item : -1};
 }

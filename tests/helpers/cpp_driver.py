@@ -1,21 +1,30 @@
-"""Talks to tests/cpp/driver.cpp, and compares what it says with Python."""
+"""Talks to tests/registry/formats/cpp/driver.cpp, and compares what it says with Python."""
 
 import json
 import math
+import os
 import random
+import shutil
 import subprocess
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 from opsheet.engine.verify import generate, mutate
 from opsheet.engine.verify.repair import is_small
 from opsheet.registry.diagnostics import OpsheetError
 from opsheet.registry.language.values import Container, Tensor
+from opsheet.registry.loading.catalog import Catalog
+from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.rules.rule import Rule
+from opsheet.registry.sheets.signature import first_opset
 from opsheet.registry.symbolic import dims
 from opsheet.registry.symbolic.facts import Facts
 from opsheet.registry.symbolic.unknown import UNKNOWN
+
+FLAGS = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-pedantic", "-O0", "-pipe", "-fno-exceptions", "-fno-rtti"]
+FLAGS += os.environ.get("CXXFLAGS", "").split()  # such as -fsanitize=address,undefined
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,16 @@ def _decoded(item):
     if item[0] in "if":
         return (int if item[0] == "i" else float)(item[1:])
     return (Expression if item[0] == "e" else str)(bytes.fromhex(item[1:]).decode())
+
+
+def build(folder, *arguments):
+    """Compiles a program, whose headers are in `folder`."""
+    if not shutil.which("g++"):
+        pytest.skip("needs g++")
+    command = ["g++", *FLAGS, "-I", folder, *arguments, "-o", folder / "program"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr[:4000]
+    return folder / "program"
 
 
 def in_cpp(program, nodes):
@@ -167,16 +186,18 @@ def with_names(node, chance, blur=0.0):
     return replace(node, inputs=[tensor and named(tensor) for tensor in node.inputs]), sizes
 
 
-def draw(rule, seed, changes):
+CHANGES = (mutate._rank, mutate._elements, mutate._dtype, mutate._attribute, mutate._outputs, None, None)
+ALL_CHANGES = (*CHANGES, mutate._size, mutate._lengths, mutate._presence)
+
+
+def draw(rule, seed, changes, kinds=CHANGES):
     """Nodes from the sheet's examples and patterns, and near them. Many are at fault."""
     chance = random.Random(f"{seed} {rule.op}")
     examples = [each for each in rule.sheet.examples if each.op in (None, rule.op)]
     cases = [generate.from_example(each, rule, chance) for each in examples] + [generate.from_patterns(rule, chance)]
     cases = [case for case in cases if case and is_small(case.inputs)]
     for case in chance.choices(cases, k=changes) if cases else ():
-        change = chance.choice(
-            [mutate._rank, mutate._elements, mutate._dtype, mutate._attribute, mutate._outputs, None, None]
-        )
+        change = chance.choice(kinds)
         cases.append(change(case, chance) if change else mutate.resized(case, chance)[0])
     return [
         Node(rule, case.known, dict(case.attributes), case.outputs)
@@ -184,3 +205,22 @@ def draw(rule, seed, changes):
         if case and case.outputs and is_small(case.inputs)
         if not any(isinstance(value, Container) for value in (*case.inputs, *case.attributes.values()))
     ]
+
+
+def faults_of(program, nodes, chance):
+    """Where C++ differs from Python on the nodes, or misleads once they have names; and Python's answers."""
+    expected = list(map(in_python, nodes))
+    found = [(node, differs(*pair)) for node, *pair in zip(nodes, in_cpp(program, nodes), expected)]
+    sound = [(node, answer) for node, answer in zip(nodes, expected) if not answer.code]
+    for blur in (0, 0.2):
+        named = [with_names(node, chance, blur) for node, _ in sound]
+        answers = in_cpp(program, [node for node, _ in named])
+        found += [(n, misleads(ours, truth, sizes)) for (n, sizes), ours, (_, truth) in zip(named, answers, sound)]
+    return [f"{n.rule.op} at {n.rule.opset} {n.inputs} {n.attributes}: {why}" for n, why in found if why], expected
+
+
+def rules_of(sheets, oldest=False):
+    registry = Registry([Catalog(sheets)])
+    for sheet in sheets:
+        for op in sheet.ops:
+            yield registry.find(sheet.domain, op, first_opset(sheet, op) if oldest else registry.last_opset(sheet, op))

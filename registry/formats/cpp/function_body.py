@@ -121,7 +121,7 @@ class FunctionBody:
         if is_early or names & self._lazy_lets or is_costly(formula.tree):
             self._lazy_lets.add(name)
             self.add([f"Let {variable}{{[&] {{ return {code}; }}}};"])
-            return f"{variable}()"
+            return f"{variable}.get()"  # `name()` could be a call of a macro, such as `alloca` or `max`.
         self.add([f"const Value {variable} = {code};"])
         return variable
 

@@ -1,16 +1,14 @@
 """`export --to cpp`. One program is built from the headers, and its answers are compared with Python's."""
 
 import itertools
-import os
 import random
-import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from cpp_driver import Expression, Node, differs, draw, in_cpp, in_python, misleads, with_names
+from cpp_driver import Expression, Node, build, draw, faults_of, in_cpp, in_python, rules_of, with_names
 
 from opsheet.cli import main
 from opsheet.registry.formats.cpp.formula_writer import CPP_BUILTINS
@@ -21,13 +19,10 @@ from opsheet.registry.language.values import Tensor
 from opsheet.registry.loading.builtin_files import BUILTIN
 from opsheet.registry.loading.catalog import Catalog, read_paths
 from opsheet.registry.lookup.registry import Registry, rule_of
-from opsheet.registry.sheets.signature import first_opset
 from opsheet.registry.symbolic import dims
 
 HERE = Path(__file__).parent / "cpp"
 STANDARD = ("ai.onnx", "ai.onnx.ml")
-FLAGS = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-pedantic", "-O0", "-pipe", "-fno-exceptions", "-fno-rtti"]
-FLAGS += os.environ.get("CXXFLAGS", "").split()  # such as -fsanitize=address,undefined
 
 # The ops for which `draw` may give no sound node, so that only their refusals are compared.
 NEVER_SOUND = {
@@ -62,9 +57,16 @@ sorted([a, k, b])[1] + len(distinct([a, b, 2])) + reversed([a, b])[0] + all([a, 
 cast(a * 100 + k, int8) + cast(k, uint8) + cast(f * k, int32) + cast(a / -2, int64) + floor(cast(2049 + a, float16))
 a // b if b else 0
 sum(n + m for n, (m, _) in [[a, [k, 0]], [b, [1, 2]]]) + sum(1 for _ in range(a)) + len([x for x, x in [[a, b]] if x])
+round(a / 2) + round((a - 5) / k) * 10 + round(a * f) * 100 + round(k) + round(a / (b + 1))
+int((a - 5) / k) + int(f * k) * 10 + int(a > b) * 100 + int(-a / 2) + int(" -12 ") + int("+1_0")
+int(["7", "1__0", "_1", "1_", "", "-", "1 2", "0x1", "-0_9", "1.0", "+3"][a])
+(a << b) + (k >> b) + (a >> 1) + (a << 2) + (a << k)
+{0: a, 1: a // b, -2: 7, 3: k}[k] + (k in {1: 0, 2: 0}) + {1: 2, 0: 5}[a > b]
+{1: 10, 2: 20, 3: a, 4: 0, 5: 0}[b] + (a not in {1: 0, 2: 0})
 (a if assume(a >= 1) else 7) + (b // a if a > 0 else 0)
 """.strip().splitlines()
 LIMITS = ["k + k", "k - 1", "0 - k", "k * 3", "k // -1", "k % -1", "k / -1", "k**2", "abs(k)", "floor(k * 2.0)"]
+LIMITS += ["k << 1"]
 
 
 def formula_sheets():
@@ -111,36 +113,12 @@ def own(own_paths, folder):
 
 @pytest.fixture(scope="module")
 def program(sheets, folder, own_paths, own):
-    if not shutil.which("g++"):
-        pytest.skip("needs g++")
     rival = replace(own.find("acme", "Rival").sheet, outputs=own.find("acme", "Parts").sheet.outputs)
     sums = [sheet for sheet in own.user_sheets() if sheet.domain == "sums"]
     catalog = Catalog([*sheets["custom"], *sheets["standard"], *sums, rival])
     (folder / "builtin.hpp").write_text(header(catalog, Registry(), None, []))
     assert main(["export", *own_paths, "--to", "cpp", "-o", str(folder / "own.hpp")]) == 0
-    command = ["g++", *FLAGS, "-I", folder, HERE / "driver.cpp", HERE / "api.cpp", "-o", folder / "driver"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, ""), done.stderr[:4000]
-    return folder / "driver"
-
-
-def faults_of(program, nodes, chance):
-    """Where C++ differs from Python on the nodes, or misleads once they have names; and Python's answers."""
-    expected = list(map(in_python, nodes))
-    found = [(node, differs(*pair)) for node, *pair in zip(nodes, in_cpp(program, nodes), expected)]
-    sound = [(node, answer) for node, answer in zip(nodes, expected) if not answer.code]
-    for blur in (0, 0.2):
-        named = [with_names(node, chance, blur) for node, _ in sound]
-        answers = in_cpp(program, [node for node, _ in named])
-        found += [(n, misleads(ours, truth, sizes)) for (n, sizes), ours, (_, truth) in zip(named, answers, sound)]
-    return [f"{n.rule.op} at {n.rule.opset} {n.inputs} {n.attributes}: {why}" for n, why in found if why], expected
-
-
-def rules_of(sheets, oldest=False):
-    registry = Registry([Catalog(sheets)])
-    for sheet in sheets:
-        for op in sheet.ops:
-            yield registry.find(sheet.domain, op, first_opset(sheet, op) if oldest else registry.last_opset(sheet, op))
+    return build(folder, HERE / "driver.cpp", HERE / "api.cpp")
 
 
 @pytest.mark.parametrize(("group", "oldest", "changes"), [("custom", 0, 8), ("standard", 0, 2), ("standard", 1, 0)])

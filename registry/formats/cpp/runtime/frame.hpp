@@ -6,7 +6,6 @@
 #define OPSHEET_RUNTIME
 #define OPSHEET_RUNTIME_$digest
 
-#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>

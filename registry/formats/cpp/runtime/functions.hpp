@@ -82,15 +82,28 @@ inline Value round(Value x) {
   return floor(x / 2 + Value(1) / 4) + ceil(x / 2 - Value(1) / 4);
 }
 
+// As Python reads it: there may be space around it, a sign, and a `_` between two digits.
+OPSHEET_RARE inline Value spelt_integer(Text written) {
+  constexpr Text space = " \t\n\v\f\r";
+  Text text = written;
+  while (!text.empty() && space.find(text.front()) != Text::npos) text.remove_prefix(1);
+  while (!text.empty() && space.find(text.back()) != Text::npos) text.remove_suffix(1);
+  const int sign = piece(text, 0, 1) == "-" ? -1 : 1;
+  if (sign < 0 || piece(text, 0, 1) == "+") text.remove_prefix(1);
+  Value number = 0;
+  bool follows_digit = false;
+  for (const char c : text) {
+    const bool is_underscore = follows_digit && c == '_';
+    follows_digit = c >= '0' && c <= '9';
+    if (follows_digit) number = number * 10 + sign * (c - '0');
+    else if (!is_underscore) break;
+  }
+  return follows_digit ? number : fault("", {"invalid literal for int() with base 10: '", written, "'"});
+}
+
 inline Value to_int(Value x) {
-  if (!x.is(Kind::Str)) return (x = numeric(x)).is_number() ? truncated(x) : x;
-  const Text text = join({x.text()});
-  char* end = nullptr;
-  errno = 0;
-  const Int number = std::strtoll(text.data(), &end, 10);
-  if (end == text.data() || end + std::strspn(end, " ") != text.data() + text.size())
-    return fault("", {"invalid literal for int() with base 10: '", x, "'"});
-  return errno ? overflow() : Value(number);
+  if (x.is(Kind::Str)) return spelt_integer(x.text());
+  return (x = numeric(x)).is_number() ? truncated(x) : x;
 }
 
 // -- Lists

@@ -107,7 +107,7 @@ class Input : public Value {
     const Value old = so_far(name), found = size(index);
     if (old.failed() || old.is(Kind::Unknown)) return bind(name, found);
     if (found.is(Kind::Unknown) || same(old, found)) return;
-    add_check({index, old, name.text, &name});
+    add_check({index, old, name.text, name.owner ? name.owner : this});
     bind(name, plainer(old, found));
   }
 
@@ -196,7 +196,7 @@ class Input : public Value {
     Int index;
     Value expected;
     Text text;
-    const Name* name;
+    const Input* owner;  // the tensor that `expected` comes from, if any
   };
   struct Form {
     Value bound(const Name& name) const {
@@ -262,7 +262,7 @@ class Input : public Value {
   OPSHEET_RARE bool wrong_size(Value found, const Check& check) {
     Text wanted = show(check.expected);
     if (wanted != check.text) wanted = join({"`", check.text, "`, which is ", wanted});
-    if (check.name && check.name->owner) wanted = join({wanted, " in `", check.name->owner->label(), "`"});
+    if (check.owner) wanted = join({wanted, " in `", check.owner->label(), "`"});
     return misfit("shape-mismatch", {"it has ", found, " in place of ", wanted});
   }
 
@@ -301,11 +301,12 @@ struct Names : Value {
   // Two lists that have a name share it tensor by tensor, so they must be as long.
   bool start(Node& node, Int input) {
     const Int count = node.input_places[input].size();
-    const Port& port = node.signature.inputs.begin()[input];
+    const Span<Port> ports = node.signature.inputs;
     if (each_.size() && count && each_.size() != count)
-      return node.refuse("shape-mismatch", {"`", port.name, "` has ", count, " tensors, and `", port_->name,
+      return node.refuse("shape-mismatch", {"`", ports[input].name, "` has ", count, " tensors, and `", ports[latest_].name,
                                             "`, which shares `", first_.text, "`, has ", each_.size()});
-    if (!each_.size()) port_ = &port;
+    for (Int i = 0; i < each_.size() && count; ++i) each_[i].owner = &node.input(latest_, i);
+    if (count) latest_ = input;
     while (each_.size() < count) each_.add(first_);
     return true;
   }
@@ -325,7 +326,7 @@ struct Names : Value {
  private:
   Name first_;
   Vector<Name> each_;
-  const Port* port_ = nullptr;
+  Int latest_ = 0;  // the last list so far that has the name, which messages cite
 };
 
 // In older opsets, some inputs were attributes. The port's pattern tells whether a number stands for a list of one.

@@ -40,7 +40,7 @@ template <class F>
 class Let {
  public:
   explicit Let(F compute) : compute_(compute) {}
-  Value operator()() { return is_unbound(value_) ? value_ = compute_() : value_; }
+  Value get() { return is_unbound(value_) ? value_ = compute_() : value_; }
 
  private:
   F compute_;

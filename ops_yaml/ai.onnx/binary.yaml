@@ -8,9 +8,7 @@ inputs:
 outputs:
   z:
     type: T[*broadcast(a, b)]
-    value: >-
-      [p + q if node.op == 'Add' else p - q if node.op == 'Sub' else p * q if node.op == 'Mul' else p / q
-       for p, q in pairs(x, y)]
+    value: "[{'Add': p + q, 'Sub': p - q, 'Mul': p * q, 'Div': p / q}[node.op] for p, q in pairs(x, y)]"
 examples:
   - {inputs: {x: "float32[N, 1, 3]", y: "float32[M, 1]"}, outputs: {z: "float32[N, M, 3]"}}
   - {inputs: {x: "float32[N]", y: "float32[M]"}, outputs: {z: "float32[max(N, M)]"}}
@@ -59,8 +57,7 @@ outputs:
   z:
     type: bool[*broadcast(a, b)]
     value: >-
-      [p == q if node.op == 'Equal' else p > q if node.op == 'Greater' else p >= q if node.op == 'GreaterOrEqual'
-       else p < q if node.op == 'Less' else p <= q
+      [{'Equal': p == q, 'Greater': p > q, 'GreaterOrEqual': p >= q, 'Less': p < q, 'LessOrEqual': p <= q}[node.op]
        for p, q in pairs(x, y)]
 examples:
   - {inputs: {x: "int64[N, 1]", y: "int64[3]"}, outputs: {z: "bool[N, 3]"}}
@@ -79,7 +76,7 @@ outputs:
   z:
     type: bool[*broadcast(a, b)]
     value: >-
-      [p and q if node.op == 'And' else p or q if node.op == 'Or' else (p or q) and not (p and q)
+      [{'And': p and q, 'Or': p or q, 'Xor': (p or q) and not (p and q)}[node.op]
        for p, q in pairs(x, y)]
 examples:
   - {inputs: {x: "bool[N, 1]", y: "bool[3]"}, outputs: {z: "bool[N, 3]"}}
@@ -123,7 +120,7 @@ outputs:
   result:
     type: T[*broadcast(*dims)]
     value: >-
-      [max(row) if node.op == 'Max' else min(row) if node.op == 'Min' else sum(row) if node.op == 'Sum' else unknown
+      [{'Max': max(row), 'Min': min(row), 'Sum': sum(row), 'Mean': unknown}[node.op]
        for row in pairs(*parts)]
 examples:
   - {inputs: {parts: ["float32[N, 1]", "float32[3]", "float32[]"]}, outputs: {result: "float32[N, 3]"}}

@@ -12,7 +12,7 @@ inputs:
   c0: T[*state]
   peepholes: T[ways, 3 * hidden]
 let:
-  gates: 4 if node.op == 'LSTM' else 3 if node.op == 'GRU' else 1
+  gates: "{'LSTM': 4, 'GRU': 3, 'RNN': 1}[node.op]"
   ways: 2 if direction == 'bidirectional' else 1
   size: hidden_size or hidden
   state: (batch, ways, size) if layout else (ways, batch, size)

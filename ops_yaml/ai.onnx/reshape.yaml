@@ -37,13 +37,14 @@ inputs:
   data: T[*dims]
   shape: int64[_]
 let:
-  asked: >-
-    [d if (allowzero or d != 0 or dims[i:i + 1] == [d]) or assume(d != 0) else dims[i]
-     for i, d in enumerate(shape.value)]
-  # A size that is not known is worked out like -1, if it is the only one.
+  # A size means itself, unless it is a 0 that copies another size. One that may be such a 0 is taken not to be.
+  is_literal: "[allowzero or d != 0 or dims[i:i + 1] == [d] for i, d in enumerate(shape.value)]"
+  asked: "[d if is_literal[i] or assume(d != 0) else dims[i] for i, d in enumerate(shape.value)]"
+  # A size that may be -1 is taken not to be. One that is not known is worked out like -1, if it is the only one.
   is_given: "[d is not unknown and assume(d >= 0) for d in asked]"
   given: prod([d for d, keep in zip(asked, is_given) if keep])
-  rest: prod(dims) // given if len(asked) - sum(is_given) == 1 and assume(given != 0) else unknown
+  quotient: prod(dims) // given if assume(given != 0) else unknown
+  rest: quotient if len(asked) - sum(is_given) == 1 else unknown
   out: "[d if keep else rest for d, keep in zip(asked, is_given)]"
   negative: "[d for d in shape.value if known(d) and d < 0]"
 require:

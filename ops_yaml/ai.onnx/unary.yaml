@@ -20,12 +20,15 @@ outputs:
   y:
     type: T[*dims]
     value: >-
-      [abs(v) if node.op == 'Abs' else ceil(v) if node.op == 'Ceil' else floor(v) if node.op == 'Floor'
-       else -v if node.op == 'Neg' else 1.0 / v if node.op == 'Reciprocal' else max(v, 0) if node.op == 'Relu'
-       else v ** 0.5 if node.op == 'Sqrt' else min(max(v, -1), 1) if node.op == 'Sign' and T in integer
-       else (v > 0) - (v < 0) if node.op == 'Sign'
-       else floor(cast(v, float64) + 0.5) // 2 + (ceil(cast(v, float64) - 0.5) + 1) // 2 if not known(v) and T == float32
-       else floor(v) + (v - floor(v) > 0.5 or v - floor(v) == 0.5 and floor(v) % 2 == 1)
+      [{'Abs': abs(v),
+        'Ceil': ceil(v),
+        'Floor': floor(v),
+        'Neg': -v,
+        'Reciprocal': 1.0 / v,
+        'Relu': max(v, 0),
+        'Round': round(v),
+        'Sign': min(max(v, -1), 1) if T in integer else (v > 0) - (v < 0),
+        'Sqrt': v ** 0.5}[node.op]
        for v in x.value]
 examples:
   - {inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}

@@ -176,9 +176,8 @@ attributes:
   out_bias: {type: float, default: 0.0}
   data_layout: {type: string, default: "", doc: "Where absent, ranks 2, 3 and 4 mean NC, NWC and NCHW."}
 let:
-  axis: >-
-    1 if data_layout in ['NC', 'NCW', 'NCHW', 'NCDHW'] else 2 if data_layout == 'NWC' else 3 if data_layout == 'NHWC'
-    else unknown if data_layout != '' else 2 if len(dims) == 3 else 1
+  channel_axes: "{'': 2 if len(dims) == 3 else 1, 'NC': 1, 'NCW': 1, 'NCHW': 1, 'NCDHW': 1, 'NWC': 2, 'NHWC': 3}"
+  axis: channel_axes[data_layout] if data_layout in channel_axes else unknown
 require:
   - check: rows == 1 or rows == dims[axis]
     message: thresholds has {rows} rows, and x has {dims[axis]} channels

@@ -5,6 +5,7 @@ as "is this size at least 1?" without knowing the number. Each module builds on 
 
     dims        a size: an int, or a polynomial over names and `// % min max`
     conditions  a statement about sizes that is not decided yet, such as `H >= 3`
+    samples     a size at a few fixed choices of the names, which can spare the search for a proof
     bounds      the known range of each size, and proofs that a size is not negative
     solver      `Logic`: comparisons, `and`, `or` and `not`, under all that has been learnt
     facts       `Facts`: a `Logic` that also records what one inference has come to rely on

@@ -14,10 +14,10 @@ rewrites, each of which gives a simpler size whose proof is enough.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from . import dims
+from . import dims, samples
 from .dims import Dim, Expr, FloorDiv, Greatest, Least, Mod, Symbol
 
 Range: TypeAlias = tuple[int, int]  # the least value and the greatest
@@ -44,7 +44,9 @@ class Bounds:
         self.known: dict[Expr, Range] = {}  # by the base that `dims.split` gives
         # For each symbol, the latest known bases of several terms that hold it.
         self._relations: dict[Expr, tuple[Expr, ...]] = {}
+        self._samples: Sequence[int] = range(samples.COUNT)  # those of the choices that meet all that is known
         if parent:
+            self._samples = parent._samples
             self.known.update(parent.known)
             self._relations.update(parent._relations)
         self._ranges: dict[Expr, Range] = {}  # This and `_proofs` are caches, which hold until `narrow`.
@@ -62,6 +64,9 @@ class Bounds:
             for name in dims.symbols(base):
                 self._relations[name] = (*self._relations.get(name, ())[1 - _RELATIONS :], base)
         self.known[base] = least, most
+        if self._samples:
+            values = samples.values(base)
+            self._samples = [index for index in self._samples if values and least <= values[index] <= most]
         self._ranges.clear()
         self._proofs.clear()
 
@@ -127,13 +132,18 @@ class Bounds:
             return low >= 0
         if dim in self._proofs:
             return self._proofs[dim]
-        if self._steps <= 0:
+        if self._steps <= 0 or self._is_refuted(dim):
             return False
         self._steps -= 1
         proved = any(self._attempts(dim))
         if proved or self._steps > 0:  # A failure for lack of steps is not final.
             self._proofs[dim] = proved
         return proved
+
+    def _is_refuted(self, dim: Expr) -> bool:
+        if not self._samples or not (values := samples.values(dim)):
+            return False
+        return any(values[index] < 0 for index in self._samples)
 
     def _attempts(self, dim: Expr) -> Iterator[bool]:
         """Whether each way to a proof succeeds, the cheapest first."""

@@ -1,0 +1,40 @@
+"""A few fixed choices of a number for every name, at which a size can be tried before a proof is searched for.
+
+Most sizes that `Bounds` is asked about can in fact be negative, and a search that must fail takes all its steps. One
+choice that meets all that is known, and makes the size negative, ends it at once.
+"""
+
+from __future__ import annotations
+
+import math
+import zlib
+from functools import lru_cache
+
+from . import dims
+from .dims import Dim, Expr, FloorDiv, Mod, Symbol
+
+_SIZES = (0, 1, 2, 3, 7, 16, 33, 64, 100, 192, 257, 512, 1001, 1536, 2**20 + 5, dims.MAX_SIZE)
+COUNT = 2 * len(_SIZES)  # Each size is given to all names alike, and then each name gets sizes of its own.
+
+
+@lru_cache(maxsize=16384)
+def values(dim: Dim) -> tuple[int, ...] | None:
+    """The size at each choice. None if it divides by 0 at one."""
+    total = [0] * COUNT
+    for monomial, coefficient in dims.terms(dim).items():
+        factors = [found for atom in monomial if (found := _values_of_atom(atom))]
+        if len(factors) < len(monomial):
+            return None
+        total = [so_far + coefficient * math.prod(rest) for so_far, *rest in zip(total, *factors)]
+    return tuple(total)
+
+
+@lru_cache(maxsize=16384)
+def _values_of_atom(atom: Expr) -> tuple[int, ...] | None:
+    if isinstance(atom, Symbol):
+        picks = (zlib.crc32(f"{atom.name!a}{turn}".encode()) % 1009 for turn in range(len(_SIZES)))
+        return (*_SIZES, *(_SIZES[pick % len(_SIZES)] for pick in picks))
+    operands = [found for operand in dims.arguments(atom) if (found := values(operand))]
+    if len(operands) < len(dims.arguments(atom)) or (isinstance(atom, FloorDiv | Mod) and 0 in operands[1]):
+        return None
+    return tuple(map(type(atom).on_ints, *operands))

@@ -6,7 +6,7 @@ arithmetic: [Abs, Add, Ceil, Clip, Div, Floor, Max, Min, Mod, Mul, Neg, Pow, Rec
 functions: [Cos, Exp, Log, Sigmoid, Sin, Tanh]
 logic: [And, Equal, Greater, GreaterOrEqual, IsInf, IsNaN, Less, LessOrEqual, Not, Or, Where, Xor]
 sums: [CumSum, Einsum, MatMul, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum]
-sources: [Constant, ConstantOfShape, EyeLike, Range]
+sources: [ConstantOfShape, EyeLike, Range]
 types: [Cast, CastLike, Identity]
 layout: [Concat, Expand, Flatten, Pad, Reshape, Split, Squeeze, Tile, Transpose, Trilu, Unsqueeze]
 indexing: [Gather, GatherElements, GatherND, NonZero, ScatterElements, ScatterND, Slice]

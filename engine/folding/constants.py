@@ -15,7 +15,7 @@ from functools import cache
 
 import numpy as np
 import yaml
-from onnx import NodeProto, TensorProto
+from onnx import GraphProto, NodeProto, TensorProto
 
 from ...registry import dtypes
 from ...registry.language.values import Tensor, Value
@@ -97,7 +97,10 @@ class Calculator:
         elements = value.value or ()
         if len(elements) != math.prod(shape) or not all(isinstance(each, int | np.floating) for each in elements):
             return None
-        return self._fixed(np.array(elements, numpy_dtype(value.dtype)).reshape(shape))
+        try:
+            return self._fixed(np.array(elements, numpy_dtype(value.dtype)).reshape(shape))
+        except OverflowError:  # a size that has turned out to be a number, and too large for its dtype
+            return None
 
     def of_stored(self, name: str, tensor: TensorProto) -> Fixed | None:
         """Unless it is a weight, or lies in a file that is not there."""
@@ -152,9 +155,12 @@ def _evaluated(node: NodeProto, inputs: Sequence[Fixed | None], opset: int) -> l
     alone.domain = ""
     alone.input[:], alone.output[:] = numbered("input", inputs), numbered("output", node.output)
     feeds = {name: given.array for name, given in zip(alone.input, inputs) if given}
+    graph = GraphProto(node=[alone])  # A bare node would be read at the newest opset.
+    for name in alone.output:
+        graph.output.add(name=name)
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            results = ReferenceEvaluator(alone, opsets={"": opset}).run(None, feeds)
+            results = ReferenceEvaluator(graph, opsets={"": opset}).run(None, feeds)
     except Exception:  # Its ops raise what numpy raises. The node then stays.
         return None
     return [np.asarray(result) for result in results]

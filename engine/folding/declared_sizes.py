@@ -26,7 +26,11 @@ def update(graph: GraphProto, found: Inference, frame: Frame | None = None) -> N
     for info in (*graph.input, *graph.output, *graph.value_info):
         value = frame.values.get(info.name)
         if isinstance(value, Tensor) and (shape := found.final(value).shape) is not None and value.dtype:
+            names = [dim.dim_param for dim in info.type.tensor_type.shape.dim]
             protos.write_type(replace(value, shape=tuple(map(stated, shape))), info.type, found.text)
+            for dim, name in zip(info.type.tensor_type.shape.dim, names):
+                if name and not dim.WhichOneof("value"):  # The file's name for a size that data decides stays.
+                    dim.dim_param = name
     for (index, name), child in frame.children.items():
         if child.graph is not None:
             update(dict(protos.subgraphs(graph.node[index]))[name], found, child)

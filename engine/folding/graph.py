@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from onnx import FunctionProto, GraphProto, NodeProto, TensorProto
 
-from ...registry.language.values import NOTHING_KNOWN, Element, Tensor
+from ...registry.language.values import NOTHING_KNOWN, Element, Tensor, tracked_size
 from ...registry.onnx_defs import DEFAULT_DOMAIN
 from ...registry.symbolic.conditions import Open
 from ...registry.symbolic.dims import Expr
@@ -27,6 +27,7 @@ class Step:
     inputs: list[str]
     outputs: list[str]
     captured: Sequence[str] = ()  # what its subgraphs read from outside
+    may_fail: bool = False  # A subgraph has a node that fails if it runs. With constants, it would fail on loading.
 
     def reads(self) -> list[str]:
         return [*filter(None, self.inputs), *self.captured]
@@ -64,7 +65,8 @@ class Graph:
 
     def tensor(self, name: str) -> Tensor:
         """What inference knows of it, in the light of all that was learnt in this graph."""
-        value = self.frame.values[name]
+        values = self.frame.values
+        value = values[name] if values.sees(name) else None  # A branch that never runs may read what is not there.
         if not isinstance(value, Tensor):
             return NOTHING_KNOWN
         if id(value) not in self._types:
@@ -125,12 +127,20 @@ class Graph:
                     if not constants.must_stay(step.seen):
                         self.computed[name] = result
 
+    def _is_new_to_inference(self, name: str) -> bool:
+        value = self.tensor(name)
+        return bool(tracked_size(value.dtype, value.shape)) and not self.is_known(name)
+
     def _run(self, step: Step) -> list[Fixed] | None:
         if not constants.is_pure(step.seen) or not all(step.outputs):
             return None
         given = step.reads()
         # A stored tensor is read only once the other inputs have turned out to be constant.
         if not all(map(self.fixed, sorted(given, key=self.stored.__contains__))):
+            return None
+        # Inference checks the evaluator's shapes. Where it has yet to see a small input, the next pass can do that.
+        is_unchecked = any(isinstance(size, Expr) for name in step.outputs for size in self.shape(name) or ())
+        if is_unchecked and any(self._is_new_to_inference(name) for name in given):
             return None
         inputs = [self.fixed(name) if name else None for name in step.inputs]
         return self.calculator.run(step.seen, inputs, list(map(self.tensor, step.outputs)), self.facts, self.opset)

@@ -13,6 +13,7 @@ from typing import TypeAlias
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto, numpy_helper
 
 from ...registry.onnx_defs import domain_name
+from ...registry.rules.rule import RUN_TIME_CODES
 from ..inference.frame import Frame
 from ..inference.result import Inference
 from ..model import protos
@@ -46,6 +47,7 @@ class Pass:
         self._function_names = Names({function.name for function in self.proto.functions})
         # Inference may have left such a node before its subgraphs had settled.
         self._troubled = {item.node for item in found.walker.diagnostics if item.severity != "note"}
+        self._failing = {item.node for item in found.walker.diagnostics if item.code in RUN_TIME_CODES}
 
     def run(self) -> bool:
         """Whether anything changed."""
@@ -134,13 +136,23 @@ class Pass:
             return self._with_folded_function(step, body)
         if not any(protos.subgraphs(step.node)) or any(each.ref_attr_name for each in step.node.attribute):
             return step
+        children = [frame.children.get((step.index, attribute)) for attribute, _ in protos.subgraphs(step.node)]
+        failing = [child for child in children if child and self._has_failing_node(child)]
         node, changed = protos.copied(step.node), False
-        for attribute, subgraph in protos.subgraphs(node):
-            if child := frame.children.get((step.index, attribute)):
+        for child, (_, subgraph) in zip(children, protos.subgraphs(node)):
+            if child and child not in failing:
                 changed |= self._fold(subgraph, child, names, graph)
-        if not changed:
-            return step
-        return replace(step_of(node, node, step.index), seen=step.seen)
+        if changed:
+            step = replace(step_of(node, node, step.index), seen=step.seen)
+        step.may_fail = bool(failing)
+        return step
+
+    def _has_failing_node(self, frame: Frame) -> bool:
+        if not self._failing:
+            return False
+        if any(frame.prefix + protos.label(node) in self._failing for node in frame.nodes):
+            return True
+        return any(map(self._has_failing_node, frame.children.values()))
 
     def _with_folded_function(self, step: Step, body: Frame) -> Step:
         key = _called(step.node)

@@ -107,15 +107,13 @@ class Stock:
             self._by_base.setdefault(dims.split(size).base, {})[size] = None
 
     def source(self, value: Tensor) -> Source | None:
-        """For a tensor whose every element is known. None if it can't be made from what is in stock."""
+        """For a tensor of sizes, one or more of them symbolic. None if it can't be made from what is in stock."""
         if value in self.names:
             return self.names[value]
         sizes = sizes_in(value)
         if sizes is None or value.shape is None or value.dtype not in ("int64", "int32"):
             return None
-        if all(isinstance(size, int) for size in sizes):
-            return value
-        if self.opset < ops.OLDEST_OPSET:
+        if self.opset < ops.OLDEST_OPSET or all(isinstance(size, int) for size in sizes):
             return None
         if value.dtype != "int64":
             wide = self.source(Tensor("int64", value.shape, sizes))

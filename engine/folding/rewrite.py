@@ -61,6 +61,7 @@ class Rewriter:
         self._measured = {*graph.inputs, *(step.inputs[0] for step in graph.steps if ops.reads_shape(step.seen))}
 
         self._left_alone = {step.inputs[1] for step in graph.steps if _has_refused_target(step, graph)}
+        self._left_alone.update(name for step in graph.steps if step.may_fail for name in step.captured)
 
     def run(self) -> Rewritten:
         graph = self.graph

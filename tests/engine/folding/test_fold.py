@@ -351,3 +351,20 @@ def test_weights_pass_through_unread(tmp_path, capsys, monkeypatch, is_external)
     folded = onnx.load(tmp_path / "out" / "m.onnx")
     assert op_types(folded) == ["Reshape", "Transpose", "MatMul"]
     np.testing.assert_array_equal(session(folded).run(None, feeds)[0], expected)
+
+
+def test_set_sizes_replace_stale_ones_and_leave_the_name_of_a_count():
+    proto = model("(float[2, 3] x) => (int64[2, count] y) <float[2, 3] r> { r = Relu(x)  y = NonZero(r) }")
+    folded = opsheet.fold(proto, inputs={"x": [5, 3]})
+    assert "float[5,3] r" in onnx.printer.to_text(folded) and "int64[2,count] y" in onnx.printer.to_text(folded)
+
+
+def test_a_branch_that_cannot_run_at_the_set_sizes_does_not_stop_the_other():
+    proto = model("""(float[N] x, bool c) => (float[?, ?] y) <int64[1] rest = {-1}, int64[1] one = {1}> {
+        n = Shape(x)
+        more = Add(n, one)
+        y = If(c) <
+            then_branch = a () => (float[?, ?] r) { t = Concat<axis = 0>(n, rest)  r = Reshape(x, t) },
+            else_branch = b () => (float[?, ?] z) { u = Concat<axis = 0>(more, rest)  z = Reshape(x, u) }>
+    }""")
+    checked(proto, {"N": 3, "c": np.array(True)}, dims={"N": 3})

@@ -27,10 +27,7 @@ UNARY = "Abs Ceil Floor Neg Reciprocal Relu Round Sign Sqrt Cos Exp Log Sigmoid 
 BINARY = "Add Sub Mul Div Max Min Sum Greater Less"
 CASES = [
     *(case(op, REALS, opsets=(11, 21)) for op in UNARY.split()),
-    *(
-        case(op, REALS, REALS[1], opsets=(9, 21))
-        for op in BINARY.split()
-    ),
+    *(case(op, REALS, REALS[1], opsets=(9, 21)) for op in BINARY.split()),
     *(case(op, WHOLE, n) for op in ["Div", "Mod", "Equal", "GreaterOrEqual", "LessOrEqual"] for n in (7, -7)),
     *(case(op, FLAGS, FLAGS[1], opsets=(7,)) for op in ("And", "Or", "Xor")),
     *(case(f"Reduce{op}", REALS, opsets=(11, 13), axes=[-1]) for op in ["L2", "Max", "Mean", "Min"]),

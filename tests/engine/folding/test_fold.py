@@ -368,3 +368,16 @@ def test_a_branch_that_cannot_run_at_the_set_sizes_does_not_stop_the_other():
             else_branch = b () => (float[?, ?] z) { u = Concat<axis = 0>(more, rest)  z = Reshape(x, u) }>
     }""")
     checked(proto, {"N": 3, "c": np.array(True)}, dims={"N": 3})
+
+
+def test_quantisation_goes_where_all_that_reads_it_is_computed():
+    proto = model(
+        """(float[3] x) => (float[3] y) <float[3] w = {0.25, 0.75, -90}, float scale = {0.5}, int8 zero = {1}> {
+        q = QuantizeLinear(w, scale, zero)
+        real = DequantizeLinear(q, scale, zero)
+        negated = Neg(real)
+        y = Add(x, negated)
+    }""",
+        opset=21,
+    )
+    assert op_types(checked(proto, {})) == ["Add"]

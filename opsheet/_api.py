@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import onnx
 
-from opsheet.engine.inference import infer as inference
 from opsheet.engine.inference.result import Inference
+from opsheet.engine.sizes import illegal
+from opsheet.engine.sizes.legal import LegalSizes
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault
 from opsheet.registry.language.values import Value
 from opsheet.registry.lookup.registry import Registry
@@ -59,6 +60,10 @@ class Result(Mapping[str, Value]):
     def diagnostics(self) -> list[Diagnostic]:
         return self._found.diagnostics
 
+    def allows(self, sizes: Mapping[str, int]) -> bool:
+        """Whether the constraints and the assumptions hold for these sizes, with some choice of the others."""
+        return LegalSizes(self._found).allows(sizes)
+
     def to_model(self) -> onnx.ModelProto:
         """A new model, with `value_info` filled in."""
         return self._found.to_model()
@@ -102,7 +107,7 @@ def infer(
     `dims` sets named sizes, and `inputs` whole shapes, to ints or formulas. A fault in a node is a diagnostic. With
     `strict`, it raises OpsheetError, as does an op with no sheet.
     """
-    return Result(inference.infer(model, _or_builtin(registry), dims, inputs, strict))
+    return Result(illegal.infer(model, _or_builtin(registry), dims, inputs, strict))
 
 
 def check(

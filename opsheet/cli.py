@@ -50,9 +50,19 @@ def _parser() -> argparse.ArgumentParser:
     model(sub := command("infer", "infer the shape of every tensor of a model"))
     output(sub, "write the annotated model", required=False, force=False)
     sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
-    sub.add_argument("--why", metavar="TENSOR", help="show where a tensor's shape comes from, or where it was lost")
+    sub.add_argument("--why", metavar="TENSOR", help="show where a shape or a named size comes from")
     sub.add_argument("--all", action="store_true", help="list every tensor")
     sub.add_argument("--strict", action="store_true", help="count an op with no sheet as a finding")
+
+    model(sub := command("sizes", "say which input sizes a model takes"), dims=False)
+    sub.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        metavar="NAME=LOW..HIGH",
+        help="give a size a range, or set it to a formula",
+    )
+    sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
 
     sub = command("validate", "check sheets and run their examples", formats=("json", "github", "sarif"))
     sub.add_argument("paths", nargs="+", metavar="PATH", help="a file or folder of sheets")

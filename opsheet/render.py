@@ -55,7 +55,7 @@ def _width(text: str) -> int:
     return wcswidth(text)
 
 
-def table(rows: Iterable[Sequence[str]], title: str = "") -> None:
+def table(rows: Iterable[Sequence[str]], title: str = "", indent: str = "  ") -> None:
     """Prints aligned rows under a title, and nothing if there are none."""
     cells = [[safe(cell) for cell in row] for row in rows]
     if not cells:
@@ -64,7 +64,7 @@ def table(rows: Iterable[Sequence[str]], title: str = "") -> None:
         print(f"\n{paint(title, 'bold')}")
     widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells)]
     for row in cells:
-        print(("  " + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths))).rstrip())
+        print((indent + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths))).rstrip())
 
 
 def wrote(paths: Iterable[Path]) -> None:

@@ -16,6 +16,7 @@ from ...registry.lookup.near_misses import near_misses
 from ...registry.lookup.registry import Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN
 from ...registry.symbolic.conditions import Open
+from ...registry.symbolic.dims import expression_text
 from ...registry.symbolic.facts import Facts
 from ..model import protos
 from ..model.file import Model, read_model
@@ -89,6 +90,17 @@ def _notes(proto: onnx.ModelProto, opsets: Mapping[str, int], sizes: InputSizes)
     if (opset := opsets.get(DEFAULT_DOMAIN, 0)) > (known := onnx.defs.onnx_opset_version()):
         message = f"the model imports opset {opset}, and is read as opset {known}, the newest that this onnx knows"
         yield a_warning("newer-opset", message, help="Upgrade onnx and opsheet.", opset=opset, known=known)
+
+
+def formula_name_notes(result: Inference) -> Iterator[Diagnostic]:
+    """For the command: a dim that is named like a formula is a size of its own, until a `--dim` says otherwise."""
+    for name, formula in result.sizes.formula_names().items():
+        text = expression_text(formula).replace(" ", "")
+        if text in result.sizes.names:  # It would be read as that name.
+            text = f"({text})"
+        flag = f"--dim {shlex.quote(f'{name}={text}')}"
+        cause = f"the dim `{name}` is named like a formula, but is taken as a size of its own"
+        yield a_note("formula-name", cause, help=f"If the formula holds, add: {flag}", dim=name, formula=text)
 
 
 def merged(walker: Walker) -> Iterator[Diagnostic]:

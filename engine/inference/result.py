@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypedDict
 
 import onnx
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, an_error
-from ...registry.language.values import Container, Value
+from ...registry.language.numbers import Real
+from ...registry.language.values import Container, Tensor, Value
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Fact
+from ...registry.symbolic.short_dims import Shortener
+from ...registry.symbolic.short_facts import values_of
 from . import annotate
 from .frame import Frame
 from .input_sizes import InputSizes
+from .stated_facts import Stated, stated
 from .walker import Walker
 
 
@@ -47,18 +51,33 @@ class Inference(Mapping[str, Value]):
         self._finals: dict[int, Value] = {}
 
     @cached_property
-    def _facts(self) -> tuple[list[Fact], list[Fact]]:
-        return self.frame.facts.report()
+    def _facts(self) -> Stated:
+        return stated(self.frame.facts, self._has_size)
+
+    def _has_size(self, name: Expr) -> bool:
+        return name in self._names_in_tensors
+
+    @cached_property
+    def _names_in_tensors(self) -> frozenset[Expr]:
+        values = {
+            id(value): value for frame in (self.frame, *_subgraphs(self.frame)) for value in frame.values.values()
+        }
+        sizes = {size for value in values.values() for size in sizes_in(value)}
+        return frozenset().union(*(dims.symbols(self.frame.facts.simplify(size)) for size in sizes))
+
+    @cached_property
+    def _shortener(self) -> Shortener:
+        return Shortener(cache(lambda name: values_of(name, [*self.constraints, *self.assumptions])))
 
     @property
     def constraints(self) -> list[Fact]:
         """The model can't run unless these hold."""
-        return self._facts[0]
+        return self._facts.constraints
 
     @property
     def assumptions(self) -> list[Fact]:
         """The dims are right where these hold."""
-        return self._facts[1]
+        return self._facts.assumptions
 
     @cached_property
     def _values(self) -> Mapping[str, Value]:
@@ -98,8 +117,11 @@ class Inference(Mapping[str, Value]):
             return replace(value, item=self.final(value.item))
         if value.shape is None:
             return value
-        simplify = self.frame.facts.simplify
-        return replace(value, shape=tuple(simplify(size) if isinstance(size, Expr) else size for size in value.shape))
+        return replace(value, shape=tuple(self.plain(size) if isinstance(size, Expr) else size for size in value.shape))
+
+    def plain(self, size: Dim) -> Dim:
+        """The shortest spelling of a size, where the constraints and the assumptions hold."""
+        return self._shortener.shortest(self.frame.facts.simplify(size))
 
     def text(self, size: Dim) -> str:
         """An input's dim may be named `past + 1`. The sum of that spelling is another size, so it gets brackets."""
@@ -127,6 +149,20 @@ class Inference(Mapping[str, Value]):
             if value.key:
                 described["key"] = value.key
         return described
+
+
+def sizes_in(value: Value | None) -> Iterator[Expr]:
+    """The symbolic sizes among its dims and its elements, and a sequence's length."""
+    items: tuple[object, ...] = ()
+    if isinstance(value, Tensor):
+        items = (*(value.shape or ()), *(value.value or ()))
+    elif isinstance(value, Container):
+        items = (value.length, *sizes_in(value.item))
+    for item in items:
+        if isinstance(item, Real):
+            item = item.base
+        if isinstance(item, Expr):
+            yield item
 
 
 def _subgraphs(frame: Frame) -> Iterator[Frame]:

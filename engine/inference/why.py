@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from onnx import NodeProto
 
 from ...registry.diagnostics import OpsheetError, fault, suggestion
 from ...registry.language import pattern
-from ...registry.language.numbers import Real
 from ...registry.language.operators import show
 from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule, values_of
@@ -19,7 +18,7 @@ from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Expr
 from ..model import protos
 from .frame import Frame
-from .result import Inference
+from .result import Inference, sizes_in
 
 _MOST_SUGGESTED = 50_000  # names to search for one that is misspelt
 
@@ -73,21 +72,19 @@ def _makers(frame: Frame) -> dict[str, _Maker]:
 
 def _symbols(value: Value | None) -> frozenset[Expr]:
     """Those of its dims and of its elements."""
-    if value is None:
-        return frozenset()
-    if not isinstance(value, Tensor):
-        return _symbols(value.item)
-    found: set[Expr] = set()
-    for item in (*(value.shape or ()), *(value.value or ())):
-        number = item.base if isinstance(item, Real) else item
-        if isinstance(number, Expr):
-            found |= dims.symbols(number)
-    return frozenset(found)
+    return frozenset().union(*map(dims.symbols, sizes_in(value)))
 
 
 def why(result: Inference, tensor: str) -> list[Link]:
-    """From the tensor back to the model's inputs. Nodes that only hand a shape on are counted, and not listed."""
+    """From the tensor back to the model's inputs. Nodes that only hand a shape on are counted, and not listed.
+
+    The name of a size stands for the first tensor that has it.
+    """
     makers = _makers(result.frame)
+    if tensor not in makers and (first := _first_with(dims.symbol(tensor), result, makers)):
+        link, *earlier = why(result, first)
+        origin = _origin(dims.symbol(tensor), result, makers[first].frame)
+        return [replace(link, reason="; ".join(filter(None, [origin, link.reason]))), *earlier]
     if tensor not in makers:
         help = suggestion(tensor, list(makers)[:_MOST_SUGGESTED])
         raise fault("bad-argument", f"the model has no tensor `{tensor}`", help=help, tensor=tensor)
@@ -114,6 +111,33 @@ def why(result: Inference, tensor: str) -> list[Link]:
             else:
                 queue += _sources(value, inputs, makers)
     return links
+
+
+def _first_with(name: Expr, result: Inference, makers: dict[str, _Maker]) -> str | None:
+    """The tensor that brings in a size: it has the name, and no input of its node does."""
+    for tensor, maker in makers.items():
+        is_inherited = any(name in _symbols(value) for _, value in _inputs(maker, makers))
+        is_body_input = maker.node is None and maker.frame is not result.frame
+        if name in _symbols(maker.frame.values[tensor]) and not is_inherited and not is_body_input:
+            return tensor
+    return next((tensor for tensor, maker in makers.items() if name in _symbols(maker.frame.values[tensor])), None)
+
+
+def _origin(name: Expr, result: Inference, frame: Frame) -> str:
+    """What kind of size a name is, and its bound."""
+    facts = frame.facts
+    if name not in facts.fresh_names:
+        return f"{name} is a size of the inputs"
+    origin = f"{name} is a size that data decides"
+    if name in facts.lost_names:
+        origin = f"{name} is a size that was lost"
+    if name in facts.limits:
+        origin += f", at most {result.text(result.plain(facts.limits[name]))}"
+    else:
+        origin += ", with no known bound"
+    if (same := facts.simplify(name)) != name:
+        origin += f", and must equal {result.text(same)}"
+    return origin
 
 
 def _inputs(maker: _Maker, makers: dict[str, _Maker]) -> list[tuple[str, Value]]:

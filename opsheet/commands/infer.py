@@ -10,9 +10,10 @@ from opsheet import render
 from opsheet.commands.options import assignments, input_shapes
 from opsheet.commands.targets import not_written
 from opsheet.engine.inference import why
-from opsheet.engine.inference.infer import findings, infer
+from opsheet.engine.inference.infer import findings, formula_name_notes
 from opsheet.engine.inference.result import Inference
 from opsheet.engine.model import protos
+from opsheet.engine.sizes.illegal import infer
 from opsheet.registry.language.operators import show
 from opsheet.registry.language.values import Tensor, Value
 from opsheet.registry.lookup.registry import load
@@ -30,7 +31,8 @@ def run(args: Namespace) -> int:
     steps = None
     if args.why is not None:
         steps = why.why(result, args.why)
-    diagnostics, failed = list(result.diagnostics), bool(findings(result.diagnostics, args.strict))
+    diagnostics = [*result.diagnostics, *formula_name_notes(result)]
+    failed = bool(findings(diagnostics, args.strict))
     if args.output and failed:
         diagnostics.append(not_written(args.output))
     elif args.output:
@@ -56,6 +58,7 @@ def _json(result: Inference, steps: list[why.Link] | None) -> dict[str, object]:
         "constraints": [str(fact) for fact in result.constraints],
         "assumptions": [str(fact) for fact in result.assumptions],
         "origins": {str(fact): {"node": fact.node, "op": fact.op} for fact in facts},
+        "on_data": [str(fact) for fact in facts if fact.is_on_data],
     }
     if steps is not None:
         data["why"] = [asdict(step) for step in steps]
@@ -95,8 +98,13 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     if args.all:
         section("Tensors", typed(name for name in result if name not in given))
     section("Outputs", typed(info.name for info in graph.output))
-    section("Constraints (the model can't run otherwise)", stated(result.constraints))
-    section("Assumptions (the shapes may differ otherwise)", stated(result.assumptions))
+    for title, facts, is_on_data in (
+        ("Constraints (the model can't run otherwise)", result.constraints, False),
+        ("Assumptions (the shapes may differ otherwise)", result.assumptions, False),
+        ("Constraints on sizes that data decides", result.constraints, True),
+        ("Assumptions on sizes that data decides", result.assumptions, True),
+    ):
+        section(title, stated([fact for fact in facts if fact.is_on_data == is_on_data]))
     lost = [[name, f"from {protos.label(node)} ({node.op_type})"] for node, name in why.losses(result)]
     section("Unknown from here on (--why TENSOR tells more)", lost)
 

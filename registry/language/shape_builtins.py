@@ -18,6 +18,9 @@ from .scope import Scope
 from .values import FormulaValue
 
 _MOST_BROADCAST = 6  # sizes under one `max`; the work of a proof grows with their square
+_FAR_END = 10**9  # Exporters write such an index for "to the end".
+_LONG_TABLE = 256  # rows
+_LONG_TEXT = 60  # characters of a size, from which a search for a shorter spelling pays
 _LAST_ENDS = (2**31 - 1, 2**63 - 1)  # of a slice
 _EINSUM_TERM = re.compile(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*")
 
@@ -103,7 +106,10 @@ def slice_length(facts: Facts, size: Dim, start: Dim, end: Dim, step: Dim) -> Di
             low = facts.maximum(_from_start(end, size, facts), -1)
         step = dims.negate(step)
     span = facts.maximum(dims.subtract(high, low), 0)
-    return facts.floor_divide(dims.add(span, dims.add(step, -1)), step)
+    length = facts.floor_divide(dims.add(span, dims.add(step, -1)), step)
+    if len(dims.text(length)) > _LONG_TEXT:
+        return facts.shortest(length)
+    return length
 
 
 def _from_start(index: Dim, size: Dim, facts: Facts) -> Dim:
@@ -112,9 +118,13 @@ def _from_start(index: Dim, size: Dim, facts: Facts) -> Dim:
         return size
     if isinstance(index, int) and index <= -dims.MAX_SIZE:
         return -1
+    if isinstance(index, int) and index >= _FAR_END and facts.assume(facts.at_most(size, index)) is True:
+        return size
     negative = facts.at_most(index, -1)
     if isinstance(negative, Open):  # mostly it is open only because a size may be 0, as in `x[:n - 1]`
         usual = facts.given(facts.all_of(Within(name, 1, None) for name in dims.symbols(index))).restate(negative)
+        if isinstance(usual, Open) and _counts_back_in_a_table(index, size, facts):
+            usual = False
         if usual is True and facts.assume(negative) is True:
             negative = True
         elif usual is False and facts.assume(facts.negate(negative)) is True:
@@ -125,6 +135,14 @@ def _from_start(index: Dim, size: Dim, facts: Facts) -> Dim:
         return index
     one_if_negative = facts.minimum(facts.maximum(dims.negate(index), 0), 1)
     return dims.add(index, dims.multiply(size, one_if_negative))
+
+
+def _counts_back_in_a_table(index: Dim, size: Dim, facts: Facts) -> bool:
+    """As in `table[1000 - n:]`: the axis is fixed, and the index is negative only for sizes that outgrow it."""
+    if not isinstance(size, int) or size < _LONG_TABLE:
+        return False
+    small = facts.all_of(Within(name, None, _LONG_TABLE // 2) for name in dims.symbols(index))
+    return facts.given(small).surely_at_most(0, index)
 
 
 def einsum(scope: Scope, equation: str, shapes: list[FormulaValue]) -> FormulaValue:

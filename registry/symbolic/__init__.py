@@ -7,8 +7,12 @@ as "is this size at least 1?" without knowing the number. Each module builds on 
     conditions  a statement about sizes that is not decided yet, such as `H >= 3`
     samples     a size at a few fixed choices of the names, which can spare the search for a proof
     bounds      the known range of each size, and proofs that a size is not negative
+    runs        exact answers about one name, for all of its values at once
+    stretches   such values as a range and residues
+    short_dims  a shorter spelling for a size
     solver      `Logic`: comparisons, `and`, `or` and `not`, under all that has been learnt
     facts       `Facts`: a `Logic` that also records what one inference has come to rely on
+    short_facts those facts as a person would state them
     piecewise   one formula for a size that depends on a condition
 
 What always holds:

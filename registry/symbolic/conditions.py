@@ -7,7 +7,7 @@ since the opposite of each form is one of the forms. `str()` gives a Python expr
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -31,6 +31,8 @@ class Within:
             return _relation(self.base, ">=", self.low)
         if self.low == self.high:
             return _relation(self.base, "==", self.low)
+        if all(term.coefficient < 0 for term in dims.written_terms(self.base) if term.factors):  # as with a `%`
+            return f"{-self.high} <= {dims.expression_text(dims.negate(self.base))} <= {-self.low}"
         return f"{self.low} <= {dims.expression_text(self.base)} <= {self.high}"
 
     def contains(self, value: int) -> bool:
@@ -68,6 +70,39 @@ Open: TypeAlias = Within | Differs | AllOf | AnyOf
 Truth: TypeAlias = bool | Open | Unknown
 
 
+def within(size: Expr, low: int | None, high: int | None) -> Within:
+    """`low <= size <= high`, with no attempt to decide it. `size` has no constant and no common divisor."""
+    scale, base, _ = dims.split(size)
+    if scale > 0:
+        return Within(base, low, high)
+    return Within(base, _negated(high), _negated(low))
+
+
+def _negated(limit: int | None) -> int | None:
+    if limit is None:
+        return None
+    return -limit
+
+
+def other_than(size: Expr, value: int) -> Differs:
+    """Likewise for `size != value`."""
+    scale, base, _ = dims.split(size)
+    return Differs(base, scale * value)
+
+
+def joined(kind: type[AllOf | AnyOf], parts: Sequence[Open]) -> Open:
+    """One or more parts, in the order given."""
+    if len(parts) == 1:
+        return parts[0]
+    flat: list[Open] = []
+    for part in parts:
+        if isinstance(part, kind):
+            flat += part.parts
+        else:
+            flat.append(part)
+    return kind(tuple(flat))
+
+
 def _part_text(part: Open, bracketed: type[AllOf | AnyOf]) -> str:
     if isinstance(part, bracketed):
         return f"({part})"
@@ -93,6 +128,20 @@ def symbols(condition: Open) -> frozenset[Expr]:
     if isinstance(condition, AllOf | AnyOf):
         return frozenset().union(*map(symbols, condition.parts))
     return dims.symbols(condition.base)
+
+
+def bases(condition: Open) -> list[Expr]:
+    if isinstance(condition, AllOf | AnyOf):
+        return [base for part in condition.parts for base in bases(part)]
+    return [condition.base]
+
+
+def length(condition: Open) -> int:
+    """Of its text, with each name counted as one character."""
+    text = str(condition)
+    for name in sorted(map(dims.expression_text, symbols(condition)), key=len, reverse=True):
+        text = text.replace(name, "_")
+    return len(text)
 
 
 def evaluate(condition: Open, sizes: Mapping[str, int]) -> bool:

@@ -350,6 +350,8 @@ def extreme(kind: type[Least | Greatest], dims: Iterable[Dim]) -> Dim:
     items = sorted(set(dims), key=lambda dim: (isinstance(dim, int), text(dim)))
     if len(items) == 1:
         return items[0]
+    if isinstance(items[0], int):  # They all are.
+        return kind.on_ints(*items)
     return kind(*items)
 
 

@@ -39,6 +39,7 @@ class Fact:
     condition: Open
     node: str | None
     op: str | None
+    is_on_data: bool = False  # It names a size that data decides. Only the facts of a finished inference tell.
 
     def __str__(self) -> str:
         return str(self.condition)
@@ -49,6 +50,7 @@ class Facts(Logic):
         """`taken` holds the names that fresh ones must avoid."""
         super().__init__(parent)
         self.constraints: list[Fact] = []
+        self.limits: dict[Expr, Dim] = {}  # what a fresh name that was made here is at most
         if parent is None:
             self.origin: tuple[str | None, str | None] = (None, None)  # the node and the op that new facts come from
             self.assumptions: list[Fact] = []
@@ -125,6 +127,7 @@ class Facts(Logic):
             name = dims.symbol(next(self._size_names))
         self.fresh_names.add(name)
         if most is not None:
+            self.limits[name] = most
             self.learn(self.at_most(name, min(self.bounds.range(most)[1], dims.MAX_SIZE)))
             self.learn(self.at_most(name, most))
         return name

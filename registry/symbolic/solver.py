@@ -22,10 +22,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple, TypeAlias, TypeVar, cast
 
-from . import conditions, dims
+from . import conditions, dims, runs
 from .bounds import Bounds
 from .conditions import AllOf, AnyOf, Differs, Open, Truth, Within
 from .dims import Dim, Expr, FloorDiv, Greatest, Least, Symbol
+from .short_dims import Shortener
 from .unknown import UNKNOWN, Unknown
 
 _MAX_PARTS = 12  # of one open condition; a longer one is unknown
@@ -287,14 +288,23 @@ class Logic:
                 return True
             case AnyOf(parts):
                 return self.any_of(map(self._restate, parts))
-            case Differs(base, value):
-                return self.differs(self.simplify(base), value)
-            case Within(base, low, high):
-                base = self.simplify(base)
-                if low is not None and low == high:
-                    return self.equal(base, low)
-                return self.all_of([low is None or self.at_most(low, base), high is None or self.at_most(base, high)])
+            case Differs() | Within():
+                return self.with_bases(truth, self.simplify)
         return truth
+
+    def with_bases(self, condition: Open, change: Callable[[Expr], Dim]) -> Truth:
+        """The same comparisons, of the sizes that `change` gives for their bases."""
+        if isinstance(condition, AllOf):
+            return self.all_of(self.with_bases(part, change) for part in condition.parts)
+        if isinstance(condition, AnyOf):
+            return self.any_of(self.with_bases(part, change) for part in condition.parts)
+        size = change(condition.base)
+        if isinstance(condition, Differs):
+            return self.differs(size, condition.value)
+        low, high = condition.low, condition.high
+        if low is not None and low == high:
+            return self.equal(size, low)
+        return self.all_of([low is None or self.at_most(low, size), high is None or self.at_most(size, high)])
 
     def all_of(self, truths: Iterable[Truth]) -> Truth:
         """`and`. The limits on one base merge into one."""
@@ -399,6 +409,15 @@ class Logic:
         if not solved and all(isinstance(atom, Symbol) for atom in dims.atoms(dim)):
             return dim
         return self._remember(("simplify", dim), lambda: self._rewrite(dim, solved))
+
+    def shortest(self, dim: Dim) -> Dim:
+        """`dim` in a shorter spelling, if it has one within the known ranges of its names. This takes milliseconds."""
+
+        def values_of(name: Expr) -> list[range]:
+            low, high = self.bounds.range(name)
+            return runs.clipped([runs.EVERY_SIZE], low, high)
+
+        return self._remember(("shortest", dim), lambda: Shortener(values_of).shortest(dim))
 
     def _rewrite(self, dim: Dim, values: dict[Expr, Dim]) -> Dim:
         """Computes `dim` again, with `values` for some names, and with all that is known now."""

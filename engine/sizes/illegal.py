@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import onnx
@@ -47,7 +48,7 @@ def infer(
 
 
 def explained(result: Inference) -> list[Diagnostic]:
-    """The diagnostics of an inference, with `illegal-size` in place of the errors that it explains."""
+    """The diagnostics of an inference, with one error in place of those that illegal sizes cause."""
     failures = [item for item in node_errors(result) if item.code in RUN_TIME_CODES]
     if not failures or not (opened := result.sizes.opened()).numbers:
         return result.diagnostics
@@ -92,7 +93,7 @@ def _names(fact: Fact) -> list[str]:
 
 
 def _error(breaches: list[_Breach], numbers: Mapping[str, int], failure: Diagnostic) -> Diagnostic:
-    """It stands at the node that failed first."""
+    """It keeps the code, the node and the values of the first failure, for programs that read those."""
     neighbours = {name: around for breach in breaches for name, around in breach.neighbours.items()}
     help = "\n".join(filter(None, (words.nearest(name, around) for name, around in neighbours.items())))
     nearest = [f"{name}={value}" for name, around in neighbours.items() for value in around if value is not None]
@@ -102,5 +103,7 @@ def _error(breaches: list[_Breach], numbers: Mapping[str, int], failure: Diagnos
         "nearest": tuple(nearest),
     }
     cause = "\n".join(breach.cause for breach in breaches)
+    if failure.code == "unmet-condition":  # The sheet's author may have put it well.
+        cause += f"\n{failure.cause}"
     help = help or "`opsheet sizes` says which sizes the model takes."
-    return Diagnostic("error", "illegal-size", cause, None, failure.node, failure.op, help, values)
+    return replace(failure, message=cause, help=help, values={**failure.values, **values})

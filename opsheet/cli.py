@@ -101,7 +101,8 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("export", "write sheets in another format")
     sub.add_argument("paths", nargs="+", metavar="PATH", help="a file or folder of sheets")
-    sub.add_argument("--to", required=True, choices=["snpe-udo", "qnn-xml", "cann-json", "cpp", "markdown"])
+    sub.add_argument("--to", required=True, choices=["snpe-udo", "qnn-xml", "cann-json", "cpp", "native", "markdown"])
+    sub.add_argument("--name", metavar="NAME", help="of the libraries of `--to native` (default: opsheet_ops)")
     sub.add_argument("--core", metavar="NAME", help="the core to export")
     output(sub, "where to write")
 

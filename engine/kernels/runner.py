@@ -12,12 +12,10 @@ import numpy as np
 from onnx import AttributeProto, ModelProto, NodeProto, numpy_helper
 
 from ...registry.diagnostics import fault
-from ...registry.language import ir, pattern
-from ...registry.language.builtins import Builtin
 from ...registry.language.values import Tensor, Value
 from ...registry.rules.rule import Rule
 from ...registry.sheets.attributes import read_attributes
-from ...registry.sheets.records import Sheet
+from ...registry.sheets.elements_read import inputs_whose_elements_are_read
 from ...registry.sheets.signature import Slot
 from ...registry.symbolic.facts import Facts
 from ..lowering import nodes, run_body
@@ -59,7 +57,7 @@ class NodeRunner:
         self._attributes = protos.attributes(node, NO_MODEL)
         self._keywords = _keywords(rule, node)
         self._input_places = rule.input_places(len(node.input), self._attributes)
-        read = _inputs_whose_elements_are_read(rule.sheet, with_body=kernel is None)
+        read = inputs_whose_elements_are_read(rule.sheet, with_body=kernel is None)
         self._with_elements = {
             place
             for slot, places in zip(rule.signature.inputs, self._input_places)
@@ -214,24 +212,3 @@ def _keywords(rule: Rule, node: NodeProto) -> Callable[[], dict[str, object]]:
     return lambda: {
         name: value.copy() if isinstance(value, list | np.ndarray) else value for name, value in values.items()
     }
-
-
-def _inputs_whose_elements_are_read(sheet: Sheet, with_body: bool) -> set[str]:
-    """Only these make the outputs' types, a condition or the body's ops depend on more than dtypes and shapes."""
-    formulas = [*sheet.lets.values(), *(condition.check for condition in sheet.require)]
-    for port in (*sheet.inputs, *sheet.outputs):
-        formulas += pattern.formulas(port.pattern)
-        formulas += filter(None, (port.rank, port.length))
-        if port.count:
-            formulas.append(port.count.formula)
-    if with_body:
-        formulas += [line.formula for line in sheet.body]
-    named = {name for formula in formulas for name in formula.names}
-    read = {port.name for port in sheet.inputs if port.scalar and port.name in named}
-    for node in ir.walk_with_functions(formula.tree for formula in formulas):
-        match node:
-            case ir.FieldOf(ir.Name(name), "value"):
-                read.add(name)
-            case ir.FieldOf(_, "value") | ir.BuiltinCall(Builtin("pairs" | "element")):  # of any tensor
-                return {port.name for port in sheet.inputs}
-    return read

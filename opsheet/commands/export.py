@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opsheet import render
+from opsheet.commands.export_native import write_project
 from opsheet.commands.given import read_given
 from opsheet.commands.targets import write_named
-from opsheet.registry.diagnostics import Diagnostic, has_errors
+from opsheet.registry.diagnostics import Diagnostic, fault, has_errors
 from opsheet.registry.formats import markdown
+from opsheet.registry.formats.native.project import DEFAULT_NAME
 
 
 class _Format(NamedTuple):
@@ -36,9 +38,13 @@ FORMATS = {
 
 
 def run(args: Namespace) -> int:
-    catalog, registry = read_given(args.paths, args.ops, needs_sheets=args.to in ("cpp", "markdown"))
+    catalog, registry = read_given(args.paths, args.ops, needs_sheets=args.to in ("cpp", "native", "markdown"))
     target, report = Path(args.output), list[Diagnostic]()
-    if args.to == "markdown":  # the one format with a file for each op
+    if args.name and args.to != "native":
+        raise fault("bad-argument", "--name is for `--to native`", help="Leave it out.")
+    if args.to == "native":
+        files = write_project(catalog.sheets, target, args.name or DEFAULT_NAME, args.force, report)
+    elif args.to == "markdown":  # the one format with a file for each op
         files = write_named(
             markdown.pages(catalog, registry, args.core), target, (".md",), "\n", args.force, catalog.files
         )

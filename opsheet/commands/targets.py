@@ -45,16 +45,16 @@ def write_named(
         if path.is_file() and not force:
             raise exists_already(path)
     for file in files.values():
-        _make_folder(file.path.parent, suffixes[0])
+        make_folder(file.path.parent, f"Give a folder, or a name that ends in {suffixes[0]}.")
         write_text(file.path, joint.join(file.texts), overwrite=force)
     return paths
 
 
-def _make_folder(folder: Path, suffix: str) -> None:
+def make_folder(folder: Path, help: str) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        reason, help = str(error.strerror), f"Give a folder, or a name that ends in {suffix}."
+        reason = str(error.strerror)
         cause = f"can't make this folder: {reason}"
         raise fault("cannot-write", cause, Place(str(folder)), help=help, reason=reason) from error
 

@@ -1,0 +1,1 @@
+"""A CMake project that turns C++ kernels into libraries for ONNX Runtime, OpenVINO and TensorRT."""

@@ -1,0 +1,28 @@
+"""Which inputs a sheet reads the elements of. A kernel's host need not look into the others."""
+
+from __future__ import annotations
+
+from ..language import ir, pattern
+from ..language.builtins import Builtin
+from .records import Sheet
+
+
+def inputs_whose_elements_are_read(sheet: Sheet, with_body: bool) -> set[str]:
+    """Only these make the outputs' types, a condition or the body's ops depend on more than dtypes and shapes."""
+    formulas = [*sheet.lets.values(), *(condition.check for condition in sheet.require)]
+    for port in (*sheet.inputs, *sheet.outputs):
+        formulas += pattern.formulas(port.pattern)
+        formulas += filter(None, (port.rank, port.length))
+        if port.count:
+            formulas.append(port.count.formula)
+    if with_body:
+        formulas += [line.formula for line in sheet.body]
+    named = {name for formula in formulas for name in formula.names}
+    read = {port.name for port in sheet.inputs if port.scalar and port.name in named}
+    for node in ir.walk_with_functions(formula.tree for formula in formulas):
+        match node:
+            case ir.FieldOf(ir.Name(name), "value"):
+                read.add(name)
+            case ir.FieldOf(_, "value") | ir.BuiltinCall(Builtin("pairs" | "element")):  # of any tensor
+                return {port.name for port in sheet.inputs}
+    return read

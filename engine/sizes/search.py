@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeAlias
 from ...registry.diagnostics import fault
 from ...registry.symbolic import conditions, dims, runs
 from ...registry.symbolic.conditions import Open, Within
-from ...registry.symbolic.dims import Dim, Expr, TooLargeError
+from ...registry.symbolic.dims import Dim, Expr, FloorDiv, Mod, TooLargeError
 from ...registry.symbolic.runs import EVERY_SIZE, ITSELF, Line, Runs
 from ...registry.symbolic.solver import Logic
 
@@ -26,6 +26,8 @@ Choice: TypeAlias = dict[str, int]
 Domains: TypeAlias = Mapping[str, Runs]  # the values that each name may take; any size, if it is not there
 
 _MOST_BRANCHES = 5_000  # for one question
+_MOST_CASES = 256  # of one proof
+_WORTH_A_PROOF = 200  # values
 _FEW = 8  # values, which are quicker to try than to rule out
 
 
@@ -87,7 +89,7 @@ class Search:
             return values
         legal: set[int] = set()
         illegal: set[int] = set()
-        parts = {part for each in linked for base in conditions.bases(each.test) for part in _parts_in(name, base)}
+        parts = _parts(name, linked)
         illegal_effects: set[Hashable] = set()
         last_found: Choice | None = None
         last_failed, failures = -1, 0
@@ -108,8 +110,11 @@ class Search:
             failures += 1
             illegal_effects.add(effect)
             if failures.bit_count() <= 2:  # A proof costs many searches, so it is tried ever more rarely.
-                for step in {1, value - last_failed}:
+                before = len(illegal)
+                for step in {1, value - last_failed, _period(name, linked)}:
                     illegal.update(_ruled_out(range(value, values[-1] + 1, step), name, linked, domains))
+                if len(illegal) - before > _WORTH_A_PROOF:
+                    failures = 0
             last_failed = value
         return [value for value in values if value in legal]
 
@@ -191,7 +196,9 @@ def _is_impossible(tests: Sequence[_Condition], domains: Domains) -> bool:
             logic.bounds.narrow(symbol, 0, (high - low) // step)
 
     def counted(base: Expr) -> Dim:
-        return logic.simplify(dims.substitute(base, sizes.__getitem__))
+        size = dims.substitute(base, sizes.__getitem__)
+        _settle_quotients(logic, size, dict.fromkeys(domains, 0))
+        return logic.simplify(size)
 
     try:
         for test in (condition.test for condition in tests):
@@ -203,6 +210,43 @@ def _is_impossible(tests: Sequence[_Condition], domains: Domains) -> bool:
     except (TooLargeError, ZeroDivisionError):
         pass
     return False
+
+
+def _is_impossible_by_residues(tests: Sequence[_Condition], domains: Domains, name: str) -> bool:
+    """Likewise, for each residue of the other names. That leaves the prover with no division of them by a number."""
+    cases = {}
+    for other in sorted(domains.keys() - {name}):
+        period = _period(other, tests)
+        cases[other] = [part for run in domains[other] for part in runs.by_residue(run, period)]
+    if not 1 < math.prod(map(len, cases.values())) <= _MOST_CASES:
+        return False
+    boxes = ({other: [run] for other, run in zip(cases, box)} for box in itertools.product(*cases.values()))
+    return all(_is_impossible(tests, {**domains, **box}) for box in boxes)
+
+
+def _settle_quotients(logic: Logic, size: Dim, corner: Choice) -> None:
+    """Learns the value of each quotient of two sizes that stays what it is at the least values."""
+    for atom in dims.atoms(size):
+        if isinstance(atom, FloorDiv | Mod) and not isinstance(dims.arguments(atom)[1], int):
+            top, bottom = dims.arguments(atom)
+            quotient = dims.evaluate(top, corner) // dims.evaluate(bottom, corner)
+            rest = dims.add(top, bottom, -quotient)
+            is_settled = logic.surely_at_most(0, rest) and logic.surely_at_most(dims.add(rest, 1), bottom)
+            if is_settled and isinstance(whole := dims.floor_divide(top, bottom), FloorDiv):
+                logic.bounds.narrow(whole, quotient, quotient)
+
+
+def _period(name: str, tests: Sequence[_Condition]) -> int:
+    """A multiple of the numbers that the name is divided by, unless that is large."""
+    divisors = [dims.arguments(part)[1] for part in _parts(name, tests) if isinstance(part, FloorDiv)]
+    period = math.lcm(*(divisor for divisor in divisors if isinstance(divisor, int)))
+    if period > _MOST_CASES:
+        return 1
+    return period
+
+
+def _parts(name: str, tests: Sequence[_Condition]) -> set[Expr]:
+    return {part for each in tests for base in conditions.bases(each.test) for part in _parts_in(name, base)}
 
 
 def _parts_in(name: str, size: Dim) -> set[Expr]:
@@ -227,7 +271,8 @@ def _effect(parts: Iterable[Expr], name: str, value: int) -> Hashable:
 def _ruled_out(values: range, name: str, tests: Sequence[_Condition], domains: Domains) -> range:
     """As many of the first values as the prover can show to be illegal."""
     while len(values) > _FEW:
-        if _is_impossible(tests, {**domains, name: [values]}):
+        narrowed = {**domains, name: [values]}
+        if _is_impossible(tests, narrowed) or _is_impossible_by_residues(tests, narrowed, name):
             return values
         values = values[: len(values) // 4]
     return range(0)

@@ -418,7 +418,7 @@ def expression_text(dim: Dim) -> str:
         top, bottom = arguments(base)
         if isinstance(bottom, int):  # (n + 1)//2 - 1 reads better as (n - 1)//2
             return _division_text(add(top, offset * bottom), bottom, sign="//")
-    expanded, factors = join_terms(written_terms(dim)), _factors(dim)
+    expanded, factors = join_terms(written_terms(dim)), factors_of(dim)
     if len(factors) > 1 and len(terms(dim)) > 1:
         return min("*".join(_factor_text(factor) for factor in factors), expanded, key=len)
     return expanded
@@ -431,21 +431,21 @@ def _name_text(name: str) -> str:
     return f"dim({json.dumps(name, ensure_ascii=False)})"
 
 
-def _factors(dim: Dim) -> list[Dim]:
-    """Factors of the forms `k`, `a` and `a + c`, for an atom `a`, and then the rest. They are only for show."""
+def factors_of(dim: Dim) -> list[Dim]:
+    """Factors of the forms `k`, `a` and `a + c`, for an atom `a`, and then the rest, which may have more."""
     if dim == 1:
         return []
     if isinstance(dim, int) or len(terms(dim)) > 32:
         return [dim]
     if (k := math.gcd(*terms(dim).values())) > 1:
-        return [k, *_factors(exact_quotient(dim, k))]
+        return [k, *factors_of(exact_quotient(dim, k))]
     lead, coefficient = next(iter(terms(dim).items()))
     if len(lead) <= 1:
         return [dim]
     for atom in lead:
         factor = add(atom, terms(dim).get(without(lead, (atom,)) or (), 0) // coefficient)
         if (rest := exact_quotient(dim, factor)) is not None:
-            return [factor, *_factors(rest)]
+            return [factor, *factors_of(rest)]
     return [dim]
 
 

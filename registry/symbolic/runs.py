@@ -86,6 +86,11 @@ def clipped(runs: Iterable[range], low: int, high: int) -> list[range]:
     return found
 
 
+def by_residue(run: range, period: int) -> list[range]:
+    """Parts that each take every `period`th value of the run."""
+    return [run[start::period] for start in range(min(period, len(run)))]
+
+
 def least(runs: Runs) -> int:
     return min(run[0] for run in runs)
 
@@ -187,7 +192,7 @@ class _OnRun:
                 return tuple(coefficient // divisor for coefficient in top)
             changes = self._reach(map(abs, top)) // divisor - abs(top[0]) // divisor
             if period <= min(max(changes, _SHORT_PERIOD), _MOST_SPLITS):
-                raise _SplitError(*(self._run[start::period] for start in range(min(period, len(self._run)))))
+                raise _SplitError(*by_residue(self._run, period))
         # The quotient keeps its first value for a while. Both tests hold at the start, and split the run where it ends.
         quotient = top[0] // bottom[0]
         rest = _add(top, bottom, times=-quotient)

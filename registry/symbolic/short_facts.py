@@ -17,15 +17,17 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 from typing import NamedTuple
 
 from . import conditions, dims, runs, short_dims, stretches
 from .conditions import AllOf, AnyOf, Open, Within
-from .dims import Dim, Expr, TooLargeError
+from .dims import Dim, Expr, FloorDiv, TooLargeError
 from .facts import Fact
 from .runs import EVERY_SIZE, ITSELF, Runs
 from .solver import Logic
 
+_STEPS_PER_FACT = 4
 _SHORT = 80  # characters; a solved condition up to this length is always preferred
 
 
@@ -48,7 +50,9 @@ def solutions(name: Expr, facts: Iterable[Fact]) -> Runs | None:
 def restated(facts: Sequence[Fact], background: Sequence[Fact]) -> list[Fact]:
     """Facts that say the same wherever the background holds."""
     facts = _with_names_solved(facts)
-    while (split := _with_one_fact_shortened(facts, background)) is not None:
+    for _ in range(_STEPS_PER_FACT * len(facts)):
+        if (split := _with_one_fact_shortened(facts, background)) is None:
+            break
         facts = _with_names_solved(split)
     return facts
 
@@ -106,7 +110,12 @@ def _with_one_fact_shortened(facts: list[Fact], background: Sequence[Fact]) -> l
         if len(conditions.symbols(fact.condition)) == 1:
             continue
         try:
-            plainer = _split_products(fact.condition, known) or _shortened(fact.condition, shortener)
+            plainer = (
+                _as_remainder(fact.condition)
+                or _by_factors(fact.condition, known)
+                or _split_products(fact.condition, known)
+                or _shortened(fact.condition, shortener)
+            )
         except TooLargeError:
             continue
         if plainer is not None:
@@ -128,6 +137,49 @@ def _shortened(condition: Open, shortener: short_dims.Shortener) -> list[Open] |
     return [truth]
 
 
+def _zero_of(condition: Open) -> Dim | None:
+    """The size that an equation sets to 0."""
+    if isinstance(condition, Within) and condition.low is not None and condition.low == condition.high:
+        return dims.subtract(condition.base, condition.low)
+    return None
+
+
+def _as_remainder(condition: Open) -> list[Open] | None:
+    """`b*(a//b) == a` as `a % b == 0`, for a symbolic `b`."""
+    if (zero := _zero_of(condition)) is None:
+        return None
+    for atom in dims.atoms(zero):
+        if isinstance(atom, FloorDiv) and not isinstance(dims.arguments(atom)[1], int):
+            top, bottom = dims.arguments(atom)
+            if isinstance(dims.exact_quotient(zero, dims.add(top, dims.multiply(bottom, atom), -1)), int):
+                return [Within(dims.Mod(top, bottom), 0, 0)]
+    return None
+
+
+def _by_factors(condition: Open, known: Sequence[Fact]) -> list[Open] | None:
+    """An equation without those of its factors that are never 0, as `w + 1` in `(w + 1)*(h % 4) == 0`."""
+    if (zero := _zero_of(condition)) is None:
+        return None
+
+    def is_positive(factor: Dim) -> bool:
+        names = list(dims.symbols(factor))
+        return len(names) == 1 and _is_at_least(factor, 1, names[0], values_of(names[0], known))
+
+    factors = dims.factors_of(zero)
+    others = [factor for factor in factors if not is_positive(factor)]
+    if len(others) == len(factors):
+        return None
+    truth = Logic().equal(reduce(dims.multiply, others, 1), 0)
+    if not isinstance(truth, Open):
+        return None
+    return [truth]
+
+
+def _is_at_least(dim: Dim, limit: int, name: Expr, values: Runs) -> bool:
+    pieces = runs.pieces(dim, values, name.name) or []
+    return bool(pieces) and all(min(piece.first, piece.last) >= limit for piece in pieces)
+
+
 class _Factors(NamedTuple):
     """What one name puts into each side of an equation of products."""
 
@@ -140,8 +192,7 @@ class _Factors(NamedTuple):
         return runs.pieces(dim, self.values, self.name.name) or []
 
     def is_at_least(self, dim: Dim, limit: int) -> bool:
-        pieces = self.pieces(dim)
-        return bool(pieces) and all(min(piece.first, piece.last) >= limit for piece in pieces)
+        return _is_at_least(dim, limit, self.name, self.values)
 
     def ratio(self) -> Fraction | None:
         """Of left to right, for large values."""
@@ -183,15 +234,21 @@ def _split_products(condition: Open, known: Sequence[Fact]) -> list[Open] | None
 
 def _twins(equation: Open, known: Sequence[Fact]) -> list[_Factors]:
     """The factors by name, scaled so that the equation is `product of lefts == product of rights`. Else none."""
-    if not isinstance(equation, Within) or (equation.low, equation.high) != (0, 0):
+    if (zero := _zero_of(equation)) is None or any(len(dims.symbols(atom)) > 1 for atom in dims.atoms(zero)):
         return []
-    terms = list(dims.terms(equation.base).items())
-    if len(terms) != 2 or any(len(dims.symbols(atom)) > 1 for atom in dims.atoms(equation.base)):
+    names = sorted(dims.symbols(zero), key=dims.text)
+    leads = [(monomial, scale) for monomial, scale in dims.terms(zero).items() if len(monomial) >= len(names)]
+    if len(leads) != 2:
         return []
-    (left, left_scale), (right, right_scale) = terms
+    (left, left_scale), (right, right_scale) = leads
     twins, ratios = [], []
-    for name in sorted(dims.symbols(equation.base), key=dims.text):
-        a, b = (dims.build({tuple(x for x in side if name in dims.symbols(x)): 1}) for side in (left, right))
+    rest = zero
+    for monomial, scale in leads:
+        rest = dims.add(rest, reduce(dims.multiply, [_factor_in(name, monomial, zero) for name in names]), -scale)
+    if rest != 0:
+        return []
+    for name in names:
+        a, b = _factor_in(name, left, zero), _factor_in(name, right, zero)
         twin = _Factors(a, b, values_of(name, known), name)
         if (ratio := twin.ratio()) is None:
             return []
@@ -200,3 +257,10 @@ def _twins(equation: Open, known: Sequence[Fact]) -> list[_Factors]:
     if math.prod(ratios) != Fraction(-right_scale, left_scale):
         return []
     return twins
+
+
+def _factor_in(name: Expr, lead: dims.Monomial, zero: Dim) -> Dim:
+    """A guess at the factor that a name has in a product, from its leading term: `h*w + w + …` suggests `h + 1`."""
+    own = tuple(atom for atom in lead if name in dims.symbols(atom))
+    others = tuple(atom for atom in lead if atom not in own)
+    return dims.add(dims.build({own: 1}), dims.terms(zero).get(others, 0) // dims.terms(zero)[lead])

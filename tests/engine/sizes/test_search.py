@@ -51,6 +51,7 @@ def test_legal_values_are_those_of_some_choice_that_meets_all_conditions(seed):
         ("a == 6*b + 4*c", lambda a: a % 2 == 0 and a >= 4),
         ("a//16 == b//16", lambda a: True),
         ("(a//16)*(b//16) == 196", lambda a: a >= 16 and 196 % (a // 16) == 0),
+        ("a*(b + 3) % (9*(a//3)*(b//3 + 1)) == 0", lambda a: a % 3 == 0),
         ("(a*b + 1) % 6 == 0", lambda a: a % 6 in (1, 5)),
     ],
 )

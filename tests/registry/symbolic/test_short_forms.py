@@ -72,12 +72,21 @@ def test_conditions_on_several_names_stay_equivalent(seed):
         left, right = 1, 1
         for name in map(dims.symbol, "ab"):
             d = chance.choice([2, 3, 7])
-            rounded = dims.multiply(d, dims.floor_divide(dims.add(name, chance.choice([0, 0, 1, d - 1])), d))
-            left, right = dims.multiply(left, name), dims.multiply(right, rounded)
+            size = dims.add(name, chance.choice([0, 0, 1, -2, d]))
+            rounded = dims.multiply(d, dims.floor_divide(dims.add(size, chance.choice([0, 0, 1, d - 1])), d))
+            left, right = dims.multiply(left, size), dims.multiply(right, chance.choice([rounded] * 4 + [size]))
+        if left == right:
+            continue
         found = [logic.equal(left, right), *(random_condition(chance, [name], 2) for name in "ab")]
         facts = as_facts([*found[: chance.randint(1, 3)], random_condition(chance, ["a", "b"], 2)])
         before, after = meets(facts), meets(short_facts.restated(facts, []))
         assert all(before(a=a, b=b) == after(a=a, b=b) for a in range(45) for b in range(45)), texts(facts)
+
+
+def test_an_exact_division_by_a_size_is_a_remainder():
+    a, b = dims.symbol("a"), dims.symbol("b")
+    exact = Logic().equal(dims.multiply(b, dims.floor_divide(a, b)), a)
+    assert texts(short_facts.restated(as_facts([exact]), [])) == ["a % b == 0"]
 
 
 def test_an_equation_of_products_is_split():

@@ -32,6 +32,7 @@ from ..inference.result import Inference
 from ..inference.walker import Walker
 from ..model import protos
 from ..model.file import Model, read_model
+from ..sizes.illegal import explained
 from . import declared_sizes, ops
 from .constants import Calculator
 from .one_pass import Pass
@@ -99,6 +100,7 @@ def run(
     found = original = inferred(lambda condition: _is_about_inputs(condition, sizes))
     before = _op_counts(proto)
     if has_errors(original.diagnostics):
+        original.diagnostics = explained(original)
         return Folded(model, proto, before, before, original)
     legal = _LegalSizes(original)
     while Pass(found, calculator).run():

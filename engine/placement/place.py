@@ -21,6 +21,7 @@ from ..inference.input_sizes import InputSizes
 from ..inference.result import Inference
 from ..inference.walker import Walker
 from ..model.file import Model, read_model
+from ..sizes.illegal import explained
 from .choose_core import Attempt, Outcome, RowWalker, Target, choose, dtypes_from_rows
 from .graph import Site, sites
 
@@ -99,7 +100,7 @@ def check(
         causes=_causes(explanations),
         diagnostics=[
             *_table_slips(target.cores, registry),
-            *result.diagnostics,
+            *explained(result),
             *_row_warnings(names, outcomes),
             *(each.diagnostic for each in explanations),
         ],

@@ -84,6 +84,8 @@ class Search:
     def legal_values(self, name: str) -> list[int]:
         """Those for which the sizes that it is tied to have a legal choice."""
         linked, domains = self._linked_to(name)
+        if not all(domains.values()):
+            return []
         values = sorted(itertools.chain(*domains[name]))
         if not linked:
             return values

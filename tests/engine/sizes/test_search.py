@@ -63,6 +63,10 @@ def test_a_wide_range_needs_few_searches(monkeypatch, text, is_legal):
     assert len(searches) < len(WIDE) / 10
 
 
+def test_a_size_that_is_tied_to_one_with_no_value_has_none():
+    assert Search([equation("a == b")], {"a": [WIDE], "b": []}).legal_values("a") == []
+
+
 def test_a_search_that_runs_out_of_steps_says_so(monkeypatch):
     monkeypatch.setattr(search, "_MOST_BRANCHES", 20)
     with pytest.raises(OpsheetError, match="undecided-sizes"):

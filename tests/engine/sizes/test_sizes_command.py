@@ -77,6 +77,15 @@ def test_a_slice_around_the_middle_of_a_table_is_taken_to_fit():
     assert (shape(result, "y"), texts(result.assumptions)) == (["max(2*T - 1, 0)"], ["T <= 300"])
 
 
+def test_padding_that_is_cropped_again_leaves_the_size():
+    text = """(float[H] x) => (float[] y) <int64[1] zero = {0}, int64[1] five = {5}, int64[1] most = {2147483647}> {
+        n = Shape(x)  minus = Neg(n)  extra = Mod(minus, five)  pads = Concat<axis=0>(zero, extra)  wide = Pad(x, pads)
+        is_whole = Equal(extra, zero)  flag = Cast<to=7>(is_whole)  far = Mul(flag, most)  end = Sub(far, extra)
+        y = Slice(wide, zero, end)
+    }"""
+    assert shape(opsheet.infer(model(text)), "y") == ["H"]
+
+
 def test_sizes_in_words_with_bounds_and_flags(capsys, saved):
     status, out, _ = run(capsys, "sizes", saved(UNET), "--dim", "H=20..100000", "--dim", "W=8..16")
     assert status == 0
@@ -126,6 +135,12 @@ def test_an_illegal_size_is_one_error(given):
     assert error.values["nearest"] == ("H=600", "H=608")
     with pytest.raises(opsheet.OpsheetError, match="H is 604"):
         opsheet.infer(model(UNET), strict=True, **given)
+
+
+def test_check_and_fold_explain_an_illegal_size_too(capsys, saved, tmp_path):
+    for command in (["check", "--core", "ort/cpu"], ["fold", "-o", tmp_path / "out.onnx"]):
+        status, _, err = run(capsys, *command, "--dim", "H=604", "--", saved(UNET))
+        assert status and "H is 604, but must be a multiple of 8" in err
 
 
 def test_sizes_that_are_illegal_only_together():

@@ -25,6 +25,8 @@ from . import dims, runs
 from .dims import Dim, Expr, FloorDiv, Greatest, Least, Mod, Symbol
 from .runs import Piece, Runs
 
+_LONG = 60  # characters
+
 
 class Shortener:
     def __init__(self, values_of: Callable[[Expr], Runs]) -> None:
@@ -42,7 +44,10 @@ class Shortener:
         return self._shortest[dim]
 
     def _spellings(self, dim: Expr) -> Iterator[Dim]:
-        yield from self._staircases(dim)
+        if staircases := self._staircases(dim):
+            yield from staircases
+            if _length(dim) > _LONG:  # Its parts are much work, and would hardly give better.
+                return
         if isinstance(dim, FloorDiv):
             yield dims.floor_divide(*map(self.shortest, dims.arguments(dim)))
         elif isinstance(dim, Mod):
@@ -97,8 +102,18 @@ class Shortener:
             return []
         return runs.pieces(dim, self._values_of(name), name.name) or []
 
+    def _is_plain_staircase(self, dim: Expr) -> bool:
+        """Most sizes are one already. If the name has a long range with no gaps, a search would only find it again."""
+        base = dims.split(dim).base
+        if not isinstance(base, FloorDiv):
+            return False
+        top, bottom = dims.arguments(base)
+        if isinstance(top, int) or not isinstance(bottom, int) or not isinstance(name := dims.split(top).base, Symbol):
+            return False
+        return any(run.step == 1 and len(run) > 2 * bottom for run in self._values_of(name))
+
     def _staircases(self, dim: Expr) -> list[Dim]:
-        if not (pieces := self._pieces(dim)):
+        if self._is_plain_staircase(dim) or not (pieces := self._pieces(dim)):
             return []
         first = pieces[0].first
         rise = math.gcd(*(piece.first - first for piece in pieces), *(piece.step for piece in pieces))

@@ -82,6 +82,8 @@ def _solved(name: Expr, facts: list[Fact]) -> list[list[Open]] | None:
             history.append(values := runs.where(fact.condition, values, {name.name: ITSELF}))
     except TooLargeError:
         return None
+    if not values and len(facts) > 1:  # No size meets them all. Each alone can still be read.
+        return [(_solved(name, [fact]) or [[fact.condition]])[0] for fact in facts]
     if not values or (parts := stretches.stretches(values)) is None:
         return None
     low, high = parts[0].low, parts[-1].high

@@ -42,7 +42,7 @@ def _changes(kernels: Sequence[KernelSignature], earlier: Sequence[str], file: P
         if kernel.text in earlier:
             continue
         name = kernel.qualified_name
-        before = next((line for line in earlier if f" {name}(" in line), None)
+        before = next((line for line in earlier if f" {name}(" in line), "")
         cause, help = f"`{name}` is a new kernel", f"Add it to this file:\n  {kernel.text}"
         if before:
             cause, help = f"the signature of `{name}` has changed", f"It was:\n  {before}\nMake it:\n  {kernel.text}"

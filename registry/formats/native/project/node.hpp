@@ -11,6 +11,8 @@ namespace opsheet::native {
 
 using namespace shape;
 
+inline constexpr Int most_tensors = 64;  // in the lists of one node
+
 struct OutputUse {
   bool is_sized;  // The kernel allocates it.
   Int updates;    // the input that it starts as a copy of; else -1
@@ -98,6 +100,23 @@ class Inference {
     error_ = node->error();
     return nullptr;
   }
+
+  // For a runtime that does not tell how many outputs the node has. Where that matters, the sheet must allow one number.
+  const Node* infer_all_outputs(Span<Value> inputs) {
+    const Span<Port> ports = signature().outputs;
+    const bool is_open = has_list(ports) || binding().reads_output_count;
+    const Node* found = nullptr;
+    Vector<bool> wanted;
+    while (wanted.size() < ports.size + (has_list(ports) ? most_tensors : 0)) {
+      wanted.add(true);
+      const Node* const node = is_open || wanted.size() == ports.size ? infer(inputs, wanted) : nullptr;
+      if (!node || node->output_places.back().stop < wanted.size()) continue;
+      if (found) return error_ = "the runtime does not say how many outputs the node has, and nor does the sheet", nullptr;
+      found = node;
+    }
+    return found;
+  }
+
   Text error() const { return error_; }
 
  private:

@@ -7,9 +7,6 @@
 namespace opsheet::native {
 namespace {
 
-// ONNX Runtime's own variadic tensors can't have gaps, and must come last. So a list is declared tensor by tensor.
-constexpr Int most_tensors = 64;
-
 // ---- Errors. None may leave a callback as an exception. ----
 
 struct Failure {
@@ -192,22 +189,6 @@ Value read_input(ort::Handle context, std::size_t place) {
   return tensor_from(tensor.dtype, list_of(sizes));
 }
 
-// The callback is not told how many outputs the node has. Where that matters, the sheet must allow just one number.
-const Node* infer_all_outputs(Inference& inference, Span<Value> inputs) {
-  const Span<Port> ports = inference.signature().outputs;
-  const bool is_open = has_list(ports) || inference.binding().reads_output_count;
-  const Node* found = nullptr;
-  Vector<bool> wanted;
-  while (wanted.size() < (has_list(ports) ? most_tensors : ports.size)) {
-    wanted.add(true);
-    const Node* const node = is_open || wanted.size() == ports.size ? inference.infer(inputs, wanted) : nullptr;
-    if (!node || node->output_places.back().stop < wanted.size()) continue;
-    if (found) return nullptr;
-    found = node;
-  }
-  return found;
-}
-
 // Each size needs a name, and two that may differ need two: ONNX Runtime shares buffers by these names.
 class SizeNames {
  public:
@@ -238,7 +219,7 @@ void infer_shapes(const NativeOp& op, ort::Handle context) {
   Values inputs;
   for (std::size_t place = 0; place < count; ++place) inputs.add(read_input(context, place));
   Inference inference(op, attributes);
-  const Node* const node = inference.has_sheet() ? infer_all_outputs(inference, inputs) : nullptr;
+  const Node* const node = inference.has_sheet() ? inference.infer_all_outputs(inputs) : nullptr;
   SizeNames size_names;
   for (Int place = 0; node && place < node->results.size(); ++place) {
     const Value result = node->results[place];
@@ -257,7 +238,8 @@ void infer_shapes(const NativeOp& op, ort::Handle context) {
 
 // ---- Registration: an op for each combination of dtypes, under one name ----
 
-// The dtype at each position of a node; 0 for any. Past a list that is not the last, positions say nothing.
+// The dtype at each position of a node; 0 for any. ONNX Runtime's own variadic tensors can't have gaps, and must come
+// last, so a list is declared tensor by tensor. From a list that is not the last, positions say nothing.
 std::string by_position(Span<Port> ports, const std::int32_t* dtypes) {
   std::string codes;
   for (Int port = 0; port < ports.size; ++port) {

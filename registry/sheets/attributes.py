@@ -15,6 +15,7 @@ from ..language.values import Container, FormulaValue, Tensor
 from .records import Attribute
 
 _ITEMS = {"ints": int, "floats": np.float32, "strings": str}
+_SCALARS = ("int", "float", "string", "bool", "dtype")
 _WORDS = {int: "an int", bool: "a bool", float: "a float", str: "a string", list: "a list", Tensor: "a tensor"}
 _HUGE = 10**300  # An int beyond this can't be made a float at all.
 
@@ -71,6 +72,8 @@ def read_attribute(attribute: Attribute, given: Mapping[str, object]) -> Formula
         if attribute.required:
             raise TypeError("is required, and the node lacks it")
         return None
+    if isinstance(plain, list) and len(plain) == 1 and attribute.type in _SCALARS and not attribute.is_standard:
+        (plain,) = plain  # TensorRT hands a plugin both forms alike, so exporters write either.
     value = convert(plain, attribute.type)
     if value is not None and attribute.choices:
         check_choice(value, attribute)

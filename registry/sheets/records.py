@@ -66,6 +66,7 @@ class Attribute:
     doc: str = ""
     vendor: Mapping[str, Any] | None = None
     place: Place | None = None
+    is_standard: bool = False  # onnx's schema declares it, so a node must give exactly this type
 
 
 @dataclass(frozen=True, slots=True)

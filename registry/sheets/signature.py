@@ -46,7 +46,8 @@ def standard_attributes(schema: OpSchema, defaults: bool = True) -> dict[str, At
         kind, default = name_of(declared.type), None
         if defaults and declared.default_value.type:
             default = _decoded(helper.get_attribute_value(declared.default_value))
-        found[name] = Attribute(name, name, _ATTRIBUTE_TYPES.get(kind, kind.lower()), declared.required, default)
+        kind = _ATTRIBUTE_TYPES.get(kind, kind.lower())
+        found[name] = Attribute(name, name, kind, declared.required, default, is_standard=True)
     return found
 
 

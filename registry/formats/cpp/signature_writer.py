@@ -69,8 +69,9 @@ def _attribute(anywhere: Attribute, here: Attribute | None) -> str:
         braces(_items(each, here) for each in defaults),
         braces(_items(each, here) for each in choices),
         str(are_lists).lower(),
+        str(here.is_standard).lower(),
     ]
-    return braces([*head, *_without_defaults(fields, ["One", "Required", "{}", "{}", "false"])])
+    return braces([*head, *_without_defaults(fields, ["One", "Required", "{}", "{}", "false", "false"])])
 
 
 def _items(value: object, attribute: Attribute) -> str:

@@ -175,3 +175,13 @@ def test_a_domain_with_colons(load):
     proto.graph.node[0].domain = "urn:acme:ops"
     same(load(proto)(x := floats(2))[0], -x)
     assert [each.domain for each in opsheet.lower(proto, REGISTRY).opset_import] == [""]
+
+
+@pytest.mark.parametrize("load", READERS, indirect=True)
+def test_a_list_of_one_item_serves_as_the_scalar(load):
+    text = "g (float[R, 6] x) => (float[?, ?] y, float[R] s) {{ y, s = my.domain.Fold<{}>(x) }}"
+    x = np.arange(12, dtype=np.float32).reshape(2, 6)
+    expected = in_onnxruntime(custom(text.format('parts = 3, scale = 0.5, mode = "max"')), REGISTRY)(x)
+    found = load(custom(text.format('parts = [3], scale = [0.5], mode = ["max"]')))(x)
+    for ours, wanted in zip(found, expected, strict=True):
+        same(ours, wanted)

@@ -193,6 +193,15 @@ def test_lookup_by_alias_and_version(program, own):
     assert all(answer in expected for answer in ("not-found", [["int8", [6], []]], [["int8", [7], []]]))
 
 
+def test_a_list_of_one_item_serves_as_the_scalar_of_a_custom_op(program, own):
+    x = [Tensor("float32", (4, 6))]
+    custom = [Node(own.find("npu", "SwiGlu", 1), x, {"dim": dim}) for dim in ([0], [0, 1], [0.5])]
+    nodes = [*custom, Node(own.find("", "Softmax", 13), x, {"axis": [0]})]
+    for answers in (in_cpp(program, nodes), list(map(in_python, nodes))):
+        assert answers[0].outputs == [["float32", [2, 6], []]]
+        assert [answer.code for answer in answers[1:]] == ["bad-attribute"] * 3
+
+
 def test_text_stays_text(program, own, folder):
     ops = own.find("class", "delete").sheet.ops
     sound = [Node(own.find("class", op), [Tensor("int64", (3,), (4, 5, 6))], {"int": "x"}) for op in ops]

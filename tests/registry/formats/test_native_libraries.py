@@ -129,6 +129,10 @@ def test_a_broken_condition_gives_the_message_of_the_sheet(run, shapes):
         run("Fold", [X.astype(np.float32)], shapes=shapes, factor=4)
 
 
+def test_a_list_of_one_item_serves_as_the_scalar(run):
+    assert_same(run("Fold", [X.astype(np.float32)], factor=[2]), *run("Fold", [X.astype(np.float32)], factor=2))
+
+
 def test_an_attribute_of_another_type_is_not_taken_for_an_absent_one(run):
     with pytest.raises(Exception, match=r"attribute `factor` is a float \(1.0\), and must be of type int"):
         run("Fold", [X.astype(np.float32)], factor=1.0)

@@ -22,6 +22,7 @@ struct AttributeSpec {
   std::initializer_list<Items> fallback = {};  // the default, if there is one, as its items
   std::initializer_list<Items> choices = {};
   bool are_choices_lists = false;  // Otherwise they are what each item may be.
+  bool is_standard = false;        // ONNX declares it. For any other, a list of one item serves as the item.
 };
 
 struct Signature {
@@ -176,11 +177,17 @@ inline Value among_choices(Value value, const AttributeSpec& declared) {
   return value;
 }
 
+inline Value unwrapped(Value value, const AttributeSpec& declared) {
+  const bool is_scalar = declared.arity == One && declared.type != TensorType && declared.type != GraphType;
+  if (is_scalar && !declared.is_standard && value.is(Kind::List) && value.count() == 1) return value.item(0);
+  return value;
+}
+
 inline Value read_attribute(const AttributeSpec& declared, Span<Setting> given) {
   if (declared.need == Lacking) return none;
   for (const Setting& setting : given) {
     if (setting.name != declared.name) continue;
-    const Value value = as_type(setting.value, declared.type, declared.arity);
+    const Value value = as_type(unwrapped(setting.value, declared), declared.type, declared.arity);
     return declared.choices.size() && !value.failed() && !value.is(Kind::None) ? among_choices(value, declared) : value;
   }
   if (declared.fallback.size()) return from_items(*declared.fallback.begin(), declared.arity == Several);

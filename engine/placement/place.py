@@ -24,6 +24,7 @@ from ..model.file import Model, read_model
 from ..sizes.illegal import explained
 from .choose_core import Attempt, Outcome, RowWalker, Target, choose, dtypes_from_rows
 from .graph import Site, sites
+from .load_faults import load_faults
 
 CODES = ("refused", "undecided", "fallback")
 
@@ -101,6 +102,7 @@ def check(
         diagnostics=[
             *_table_slips(target.cores, registry),
             *explained(result),
+            *load_faults(result, target.cores),
             *_row_warnings(names, outcomes),
             *(each.diagnostic for each in explanations),
         ],

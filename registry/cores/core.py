@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import TypeVar
 
 from ..diagnostics import OpsheetError, Place, did_you_mean, fault
 from ..lookup.registry import Registry
-from ..sheets.records import Condition, CoreTable, Row, Sheet
+from ..sheets.records import Condition, CoreTable, Fusion, Row, Sheet
 
 POSITION = re.compile(r"(input|output)\.\d+")
+TENSOR_LISTS = ("ins", "outs")  # In a table's conditions, all the inputs and all the outputs of a node.
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +44,44 @@ class Core:
     def tensors(self) -> tuple[Condition, ...]:
         return tuple(condition for table in self.tables for condition in table.tensors)
 
+    @property
+    def ir_version(self) -> int | None:
+        """The newest that it loads."""
+        return _first_given(table.ir_version for table in self.tables)
+
+    @property
+    def fixed_sizes(self) -> bool:
+        return bool(_first_given(table.fixed_sizes for table in self.tables))
+
+    @property
+    def node_units(self) -> bool:
+        return bool(_first_given(table.node_units for table in self.tables))
+
+    @property
+    def computes_data(self) -> bool:
+        return bool(_first_given(table.computes_data for table in self.tables))
+
+    @property
+    def fusions(self) -> list[Fusion]:
+        """Its own first. One of these replaces an inherited one of its name."""
+        by_name: dict[str, Fusion] = {}
+        for table in self.tables:
+            for name, fusion in table.fusions.items():
+                by_name.setdefault(name, fusion)
+        return list(by_name.values())
+
+    def newest_opset(self, domain: str) -> int | None:
+        """The newest that its source knows."""
+        return _first_given(table.opsets.get(domain) for table in self.tables)
+
+    def limits(self, domain: str, op: str, sheet: Sheet | None) -> list[Row]:
+        """Its own, and all that it inherits."""
+        keys = _keys(domain, op, sheet)
+        return [row for table in self.tables for key in keys for row in table.limits.get(key, ())]
+
     def rows(self, domain: str, op: str, sheet: Sheet | None) -> tuple[Row, ...] | None:
         """None where nothing lists the op. A core's own rows replace those of the core that it extends."""
-        keys = [(domain, op)]
-        if sheet and op not in sheet.ops:  # The node uses an alias, and a table may use the op's own name.
-            keys.append((sheet.domain, sheet.ops[0]))
-        elif sheet and sheet.domain != domain:
-            keys.append((sheet.domain, op))
+        keys = _keys(domain, op, sheet)
         for name, table in zip_longest(self.names, self.tables):
             by_builtin: dict[bool, tuple[Row, ...]] = {}
             if table and (key := next((key for key in keys if key in table.ops), None)):
@@ -58,6 +94,20 @@ class Core:
             if True in by_builtin:
                 return by_builtin[True]
         return None
+
+
+def _first_given(values: Iterable[T | None]) -> T | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _keys(domain: str, op: str, sheet: Sheet | None) -> list[tuple[str, str]]:
+    """What a table may call a node's op."""
+    keys = [(domain, op)]
+    if sheet and op not in sheet.ops:  # The node uses an alias, and a table may use the op's own name.
+        keys.append((sheet.domain, sheet.ops[0]))
+    elif sheet and sheet.domain != domain:
+        keys.append((sheet.domain, op))
+    return keys
 
 
 def find_core(registry: Registry, name: str) -> Core:

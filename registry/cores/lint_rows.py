@@ -14,7 +14,7 @@ from ..lookup.registry import Registry
 from ..onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, history
 from ..sheets.possible_dtypes import declared_dtypes, port_dtypes
 from ..sheets.records import CoreTable, Row, Sheet
-from .core import POSITION, find_core, quantisable
+from .core import POSITION, TENSOR_LISTS, find_core, quantisable
 
 
 def lint_rows(item: Sheet | CoreTable, registry: Registry | None = None) -> list[Diagnostic]:
@@ -28,8 +28,12 @@ def lint_rows(item: Sheet | CoreTable, registry: Registry | None = None) -> list
         find_core(registry, item.core)
     except OpsheetError as error:
         report += error.at(item.place).diagnostics
-    for (domain, op), listed in item.ops.items():
+    for (domain, op), listed in (*item.ops.items(), *item.limits.items()):
         report += _lint_op(domain, op, listed, registry, item.place)
+    for fusion in item.fusions.values():
+        names = {*fusion.tensors, *fusion.attributes, *TENSOR_LISTS}
+        for row in fusion.rows:
+            report += _unknown_names(row, f"the fusion {fusion.name}", fusion.tensors, names)
     return list(dict.fromkeys(report))
 
 
@@ -73,8 +77,9 @@ def _lint_op(domain: str, op: str, rows: tuple[Row, ...], registry: Registry, pl
         return
 
     limits = _limits(domain, (op,), sheets)
-    names = {"node"}
+    names = {"node", *TENSOR_LISTS}
     for schema in schemas:
+        names.update(each.type_param_str for each in schema.type_constraints)
         names.update(schema.attributes, (formal.name for formal in (*schema.inputs, *schema.outputs)))
     for sheet in sheets:
         names.update(sheet.names)

@@ -118,6 +118,11 @@ class Judgement:
 
 def judge(core: Core, node: Subject, *, will_quantize: bool = False) -> Judgement:
     """With `will_quantize`, a float tensor meets a cell that asks for a quantised one."""
+    if newest := core.newest_opset(node.domain):
+        if node.opset == LATEST:
+            node = replace(node, opset=newest)
+        elif node.opset > newest:
+            return Judgement("undecided", f"its table knows opsets up to {newest}, and the model has {node.opset}")
     rows = core.rows(node.domain, node.op, node.sheet)
     if not rows and (rows is not None or core.complete or (node.sheet and node.sheet.cores)):
         return _unlisted(core, node, listed=rows is not None)

@@ -31,6 +31,8 @@ from ..text.located import Text
 from .builtins import Builtin
 from .kinds import ANY, Kind
 
+OPS_OF_SIGNS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "**": "Pow", "@": "MatMul"}  # between tensors
+
 ConstantValue: TypeAlias = int | float | str | Unknown | list[str] | None
 
 

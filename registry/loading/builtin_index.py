@@ -26,7 +26,7 @@ from ..sheets.records import CoreTable, Example, Sheet
 from ..text import yaml_hints, yaml_reader
 from ..text.located import Fields, Source
 from ..text.yaml_outline import Section, sections
-from .builtin_files import BUILTIN, VERIFIED
+from .builtin_files import BUILTIN, NODE_UNITS, VERIFIED
 from .libraries import Shelf
 from .reader import Reader
 
@@ -76,6 +76,12 @@ class _Document:
         _raise_faults(reader.report)
         return sheet
 
+    def read_table(self) -> CoreTable:
+        reader = Reader(self.file.library, [], builtin=True)
+        table = reader.table(self.parse(self.text)[0])
+        _raise_faults(reader.report)
+        return table
+
     @cached_property
     def sheet(self) -> Sheet:
         """The examples are most of the text, and inference does not need them. They stand last, and are cut off."""
@@ -101,7 +107,8 @@ class _File:
         """The functions that the file's sheets share."""
         library, report = Library(), list[Diagnostic]()
         for each in self.documents:
-            if ("functions" in each.text or "use" in each.text) and not each.names:
+            may_share = any(key in each.text for key in ("functions", "use", "dtypes"))
+            if may_share and "\ncore:" not in f"\n{each.text}" and not each.names:
                 for document in each.parse(each.text):
                     Shelf().add(document, library, report)
         _raise_faults(report)
@@ -176,11 +183,13 @@ def cores() -> list[str]:
 
 @cache
 def table(core: str) -> CoreTable:
-    document = _tables()[core]
-    reader = Reader(Library(), [], builtin=True)
-    found = reader.table(document.parse(document.text)[0])
-    _raise_faults(reader.report)
-    return found
+    return _tables()[core].read_table()
+
+
+@cache
+def node_units() -> CoreTable:
+    """The quantised groups that ONNX Runtime forms, written as the rows of a core that would take just those."""
+    return _File(NODE_UNITS).documents[-1].read_table()
 
 
 @cache

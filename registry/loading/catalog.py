@@ -18,7 +18,7 @@ from ..sheets.signature import first_opset
 from ..text import yaml_reader
 from ..text.located import Fields
 from . import check_schema, libraries
-from .builtin_files import COMPUTED_OPS, OPSET_CHANGES, VERIFIED
+from .builtin_files import BUILTIN
 from .libraries import Shelf
 from .reader import Reader
 
@@ -105,7 +105,7 @@ def _files(path: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(path):
         subfolders[:] = sorted(name for name in subfolders if name[0] != ".")
         wanted = (Path(folder, name) for name in sorted(files) if name[0] != "." and name.lower().endswith(SUFFIXES))
-        yield from (file for file in wanted if file.resolve() not in (VERIFIED, OPSET_CHANGES, COMPUTED_OPS))
+        yield from (file for file in wanted if file.resolve().parent != BUILTIN)
 
 
 def _parse(file: _ParsedFile) -> _ParsedFile:

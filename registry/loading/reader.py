@@ -14,12 +14,13 @@ from ..language.kinds import BOOL, DTYPE, STRING, TENSOR, ListOf
 from ..language.namespaces import FunctionNames, Library, OpenNames, SheetNames
 from ..onnx_defs import DEFAULT_DOMAIN, domain_name, history
 from ..sheets.attributes import check_choice, convert
-from ..sheets.records import Attribute, Cell, Condition, CoreTable, Example, Port, Row, Sheet
+from ..sheets.records import Attribute, Cell, Condition, CoreTable, Example, Fusion, Port, Row, RowsByOp, Sheet
 from ..text.located import Fields, Items, Text, as_text, locate, plain
 from . import ports
 from .body_lines import read_body
 from .declarations import Declarations, WrittenPort, WrittenSheet, check_distinct, declare
 from .examples import read_example
+from .fusions import FusionReader
 from .libraries import read_dtypes
 
 BODY_OPSET = 18
@@ -123,7 +124,7 @@ class Reader:
     def table(self, document: Fields) -> CoreTable:
         each_tensor = SheetNames(self.library, self.report, {"tensor": TENSOR}, {})
         names = OpenNames(self.library, self.report)  # A table does not know the names of its ops.
-        ops = document.get("ops", {})
+        fusions = document.get("fusions", {})
         return CoreTable(
             core=str(document["core"]),
             extends=plain(document.get("extends")),
@@ -131,9 +132,43 @@ class Reader:
             doc=str(document.get("doc", "")).strip(),
             complete=document.get("complete", False),
             tensors=self._conditions(document.get("tensors", {}), each_tensor),
-            ops={qualified(str(op), DEFAULT_DOMAIN): self._rows(rows, names) for op, rows in ops.items()},
+            ops=self._rows_by_op(document.get("ops", {}), names),
+            limits=self._rows_by_op(document.get("limits", {}), names),
+            fusions={str(name): self._fusion(name, fields, names) for name, fields in fusions.items()},
+            opsets={domain_name(str(domain)): newest for domain, newest in document.get("opsets", {}).items()},
+            ir_version=document.get("ir_version"),
+            fixed_sizes=document.get("fixed_sizes"),
+            node_units=document.get("node_units"),
+            computes_data=document.get("computes_data"),
             place=document.key("core").place,
             builtin=self.builtin,
+        )
+
+    def _rows_by_op(self, written: Mapping[Text, Fields | Items], names: FunctionNames) -> RowsByOp:
+        """A key may name several ops, as in `Relu, Tanh`. An op that stands in several keys has the rows of all."""
+        found: dict[tuple[str, str], tuple[Row, ...]] = {}
+        for ops, listed in written.items():
+            rows = self._rows(listed, names)
+            for op in filter(str.strip, str(ops).split(",")):
+                key = qualified(op, DEFAULT_DOMAIN)
+                found[key] = (*found.get(key, ()), *rows)
+        return found
+
+    def _fusion(self, name: Text, fields: Fields, names: FunctionNames) -> Fusion:
+        reader, patterns = FusionReader(), []
+        for text in _listed(fields["match"]):
+            with self._part():
+                patterns.append(reader.pattern(text))
+        rows: tuple[Row, ...] = (Row({}, (), None, name.place),)
+        if "rows" in fields:
+            rows = self._rows(fields["rows"], names)
+        return Fusion(
+            name=str(name),
+            patterns=tuple(patterns),
+            tensors=frozenset(reader.tensors),
+            attributes=frozenset(reader.attributes),
+            rows=rows,
+            place=name.place,
         )
 
     def _written(self, document: Fields, domain: str, ops: Sequence[str]) -> WrittenSheet:

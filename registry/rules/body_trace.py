@@ -13,6 +13,7 @@ from .. import dtypes
 from ..diagnostics import OpsheetError, Place, fault
 from ..dtypes import is_float
 from ..language import numbers
+from ..language.ir import OPS_OF_SIGNS
 from ..language.numbers import Ratio, Real
 from ..language.operators import is_undecided, show
 from ..language.values import Container, FormulaValue, NodeInfo, Pending, ScalarInput, Tensor, Value, tracked_size
@@ -26,7 +27,8 @@ from .applied import FindStandard
 
 OWN_OPSET = 18  # of the calls that Python code makes
 _OPS = {
-    **{"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "**": "Pow", "@": "MatMul", "min": "Min", "max": "Max"},
+    **OPS_OF_SIGNS,
+    **{"min": "Min", "max": "Max"},
     **{"==": "Equal", "<": "Less", "<=": "LessOrEqual", ">": "Greater", ">=": "GreaterOrEqual"},
 }
 _ON_BOOLS = {"&": "And", "|": "Or", "^": "Xor", "~": "Not"}

@@ -185,14 +185,57 @@ class Sheet:
         return f"{self.domain}:{'/'.join(self.ops)}"
 
 
+@dataclass(frozen=True, slots=True)
+class OpTerm:
+    """A node in the pattern of a fusion. Among its inputs, a text names a tensor, and a number is a constant."""
+
+    domain: str
+    op: str
+    inputs: tuple[OpTerm | str | float, ...]
+    attributes: Mapping[str, AttributeTerm]
+    commutes: bool = False  # Its two inputs may stand in either order.
+
+
+@dataclass(frozen=True, slots=True)
+class AttributeTerm:
+    """What a pattern says of an attribute: the value that it must have, or a name for whichever it has."""
+
+    value: object = None
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fusion:
+    """Several nodes that a core runs as one. Its rows use the names in its patterns, and `output`."""
+
+    name: str
+    patterns: tuple[OpTerm, ...]
+    tensors: frozenset[str]
+    attributes: frozenset[str]
+    rows: tuple[Row, ...]
+    place: Place
+
+
+RowsByOp: TypeAlias = Mapping[tuple[str, str], tuple[Row, ...]]  # by (domain, name)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class CoreTable:
+    """What is None is left to the table that this one extends."""
+
     core: str
     extends: str | None
     source: str
     doc: str
     complete: bool
     tensors: tuple[Condition, ...]  # over the name `tensor`
-    ops: Mapping[tuple[str, str], tuple[Row, ...]]  # by (domain, name); no rows: the op does not run
+    ops: RowsByOp  # no rows: the op does not run
+    limits: RowsByOp  # A node must meet all of these, beside one of the op's rows.
+    fusions: Mapping[str, Fusion]
+    opsets: Mapping[str, int]  # the newest of each domain that its source knows
+    ir_version: int | None  # the newest that the core loads
+    fixed_sizes: bool | None
+    node_units: bool | None
+    computes_data: bool | None
     place: Place
     builtin: bool

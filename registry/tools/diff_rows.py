@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from ..sheets.records import Cell, CoreTable, Row
-from .difference import Differences, about, breaking, checks, compare_conditions, harmless, restriction
+from ..sheets.records import Cell, CoreTable, Fusion, Row
+from .difference import Difference, Differences, about, breaking, checks, compare_conditions, harmless, restriction
 from .fingerprint import Meaning
 
 _MOST_COMBINATIONS = 20_000
@@ -43,8 +44,57 @@ def compare_tables(old: CoreTable | None, new: CoreTable | None) -> Differences:
         yield breaking(f"it now extends {new.extends or 'nothing'}, and extended {old.extends or 'nothing'}")
     yield from restriction("the table", "complete", old.complete, new.complete)
     yield from compare_conditions(old.tensors, new.tensors, plain, plain)
+    yield from restriction("the table", "for fixed sizes only", bool(old.fixed_sizes), bool(new.fixed_sizes))
+    yield from restriction("the table", "for node units only", bool(old.node_units), bool(new.node_units))
+    yield from restriction("the table", "the one that computes data", bool(old.computes_data), bool(new.computes_data))
+    yield from _compare_newest("IR version", old.ir_version, new.ir_version)
+    for domain in {**old.opsets, **new.opsets}:
+        yield from _compare_newest(f"opset of {domain}", old.opsets.get(domain), new.opsets.get(domain))
     for op in {**old.ops, **new.ops}:
         yield from about(":".join(op), compare_rows(old.ops.get(op, ()), new.ops.get(op, ()), plain, plain))
+    for op in {**old.limits, **new.limits}:
+        yield from about(":".join(op), _compare_limits(old.limits.get(op, ()), new.limits.get(op, ())))
+    for name in {**old.fusions, **new.fusions}:
+        yield from about(f"the fusion {name}", _compare_fusions(old.fusions.get(name), new.fusions.get(name)))
+
+
+def _compare_newest(subject: str, old: int | None, new: int | None) -> Differences:
+    if old != new:
+        is_lower = new is not None and (old is None or new < old)
+        yield Difference(is_lower, f"the newest {subject} is now {new or 'any'}, and was {old or 'any'}")
+
+
+def _compare_limits(old: Sequence[Row], new: Sequence[Row]) -> Differences:
+    """A node must meet every limit, so a new one breaks nothing only if an old one asked as much."""
+    plain = Meaning(None)
+
+    def asks_more(limits: Sequence[Row], others: Sequence[Row]) -> bool:
+        return any(all(_is_further_limit(limit, other, plain) for other in others) for limit in limits)
+
+    if asks_more(new, old):
+        yield breaking("has a new or tighter limit")
+    elif asks_more(old, new):
+        yield harmless("has lost a limit, or has a wider one")
+
+
+def _is_further_limit(limit: Row, other: Row, meaning: Meaning) -> bool:
+    if not _spans(other, limit):
+        return True
+    return bool(_uncovered([other], [replace(limit, opsets=None)], meaning, meaning))
+
+
+def _compare_fusions(old: Fusion | None, new: Fusion | None) -> Differences:
+    plain = Meaning(None)
+    if old and new:
+        if any(pattern not in new.patterns for pattern in old.patterns):
+            yield breaking("has lost a pattern")
+        if any(pattern not in old.patterns for pattern in new.patterns):
+            yield harmless("has a new pattern")
+        yield from compare_rows(old.rows, new.rows, plain, plain)
+    elif old:
+        yield breaking("is removed")
+    else:
+        yield harmless("is new")
 
 
 def compare_rows(old: Sequence[Row], new: Sequence[Row], was: Meaning, now: Meaning) -> Differences:

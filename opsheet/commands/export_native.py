@@ -8,11 +8,9 @@ from pathlib import Path
 from opsheet.commands.targets import make_folder
 from opsheet.registry.diagnostics import Diagnostic, Place, a_warning
 from opsheet.registry.formats.native.kernel_signature import KernelSignature
-from opsheet.registry.formats.native.project import native_project
+from opsheet.registry.formats.native.project import SIGNATURES, native_project
 from opsheet.registry.sheets.records import Sheet
 from opsheet.registry.text.atomic_write import exists_already, write_text
-
-_SIGNATURES = "generated/signatures.txt"  # It also marks a folder as one that an export has written.
 
 
 def write_project(
@@ -20,17 +18,20 @@ def write_project(
 ) -> list[Path]:
     """Gives the files that it has written. One that would not change is not touched, so it is not compiled again."""
     project = native_project(sheets, name, report)
-    record = folder / _SIGNATURES
+    marker = folder / SIGNATURES
     texts = {folder / path: text for path, text in project.generated.items()}
     for path in texts:
-        if path.is_file() and not record.is_file() and not force:
+        if path.is_file() and not marker.is_file() and not force:
             raise exists_already(path)
-    if record.is_file() and (folder / "kernels.hpp").is_file():
-        earlier = record.read_text(encoding="ascii", errors="replace").splitlines()
-        report += _changes(project.kernels, earlier, folder / "kernels.hpp")
-    texts[record] = "".join(f"{kernel.text}\n" for kernel in project.kernels)
-    texts |= {folder / path: text for path, text in project.users.items() if not (folder / path).exists()}
-    make_folder(record.parent, "Give a folder.")
+    for users in project.users:
+        file, record = folder / users.path, folder / users.record
+        if record.is_file() and file.is_file():
+            earlier = record.read_text(encoding="ascii", errors="replace").splitlines()
+            report += _changes(users.kernels, earlier, file)
+        texts[record] = "".join(f"{kernel.text}\n" for kernel in users.kernels)
+        if users.kernels and not file.exists():
+            texts[file] = users.stubs
+    make_folder(marker.parent, "Give a folder.")
     changed = [path for path, text in texts.items() if not path.is_file() or path.read_bytes() != text.encode()]
     for path in changed:
         write_text(path, texts[path], overwrite=True)

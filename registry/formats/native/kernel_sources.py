@@ -22,8 +22,8 @@ _STUBS_HEAD = """\
 """
 
 
-def stubs(kernels: Sequence[KernelSignature]) -> str:
-    lines = [_STUBS_HEAD]
+def stubs(kernels: Sequence[KernelSignature], head: str = _STUBS_HEAD) -> str:
+    lines = [head]
     for namespace, group in itertools.groupby(kernels, lambda kernel: kernel.namespace):
         lines += [f"namespace {namespace} {{", ""]
         for kernel in group:
@@ -45,8 +45,8 @@ def _stub(kernel: KernelSignature) -> Iterator[str]:
     yield "}"
 
 
-def kernel_table(kernels: Sequence[KernelSignature]) -> str:
-    lines = [GENERATED, '#include "dispatch.hpp"', "", '#include "../kernels.hpp"', ""]
+def kernel_table(kernels: Sequence[KernelSignature], source: str = "kernels.hpp") -> str:
+    lines = [GENERATED, '#include "dispatch.hpp"', "", f'#include "../{source}"', ""]
     lines += ["namespace opsheet::dispatch {", "namespace {", ""]
     for index, kernel in enumerate(kernels):
         lines += [*_caller(index, kernel), ""]

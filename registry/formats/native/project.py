@@ -1,6 +1,6 @@
 """The files of the CMake project that `export --to native` writes.
 
-kernels.hpp             the user's
+kernels.hpp             the user's, as is kernels.cuh for TensorRT
 generated/kernels.cpp   calls those kernels, behind the C interface of abi.h
 generated/shapes.hpp    the printed shape functions
 generated/ops.hpp       joins the two, for each name that a model may call an op by
@@ -27,8 +27,10 @@ from ..cpp.sheet_writer import PrintedSheet
 from ..cpp.text import string, wrapped
 from .kernel_signature import KernelSignature, kernel_signature, native_refusal
 from .kernel_sources import GENERATED, kernel_table, stubs
+from .tensorrt import CUDA_KERNELS, cuda_stubs, tensorrt_files, tensorrt_kernels
 
 DEFAULT_NAME = "opsheet_ops"
+SIGNATURES = "generated/signatures.txt"  # It also marks a folder as one that an export has written.
 _AT_THE_TOP = ("CMakeLists.txt", "README.md")
 
 
@@ -37,10 +39,19 @@ class _ProjectTemplate(Template):
 
 
 @dataclass(frozen=True, slots=True)
+class UsersFile:
+    """A file of kernels, which is written only if it is missing."""
+
+    path: str
+    stubs: str
+    kernels: list[KernelSignature]
+    record: str  # the path of the list of their signatures, which the next export compares
+
+
+@dataclass(frozen=True, slots=True)
 class NativeProject:
     generated: dict[str, str]  # texts by their paths
-    users: dict[str, str]  # those that are written only if they are missing
-    kernels: list[KernelSignature]
+    users: list[UsersFile]
 
 
 def native_project(sheets: Sequence[Sheet], name: str, report: list[Diagnostic]) -> NativeProject:
@@ -59,6 +70,8 @@ def native_project(sheets: Sequence[Sheet], name: str, report: list[Diagnostic])
         "generated/ops.hpp": _ops(shapes, kernels, name),
         "generated/kernels.cpp": kernel_table(kernels),
     }
+    on_gpu = tensorrt_kernels(kernels, report)
+    files |= tensorrt_files(on_gpu, _ops(shapes, on_gpu, name))
     listed = "\n".join(line for kernel in kernels for line in wrapped(f"{kernel.text};"))
     for source in resources.files(__package__).joinpath("project").iterdir():
         text = source.read_text(encoding="ascii")
@@ -66,7 +79,11 @@ def native_project(sheets: Sequence[Sheet], name: str, report: list[Diagnostic])
             files[source.name] = _ProjectTemplate(text).substitute(name=name, signatures=listed)
         else:
             files[f"generated/{source.name}"] = text
-    return NativeProject(dict(sorted(files.items())), {"kernels.hpp": stubs(kernels)}, kernels)
+    users = [
+        UsersFile("kernels.hpp", stubs(kernels), kernels, SIGNATURES),
+        UsersFile(CUDA_KERNELS, cuda_stubs(on_gpu), on_gpu, "generated/tensorrt_signatures.txt"),
+    ]
+    return NativeProject(dict(sorted(files.items())), users)
 
 
 def _signatures(sheets: Sequence[Sheet]) -> tuple[dict[Sheet, list[KernelSignature]], dict[Sheet, list[Diagnostic]]]:

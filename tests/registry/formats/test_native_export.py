@@ -79,7 +79,8 @@ def test_a_second_export_keeps_the_kernels_and_names_what_has_changed(capsys, tm
     os.utime(glue, (0, 0))
     assert export(capsys, tmp_path, f"{HEAD}{X}{Y}---\n{PLAIN}", "--force") == (0, [])
     later = f"{HEAD}{X}{Y}attributes: {{k: float}}\n---\n{PLAIN}---\n{PLAIN.replace('Plain', 'Late')}"
-    status, (changed, new) = export(capsys, tmp_path, later)
+    status, found = export(capsys, tmp_path, later)
+    changed, new = (item for item in found if item["file"].endswith("kernels.hpp"))
     assert (status, kernels.read_text(), glue.stat().st_mtime) == (0, "// mine", 0)
     assert changed["values"]["signature"] == changed["values"]["before"].replace("y)", "y, float k)")
     assert "`acme::Late` is a new kernel" in new["message"]

@@ -27,4 +27,5 @@ opsheet_glue(${OPSHEET_NAME} generated/onnxruntime.cpp)
 target_link_libraries(${OPSHEET_NAME} PRIVATE opsheet-kernels)
 
 include(generated/openvino.cmake)
+include(generated/tensorrt.cmake)
 include(kernels.cmake OPTIONAL)

@@ -155,12 +155,15 @@ class Memory {
  public:
   // Sets `tensor.data`, for its dtype and shape. Gives an empty text, or why it can't.
   virtual Text allocate(Int place, opsheet_tensor& tensor) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+
+  void* stream = nullptr;  // of a GPU
 
  protected:
   ~Memory() = default;
 };
 
-// One run of a kernel on the CPU, from the sheet's checks to the outputs. It lives in the current arena.
+// One run of a kernel, from the sheet's checks to the outputs. It lives in the current arena.
 class Run {
  public:
   // `wanted` tells for each output of the node whether it is there.
@@ -183,7 +186,7 @@ class Run {
       for (Int place = places.start; place < places.stop; ++place)
         if (const Text error = prepare(port, place, input_ports); !error.empty()) return error;
     }
-    opsheet_call call{input_ports.begin(), output_ports.begin(), attributes.begin(), allocate_sized, this, nullptr};
+    opsheet_call call{input_ports.begin(), output_ports.begin(), attributes.begin(), allocate_sized, this, memory_.stream};
     const opsheet_kernel& kernel = inference_.binding().kernel();
     if (const char* const error = kernel.run(&kernel, &call)) return join({"the kernel failed: ", error});
     for (Int place = 0; place < wanted_.size; ++place)
@@ -239,7 +242,7 @@ class Run {
     if (item >= inputs[use.updates].count) return message({"`", name_of(place), "` updates an input that is absent"});
     const opsheet_tensor& source = inputs[use.updates].tensors[item];
     if (bytes_of(source) != bytes_of(tensor)) return message({"`", name_of(place), "` is not as large as the input that it updates"});
-    if (bytes_of(tensor) && source.data != tensor.data) std::memcpy(tensor.data, source.data, bytes_of(tensor));
+    if (bytes_of(tensor) && source.data != tensor.data) memory_.copy(tensor.data, source.data, bytes_of(tensor));
     return "";
   }
 

@@ -1,4 +1,12 @@
 use: [reductions]
+functions:
+  # For Reshape. `own` lists the input's size on this axis, if it has one. A size that only may be 0 is taken not to be.
+  with_zero_copied(size, own): >-
+    size if own == [size]
+    else size if assume(size != 0)
+    else own[0]
+  # For Reshape. A size that only may be -1 is taken not to be. One that is not known is worked out as -1 is.
+  is_stated(size): False if size is unknown else assume(size >= 0)
 ---
 op: Shape
 domain: ai.onnx
@@ -37,15 +45,15 @@ inputs:
   data: T[*dims]
   shape: int64[_]
 let:
-  # A size means itself, unless it is a 0 that copies another size. One that may be such a 0 is taken not to be.
-  is_literal: "[allowzero or d != 0 or dims[i:i + 1] == [d] for i, d in enumerate(shape.value)]"
-  asked: "[d if is_literal[i] or assume(d != 0) else dims[i] for i, d in enumerate(shape.value)]"
-  # A size that may be -1 is taken not to be. One that is not known is worked out like -1, if it is the only one.
-  is_given: "[d is not unknown and assume(d >= 0) for d in asked]"
-  given: prod([d for d, keep in zip(asked, is_given) if keep])
-  quotient: prod(dims) // given if assume(given != 0) else unknown
-  rest: quotient if len(asked) - sum(is_given) == 1 else unknown
-  out: "[d if keep else rest for d, keep in zip(asked, is_given)]"
+  asked: shape.value if allowzero else [with_zero_copied(d, dims[i:i + 1]) for i, d in enumerate(shape.value)]
+  stated: "[d for d in asked if is_stated(d)]"
+  given: prod(stated)
+  # The size that takes the remaining elements. There can be only one.
+  rest: >-
+    unknown if len(stated) != len(asked) - 1
+    else prod(dims) // given if assume(given != 0)
+    else unknown
+  out: "[d if is_stated(d) else rest for d in asked]"
   negative: "[d for d in shape.value if known(d) and d < 0]"
 require:
   - check: negative in [[], [-1]]

@@ -15,7 +15,7 @@ def test_the_sheet_validates(capsys):
 
 @pytest.mark.host
 def test_the_model_is_exported_quantised_and_run(tmp_path):
-    errors = runpy.run_path(FOLDER / "run.py")["main"](tmp_path)
+    errors = runpy.run_path(str(FOLDER / "run.py"))["main"](tmp_path)
     for host in ("in_onnxruntime", "in_openvino"):
         assert errors[f"block.onnx {host}"] < 1e-5
         assert 1e-5 < errors[f"block_int8.onnx {host}"] < 0.1

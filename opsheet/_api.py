@@ -166,13 +166,13 @@ def register(
     *,
     domains: Sequence[str] = (),
     core: object = None,
-    kernels: Mapping[str, Callable[..., object]] | None = None,
+    kernels: Mapping[str, Callable[..., object]] | str | os.PathLike[str] | None = None,
     options: object = None,
 ) -> Registration:
     """Makes the user's sheets, and the built-in ones of `domains`, known to a host. The handle has `undo()`.
 
-    `kernels` has a numpy function for each `domain:Op` that should run by one. `core` is for the host `openvino`, and
-    `options` for `onnxruntime`.
+    `kernels` has a numpy function for each `domain:Op` that should run by one, or is the path of a library built from
+    `export --to native`. `core` is for the host `openvino`, and `options` for `onnxruntime`.
     """
     from opsheet.engine import hosts
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from ...registry.onnx_defs import ANY_DOMAIN
 from ...registry.rules.rule import Rule
 from ...registry.sheets.records import Sheet
 from .kernel import Kernel, PythonKernel, python_signature
+from .library import library_kernels
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +30,10 @@ def read_kernels(given: object, registry: Registry) -> Kernels:
     """Raises OpsheetError for a kernel that no sheet describes, or that can't take its sheet's arguments."""
     if given is None:
         return Kernels()
+    if isinstance(given, str | os.PathLike):
+        return Kernels(library_kernels(os.fsdecode(given), registry))
     if not isinstance(given, Mapping):
-        help = 'Give a mapping such as {"acme:Fold": fold}.'
+        help = 'Give a mapping such as {"acme:Fold": fold}, or the path of a library.'
         raise fault("bad-argument", f"`kernels` is a {type(given).__name__}", help=help)
     by_op: dict[tuple[str, str], Kernel] = {}
     for name, function in given.items():

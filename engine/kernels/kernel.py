@@ -14,6 +14,8 @@ from ...registry.diagnostics import OpsheetError, Place, fault
 from ...registry.language.values import Value
 from ...registry.rules.rule import Rule
 from ...registry.sheets.signature import Slot
+from ...registry.symbolic.facts import Facts
+from ..lowering.nodes import Data
 
 # One input of the sheet: an array, a list for a variadic one, a number for a `scalar`, or None where it is absent.
 KernelInput: TypeAlias = np.ndarray | list[np.ndarray] | bool | int | float | None
@@ -27,11 +29,18 @@ class KernelCall:
     inputs: Sequence[KernelInput]  # The kernel may change or keep these arrays.
     attributes: Mapping[str, object]  # by their names in formulas, with their defaults
     expected: Sequence[Sequence[Value | None]]  # the tensors of each output; None for one that the node leaves out
+    computed: Sequence[Sequence[Value | None]]  # the same, with the kernel's `computed_outputs`
+    facts: Facts  # the bounds of the sizes that data decides
+    arrays: Sequence[Data | None]  # the inputs as the node has them, where a `scalar` still has its dtype
+    input_places: Sequence[range]  # of each input in `arrays`
 
 
 class Kernel(Hashable, Protocol):
     def misfit(self, rule: Rule) -> str | None:
         """Why it can't take the arguments that this sheet gives, if it can't."""
+
+    def computed_outputs(self, rule: Rule, wanted: Sequence[bool]) -> Sequence[bool]:
+        """For which outputs it needs the sheet's types, if the node has these."""
 
     def run(self, call: KernelCall) -> Sequence[object]:
         """One result for each output of the sheet, not yet checked. Raises OpsheetError."""
@@ -69,6 +78,9 @@ class PythonKernel:
         except TypeError as error:
             return f"it takes {declared}, and the sheet gives {python_signature(rule)}: {error}"
         return None
+
+    def computed_outputs(self, rule: Rule, wanted: Sequence[bool]) -> Sequence[bool]:
+        return wanted
 
     def run(self, call: KernelCall) -> Sequence[object]:
         try:

@@ -13,6 +13,7 @@ from onnx import AttributeProto, ModelProto, NodeProto, numpy_helper
 
 from ...registry.diagnostics import fault
 from ...registry.language.values import Tensor, Value
+from ...registry.rules.applied import Applied
 from ...registry.rules.rule import Rule
 from ...registry.sheets.attributes import read_attributes
 from ...registry.sheets.elements_read import inputs_whose_elements_are_read
@@ -38,6 +39,7 @@ class _KernelPlan:
     """What the sheet says of a node with these input types."""
 
     outputs: Sequence[Sequence[Value | None]]  # as `KernelCall.expected`
+    computed: Sequence[Sequence[Value | None]]  # as `KernelCall.computed`
     output_places: Sequence[range]
     facts: Facts
 
@@ -78,12 +80,14 @@ class NodeRunner:
         key = tuple([self._key(place, array) for place, array in enumerate(arrays)])
         if self._kernel is None:
             return self._run_body(arrays, key)
-        plan = self._plans.get(key) or self._plan(arrays, key)
+        plan = self._plans.get(key) or self._plan(self._kernel, arrays, key)
         if not are_copies:
             arrays = [_copied(array) for array in arrays]
         slots = self.rule.signature.inputs
         inputs = [_argument(slot, arrays[at.start : at.stop]) for slot, at in zip(slots, self._input_places)]
-        call = KernelCall(self.rule, inputs, self._keywords(), plan.outputs)
+        call = KernelCall(
+            self.rule, inputs, self._keywords(), plan.outputs, plan.computed, plan.facts, arrays, self._input_places
+        )
         return self._checked(self._kernel.run(call), call, plan, may_omit)
 
     def _key(self, place: int, array: Data | None) -> Hashable:
@@ -96,12 +100,13 @@ class NodeRunner:
             return Tensor(nodes.dtype_of(array), array.shape)
         return nodes.type_of(array)
 
-    def _plan(self, arrays: Arrays, key: Hashable) -> _KernelPlan:
-        facts, wanted = Facts(), self.node.output[:]
+    def _plan(self, kernel: Kernel, arrays: Arrays, key: Hashable) -> _KernelPlan:
+        facts, wanted = Facts(), [bool(name) for name in self.node.output]
+        needed = kernel.computed_outputs(self.rule, wanted)
+        wanted += [False] * (len(needed) - len(wanted))
         types = [self._type(place, array) for place, array in enumerate(arrays)]
-        applied = self.rule.apply(types, self._attributes, wanted, facts)
-        outputs = [[applied.outputs[at] if wanted[at] else None for at in places] for places in applied.output_places]
-        plan = _KernelPlan(outputs, applied.output_places, facts)
+        applied = self.rule.apply(types, self._attributes, needed, facts)
+        plan = _KernelPlan(_by_output(applied, wanted), _by_output(applied, needed), applied.output_places, facts)
         with self._lock:
             if len(self._plans) >= _MOST_PLANS:
                 self._plans.clear()
@@ -164,6 +169,10 @@ class _RuleKey:
 @lru_cache(maxsize=512)
 def _runner(key: _RuleKey, node: bytes, kernel: Kernel | None) -> NodeRunner:
     return NodeRunner(key.rule, NodeProto.FromString(node), kernel)
+
+
+def _by_output(applied: Applied, is_there: Sequence[bool]) -> list[list[Value | None]]:
+    return [[applied.outputs[at] if is_there[at] else None for at in places] for places in applied.output_places]
 
 
 def _copied(data: Data | None) -> Data | None:

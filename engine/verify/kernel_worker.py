@@ -1,4 +1,4 @@
-"""The process in which the user's Python and torch kernels run. It reads a `KernelSource`, then `KernelRequest`s."""
+"""The process in which the user's own kernels run. It reads a `KernelSource`, then `KernelRequest`s."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from ...registry.language.values import Container, Tensor, Value
 from ...registry.lookup.registry import Registry, load
 from ..kernels.given import read_kernels
 from ..kernels.kernel import Kernel, PythonKernel
+from ..kernels.library_abi import has_kernels, kernels_in
 from ..kernels.runner import NodeRunner
 from ..lowering import nodes
 from ..model import protos
@@ -88,6 +89,15 @@ def _torch_kernels(source: KernelSource) -> _ByOp:
     return by_op
 
 
+def _library_kernels(source: KernelSource, registry: Registry) -> _ByOp:
+    """A library of another origin, or for other ops, is left to ONNX Runtime."""
+    if not has_kernels(source.module):
+        return {}
+    if not {(each.domain.decode(), each.op.decode()) for each in kernels_in(source.module)} & set(source.ops):
+        return {}
+    return read_kernels(source.module, registry).by_op
+
+
 def _seen(data: nodes.Data) -> Value:
     if isinstance(data, list):
         item = Tensor(next(map(nodes.dtype_of, data), None))
@@ -126,6 +136,8 @@ def main() -> None:
         registry = load(source.sheet_paths)
         if source.kind == "torch":
             kernels = _torch_kernels(source)
+        elif source.kind == "library":
+            kernels = _library_kernels(source, registry)
         else:
             kernels = _python_kernels(source, registry)
     except OpsheetError as error:

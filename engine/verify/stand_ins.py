@@ -49,7 +49,7 @@ class BodySearch(Search):
 
 
 class UserSearch(Search):
-    """The kernel is the user's Python function or torch op."""
+    """The kernel is the user's Python function, torch op or C++ function."""
 
     def __init__(
         self, sheet: Sheet, op: str, registry: Registry, runtime: Runtime, seed: int, kernels: UserKernels
@@ -62,6 +62,8 @@ class UserSearch(Search):
 
     def restart(self) -> None:
         """Python does not spoil its memory, and torch is slow to import."""
+        if self.kernels.source.kind == "library":
+            self.kernels.restart()
 
     def is_foreign(self) -> bool:
         return False

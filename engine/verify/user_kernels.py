@@ -1,4 +1,4 @@
-"""The user's Python and torch kernels, at arm's length as ONNX Runtime is: they run in `kernel_worker`."""
+"""The user's Python, torch and C++ kernels, at arm's length as ONNX Runtime is: they run in `kernel_worker`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .runtime import START_SECONDS, Run, Worker
 class KernelSource:
     """What the worker needs to find the kernels."""
 
-    kind: Literal["kernels", "torch"]  # the flag that named the module
+    kind: Literal["kernels", "torch", "library"]  # the flag that named the module
     module: str  # a path, or for torch also a name to import
     sheet_paths: Sequence[str]
     ops: Sequence[tuple[str, str]]  # the domain and the name of each op to verify
@@ -43,6 +43,8 @@ class UserKernels:
         self.name = "the Python kernel"
         if source.kind == "torch":
             self.name = "the torch op"
+        elif source.kind == "library":
+            self.name = "the C++ kernel"
         self.served: Sequence[tuple[str, str]] = ()  # those of the source's ops that have a kernel
         self._worker: Worker | None = None
 

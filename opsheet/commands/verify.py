@@ -66,6 +66,8 @@ def _sources(args: Namespace, chosen: list[_SheetOp]) -> list[KernelSource]:
         sources.append(KernelSource("kernels", args.kernels, paths, ops))
     if ops and args.torch is not None:
         sources.append(KernelSource("torch", args.torch, paths, ops))
+    if ops:
+        sources += [KernelSource("library", library, paths, ops) for library in args.library]
     return sources
 
 

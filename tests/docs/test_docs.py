@@ -9,6 +9,7 @@ import runpy
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,8 @@ def blocks(page):
 
 
 def output_of(command):
+    if command.startswith("python "):
+        command = shlex.quote(sys.executable) + command.removeprefix("python")
     if not command.startswith("opsheet"):
         return subprocess.run(command, shell=True, capture_output=True, text=True, check=True).stdout
     command, _, target = command.partition(" > ")
@@ -57,6 +60,11 @@ def test_a_page_works_word_for_word(name, tmp_path, monkeypatch):
                 assert doctest.OutputChecker().check_output(expected, found, doctest.ELLIPSIS), f"{command}\n{found}"
                 ran += 1
     assert ran
+
+
+def test_the_examples_have_the_tutorials_kernel():
+    (shown,) = [text for _, language, text in blocks(ROOT / "docs" / "tutorial.md") if language == "cpp"]
+    assert (ROOT / "examples" / "native" / "frame_stack.hpp").read_text(encoding="utf-8") == shown
 
 
 def test_every_whole_sheet_of_the_docs_validates(capsys, tmp_path):

@@ -224,16 +224,31 @@ def test_an_integer_that_openvino_would_cut_is_an_error(build):
         core.read_model(model.SerializeToString())
 
 
-def test_a_process_that_never_imports_opsheet(build, tmp_path):
-    (tmp_path / "model.onnx").write_bytes(model_of("Positive", [SIGNS]).SerializeToString())
-    script = """if True:
-        import sys, numpy, onnxruntime, openvino
-        feeds = {"x0": numpy.array([3, -1, 0, 7, -2], numpy.float32)}
-        options, core = onnxruntime.SessionOptions(), openvino.Core()
-        options.register_custom_ops_library(sys.argv[1] + "/libopsheet_ops.so")
-        core.add_extension(sys.argv[1] + "/libopsheet_ops_openvino.so")
-        print(onnxruntime.InferenceSession("model.onnx", options).run(None, feeds)[0])
-        print(core.compile_model("model.onnx", "CPU")(feeds)[0], "opsheet" in sys.modules)
-    """
-    done = subprocess.run([sys.executable, "-c", script, build], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "[3. 7.]\n[3. 7.] False\n"), done.stderr
+DEPLOYED = """
+import sys, numpy, onnxruntime, openvino
+feeds = dict(numpy.load("feeds.npz"))
+options, core = onnxruntime.SessionOptions(), openvino.Core()
+options.register_custom_ops_library(sys.argv[1] + "/libopsheet_ops.so")
+core.add_extension(sys.argv[1] + "/libopsheet_ops_openvino.so")
+numpy.savez("onnxruntime.npz", *onnxruntime.InferenceSession("model.onnx", options).run(None, feeds))
+numpy.savez("openvino.npz", *core.compile_model("model.onnx", "CPU")(feeds).to_tuple())
+assert "opsheet" not in sys.modules
+"""
+
+
+@pytest.mark.parametrize(
+    ("op", "arrays", "expected"),
+    [
+        ("Fold", [X.astype(np.float32)], {"y": folded(X.astype(np.float32), 2)}),
+        ("Fold", [X.astype(np.int32), np.ones(3, np.int32)], {"y": folded(X.astype(np.int32) + 1, 2)}),
+        ("Positive", [SIGNS], {"y": np.float32([3, 7]), "places": np.int64([0, 3])}),
+    ],
+)
+def test_a_process_that_never_imports_opsheet(build, tmp_path, op, arrays, expected):
+    (tmp_path / "model.onnx").write_bytes(model_of(op, arrays, list(expected)).SerializeToString())
+    np.savez(tmp_path / "feeds.npz", **feeds_of(arrays))
+    done = subprocess.run([sys.executable, "-c", DEPLOYED, build], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for runtime in ("onnxruntime", "openvino"):
+        with np.load(tmp_path / f"{runtime}.npz") as found:
+            assert_same(list(found.values()), *expected.values())

@@ -208,12 +208,15 @@ def _list_result(rule: Rule, slot: Slot, result: object, count: int) -> list[obj
 def _keywords(rule: Rule, node: NodeProto) -> Callable[[], dict[str, object]]:
     """Gives the attributes as a kernel takes them. Each call gets lists of its own."""
     declared = rule.signature.attributes
-    values: dict[str, object] = dict(read_attributes(declared, protos.attributes(node, NO_MODEL), []))
+    given = protos.attributes(node, NO_MODEL)
+    values: dict[str, object] = dict(read_attributes(declared, given, []))
     tensors = {each.name: each.t for each in node.attribute if each.type == AttributeProto.TENSOR}
     for attribute in declared.values():
         value = values[attribute.name]
         if attribute.outside in tensors:
             values[attribute.name] = numpy_helper.to_array(tensors[attribute.outside])
+        elif attribute.type == "tensor" and attribute.outside in given:  # as a list of floats
+            values[attribute.name] = np.asarray(given[attribute.outside], np.float32)
         elif attribute.type == "dtype" and isinstance(value, str):
             values[attribute.name] = nodes.numpy_dtype(value)
         elif attribute.type in ("float", "floats") and value is not None:

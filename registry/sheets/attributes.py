@@ -72,12 +72,25 @@ def read_attribute(attribute: Attribute, given: Mapping[str, object]) -> Formula
         if attribute.required:
             raise TypeError("is required, and the node lacks it")
         return None
-    if isinstance(plain, list) and len(plain) == 1 and attribute.type in _SCALARS and not attribute.is_standard:
-        (plain,) = plain  # TensorRT hands a plugin both forms alike, so exporters write either.
+    if not attribute.is_standard:
+        plain = _in_declared_form(plain, attribute.type)
     value = convert(plain, attribute.type)
     if value is not None and attribute.choices:
         check_choice(value, attribute)
     return value
+
+
+def _in_declared_form(plain: object, kind: str) -> object:
+    """TensorRT hands a plugin a scalar, a list and a tensor alike, so exporters write whichever is at hand."""
+    if not isinstance(plain, list):
+        if kind in _ITEMS and isinstance(plain, int | float | np.floating | str):
+            return [plain]
+        return plain
+    if kind in _SCALARS and len(plain) == 1:
+        return plain[0]
+    if kind == "tensor" and plain and isinstance(plain[0], float | np.floating):
+        return Tensor("float32", (len(plain),))  # Such weights are not tracked.
+    return plain
 
 
 def check_choice(value: FormulaValue, attribute: Attribute) -> None:

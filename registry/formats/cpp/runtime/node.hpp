@@ -22,7 +22,7 @@ struct AttributeSpec {
   std::initializer_list<Items> fallback = {};  // the default, if there is one, as its items
   std::initializer_list<Items> choices = {};
   bool are_choices_lists = false;  // Otherwise they are what each item may be.
-  bool is_standard = false;        // ONNX declares it. For any other, a list of one item serves as the item.
+  bool is_standard = false;        // ONNX declares it. For any other, `in_declared_form` applies.
 };
 
 struct Signature {
@@ -177,9 +177,16 @@ inline Value among_choices(Value value, const AttributeSpec& declared) {
   return value;
 }
 
-inline Value unwrapped(Value value, const AttributeSpec& declared) {
-  const bool is_scalar = declared.arity == One && declared.type != TensorType && declared.type != GraphType;
-  if (is_scalar && !declared.is_standard && value.is(Kind::List) && value.count() == 1) return value.item(0);
+// Exporters write a custom op's attribute as a scalar, a list or a tensor, whichever is at hand.
+inline Value in_declared_form(Value value, const AttributeSpec& declared) {
+  if (declared.is_standard || declared.type == GraphType) return value;
+  if (!value.is(Kind::List)) {
+    const bool is_scalar = value.is_int() || value.is(Kind::Float) || value.is(Kind::Str);
+    return is_scalar && declared.arity == Several ? compound(Kind::List, {value}) : value;
+  }
+  if (declared.arity == Several) return value;
+  if (declared.type != TensorType) return value.count() == 1 ? value.item(0) : value;
+  if (value.count() && value.item(0).is(Kind::Float)) return tensor_of("float32", compound(Kind::List, {value.count()}));
   return value;
 }
 
@@ -187,7 +194,7 @@ inline Value read_attribute(const AttributeSpec& declared, Span<Setting> given) 
   if (declared.need == Lacking) return none;
   for (const Setting& setting : given) {
     if (setting.name != declared.name) continue;
-    const Value value = as_type(unwrapped(setting.value, declared), declared.type, declared.arity);
+    const Value value = as_type(in_declared_form(setting.value, declared), declared.type, declared.arity);
     return declared.choices.size() && !value.failed() && !value.is(Kind::None) ? among_choices(value, declared) : value;
   }
   if (declared.fallback.size()) return from_items(*declared.fallback.begin(), declared.arity == Several);

@@ -138,65 +138,179 @@ examples:
     attributes: {topK: 1000, keepTopK: 200}
     error: boxes has 3 classes, and scores has 80
 ---
-op: MultiscaleDeformableAttnPlugin_TRT
+op: BatchedNMS_TRT
 domain: TRT
-aliases: ["*:MultiscaleDeformableAttnPlugin_TRT"]
-doc: Attention in which each query samples a few points on each level of a feature pyramid.
+aliases: ["*:BatchedNMS_TRT"]
+doc: BatchedNMSDynamic_TRT for fixed sizes. Its counts are a vector. TensorRT 11 no longer has it.
 types:
   T: [float32, float16]
-  I: [int32, int64]
-  J: [int32, int64]
+  S: [float32, float16]
 inputs:
-  value: T[batch, keys, heads, head_size]
-  spatial_shapes: I[levels, 2]
-  level_start_index: J[levels]
-  sampling_locations: T[batch, queries, heads, levels, points, 2]
-  attention_weights: T[batch, queries, heads, levels, points] | T[batch, queries, heads, levels * points]
+  boxes: T[batch, n, box_classes, 4]
+  scores: S[batch, n, classes] | S[batch, n, classes, 1]
 attributes:
-  plugin_version: {type: string, default: "1"}
-  plugin_namespace: {type: string, default: ""}
-outputs:
-  output: T[batch, queries, heads, head_size]
-macs: batch * queries * heads * levels * points * head_size
-cores:
-  tensorrt: {T: [float32, float16]}
-examples:
-  - inputs:
-      value: float32[B, S, 8, 32]
-      spatial_shapes: int32[4, 2]
-      level_start_index: int32[4]
-      sampling_locations: float32[B, Q, 8, 4, 4, 2]
-      attention_weights: float32[B, Q, 8, 4, 4]
-    outputs: {output: "float32[B, Q, 8, 32]"}
-    macs: 4096 * B * Q
----
-op: PillarScatterPlugin
-domain: TRT
-aliases: ["*:PillarScatterPlugin"]
-doc: Scatters the features of a point cloud's pillars onto a dense map, as seen from above.
-types:
-  T: [float32, float16]
-  I: [int32, int64]
-  J: [int32, int64]
-inputs:
-  voxels: T[batch, pillars, channels]
-  voxel_coords: I[batch, pillars, 4]
-  num_pillar: J[batch]
-attributes:
-  dense_shape: {type: ints, doc: The map's height and width.}
+  topK: int
+  keepTopK: int
+  shareLocation: {type: int, optional: true}
+  backgroundLabelId: {type: int, optional: true}
+  numClasses: {type: int, optional: true}
+  scoreThreshold: {type: float, optional: true}
+  iouThreshold: {type: float, optional: true}
+  isNormalized: {type: int, optional: true}
+  clipBoxes: {type: int, optional: true}
+  scoreBits: {type: int, optional: true}
+  caffeSemantics: {type: int, optional: true}
   plugin_version: {type: string, default: "1"}
   plugin_namespace: {type: string, default: ""}
 require:
-  - check: len(dense_shape) >= 2
-    message: dense_shape is {dense_shape}, and must give a height and a width
+  - check: box_classes in [1, classes]
+    message: boxes has {box_classes} classes, and scores has {classes}
 outputs:
-  dense_feature_map: T[batch, channels, *dense_shape[:2]]
+  num_detections: int32[batch]
+  nmsed_boxes: T[batch, keepTopK, 4]
+  nmsed_scores: T[batch, keepTopK]
+  nmsed_classes: T[batch, keepTopK]
 cores:
-  tensorrt: {T: [float32, float16]}
+  tensorrt: {}
 examples:
-  - inputs: {voxels: "float32[B, P, 64]", voxel_coords: "int32[B, P, 4]", num_pillar: "int32[B]"}
-    attributes: {dense_shape: [496, 432]}
-    outputs: {dense_feature_map: "float32[B, 64, 496, 432]"}
-  - inputs: {voxels: "float32[1, 9, 64]", voxel_coords: "int32[1, 9, 4]", num_pillar: "int32[1]"}
-    attributes: {dense_shape: [496]}
-    error: must give a height and a width
+  - inputs: {boxes: "float32[B, n, 1, 4]", scores: "float32[B, n, 80]"}
+    attributes: {topK: 1000, keepTopK: 200}
+    outputs:
+      num_detections: int32[B]
+      nmsed_boxes: float32[B, 200, 4]
+      nmsed_scores: float32[B, 200]
+      nmsed_classes: float32[B, 200]
+  - inputs: {boxes: "float32[2, 50, 3, 4]", scores: "float32[2, 50, 80]"}
+    attributes: {topK: 1000, keepTopK: 200}
+    error: boxes has 3 classes, and scores has 80
+---
+op: [EfficientNMS_Explicit_TF_TRT, EfficientNMS_Implicit_TF_TRT]
+domain: TRT
+aliases: ["*:EfficientNMS_Explicit_TF_TRT", "*:EfficientNMS_Implicit_TF_TRT"]
+doc: EfficientNMS_TRT with the attributes of TensorFlow's CombinedNonMaxSuppression.
+types:
+  T: [float32, float16]
+inputs:
+  boxes: T[batch, n, 4] | T[batch, n, _, 4]
+  scores: T[batch, n, classes] | T[batch, n, classes, 1]
+attributes:
+  max_total_size: int
+  max_output_size_per_class: {type: int, default: -1}
+  pad_per_class: {type: int, default: 0}
+  iou_threshold: {type: float, optional: true}
+  score_threshold: {type: float, optional: true}
+  clip_boxes: {type: int, optional: true}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+let:
+  kept: >-
+    min(max_total_size, max_output_size_per_class * classes) if pad_per_class and max_output_size_per_class > 0
+    else max_total_size
+outputs:
+  num_detections: int32[batch] if node.op == 'EfficientNMS_Implicit_TF_TRT' else int32[batch, 1]
+  detection_boxes: T[batch, kept, 4]
+  detection_scores: T[batch, kept]
+  detection_classes: int32[batch, kept]
+cores:
+  tensorrt: {}
+examples:
+  - op: EfficientNMS_Explicit_TF_TRT
+    inputs: &tensors {boxes: "float32[B, n, 1, 4]", scores: "float32[B, n, 3]"}
+    attributes: {max_total_size: 100, max_output_size_per_class: 20, pad_per_class: 1}
+    outputs: {num_detections: "int32[B, 1]", detection_boxes: "float32[B, 60, 4]"}
+  - op: EfficientNMS_Implicit_TF_TRT
+    inputs: *tensors
+    attributes: {max_total_size: 100, max_output_size_per_class: 20}
+    outputs: {num_detections: "int32[B]", detection_boxes: "float32[B, 100, 4]"}
+---
+op: EfficientNMS_ONNX_TRT
+domain: TRT
+aliases: ["*:EfficientNMS_ONNX_TRT"]
+doc: Gives rows of image, class and box, as NonMaxSuppression does, but a fixed number. TensorRT 11 no longer has it.
+types:
+  T: [float32, float16]
+inputs:
+  boxes: T[batch, n, 4] | T[batch, n, _, 4]
+  scores: T[batch, n, _] | T[batch, n, _, 1]
+attributes:
+  max_output_boxes_per_class: {type: int, doc: The plugin takes it as the limit for an image.}
+  score_threshold: {type: float, optional: true}
+  iou_threshold: {type: float, optional: true}
+  center_point_box: {type: int, optional: true}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+outputs:
+  selected_indices: int32[batch * max_output_boxes_per_class, 3]
+cores:
+  tensorrt: {}
+examples:
+  - inputs: {boxes: "float32[B, n, 4]", scores: "float32[B, n, 80]"}
+    attributes: {max_output_boxes_per_class: 20}
+    outputs: {selected_indices: "int32[20 * B, 3]"}
+---
+op: [NMS_TRT, NMSDynamic_TRT]
+domain: TRT
+aliases: ["*:NMS_TRT", "*:NMSDynamic_TRT"]
+doc: SSD's last layer, which decodes boxes from their priors and suppresses them. TensorRT 11 no longer has it.
+types:
+  T: [float32, float16]
+inputs:
+  # inputOrder says which holds the locations, the confidences and the priors.
+  first: T[batch, _, _, _]
+  second: T[_, _, _, _]
+  third: T[_, _, _, _]
+attributes:
+  keepTopK: int
+  inputOrder: {type: ints, optional: true}
+  topK: {type: int, optional: true}
+  numClasses: {type: int, optional: true}
+  backgroundLabelId: {type: int, optional: true}
+  shareLocation: {type: int, optional: true}
+  varianceEncodedInTarget: {type: int, optional: true}
+  confidenceThreshold: {type: float, optional: true}
+  nmsThreshold: {type: float, optional: true}
+  confSigmoid: {type: int, optional: true}
+  isNormalized: {type: int, optional: true}
+  codeType: {type: int, optional: true}
+  scoreBits: {type: int, optional: true}
+  isBatchAgnostic: {type: int, optional: true}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+outputs:
+  detections: {type: "T[batch, 1, keepTopK, 7]", doc: "The image, the class, the score and four corners."}
+  keep_count: {type: "float32[batch, 1, 1, 1]", doc: The bits of an int32.}
+cores:
+  tensorrt: {}
+examples:
+  - inputs: {first: "float16[B, 400, 1, 1]", second: "float16[B, 300, 1, 1]", third: "float16[B, 2, 400, 1]"}
+    attributes: {keepTopK: 50, inputOrder: [0, 1, 2]}
+    outputs: {detections: "float16[B, 1, 50, 7]", keep_count: "float32[B, 1, 1, 1]"}
+---
+op: [DetectionLayer_TRT, GenerateDetection_TRT]
+domain: TRT
+aliases: ["*:DetectionLayer_TRT", "*:GenerateDetection_TRT"]
+doc: Mask R-CNN's last layer, which refines the regions and suppresses them.
+inputs:
+  deltas: float32[batch, _, 4 * num_classes, _, _]
+  scores: float32[batch, _, num_classes, _, _]
+  rois: float32[batch, _, 4]
+attributes:
+  num_classes: int
+  keep_topk: int
+  score_threshold: float
+  iou_threshold: float
+  image_size: {type: ints, optional: true, doc: Only GenerateDetection_TRT reads it.}
+  plugin_version: {type: string, default: "1"}
+  plugin_namespace: {type: string, default: ""}
+outputs:
+  detections: {type: "float32[batch, keep_topk, 6]", doc: "Four corners, the class and the score."}
+cores:
+  tensorrt: {}
+examples:
+  - inputs: &tensors
+      deltas: float32[B, 1000, 324, 1, 1]
+      scores: float32[B, 1000, 81, 1, 1]
+      rois: float32[B, 1000, 4]
+    attributes: &limits {num_classes: 81, keep_topk: 100, score_threshold: 0.7, iou_threshold: 0.3}
+    outputs: {detections: "float32[B, 100, 6]"}
+  - {inputs: *tensors, attributes: {<<: *limits, num_classes: 80}, error: "324"}

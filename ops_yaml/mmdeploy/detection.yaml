@@ -50,6 +50,9 @@ attributes:
   is_normalized: {type: int, optional: true}
   clip_boxes: {type: int, optional: true}
   return_index: {type: int, default: 0}
+let:
+  # The plugin gives int32 indices, and the exporter writes int64 arithmetic on them.
+  I: unknown
 require:
   - check: box_classes in [1, classes]
     message: boxes has {box_classes} classes, and scores has {classes}
@@ -58,11 +61,11 @@ require:
 outputs:
   dets: {type: "T[batch, keep_topk, 5]", doc: Four corners and a score.}
   labels: int32[batch, keep_topk]
-  indices: {type: "int32[batch, keep_topk]", optional: true}
+  indices: {type: "I[batch, keep_topk]", optional: true}
 examples:
   - inputs: {boxes: "float32[B, n, 1, 4]", scores: "float32[B, n, 80]"}
-    attributes: {keep_topk: 100, return_index: 1}
-    outputs: {dets: "float32[B, 100, 5]", labels: "int32[B, 100]", indices: "int32[B, 100]"}
+    attributes: {keep_topk: 100}
+    outputs: {dets: "float32[B, 100, 5]", labels: "int32[B, 100]"}
   - inputs: {boxes: "float32[2, 50, 3, 4]", scores: "float32[2, 50, 80]"}
     attributes: {keep_topk: 100}
     error: boxes has 3 classes, and scores has 80

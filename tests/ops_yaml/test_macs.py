@@ -20,6 +20,7 @@ SOUNDS_LIKE_A_PRODUCT = re.compile(
 # These only copy, add or gate what other ops have multiplied.
 NO_PRODUCTS = {
     "ConvStateReplay",
+    "CoordConvAC",
     "DisentangledAttention_TRT",
     "GRUUnit",
     "LinearAttentionGate",

@@ -26,8 +26,8 @@ SCHEMAS = {
     if schema.domain in ("com.microsoft", "com.microsoft.nchwc")
     or (not schema.domain and not schema.deprecated and (schema.name, schema.since_version) not in STANDARD)
 }
-# Its sheet follows TensorRT's plugin, which is what runs it.
-del SCHEMAS["ai.onnx:EfficientNMS_TRT"]
+# These sheets follow TensorRT's plugins, which are what runs them.
+SCHEMAS = {name: schema for name, schema in SCHEMAS.items() if not name.endswith("_TRT")}
 ON_CPU = {f"{kernel.domain or 'ai.onnx'}:{kernel.op_name}" for kernel in tables.get_all_opkernel_def()}
 REGISTRY = opsheet.load()
 

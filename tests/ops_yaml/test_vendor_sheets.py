@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from onnx import helper, numpy_helper
 from support import codes, run_json, shape
 from vendor_nodes import QONNX, one_node, through_body
 
@@ -30,6 +31,37 @@ def test_a_tensorrt_plugin_is_found_in_any_domain(domain):
     result = infer(f"{domain}:EfficientNMS_TRT", inputs, 4, max_output_boxes=9, iou_threshold=0.5, score_threshold=0.2)
     assert not result.diagnostics
     assert [shape(result, f"y{n}") for n in range(4)] == [["batch", 1], ["batch", 9, 4], ["batch", 9], ["batch", 9]]
+
+
+@pytest.mark.parametrize("domain", ["TRT", "trt.plugins", "", "acme"])
+def test_each_plugin_is_found_unless_others_use_its_name(domain):
+    registry, common = opsheet.load(), {"CropAndResize", "Proposal", "ScatterElements", "ScatterND"}
+    plugins = {op for sheet in registry.sheets() if sheet.domain == "TRT" for op in sheet.ops}
+    missed = {op for op in plugins if not (rule := registry.find(domain, op)) or rule.sheet.domain != "TRT"}
+    assert missed == (set() if domain.lower().startswith("trt") else common)
+
+
+@pytest.mark.parametrize("weights", [[0.5] * 6, numpy_helper.from_array(np.ones((1, 6), F32))], ids=["list", "tensor"])
+def test_a_plugins_weights_are_a_list_or_a_tensor(weights):
+    names = ["layernorm_beta", "layernorm_gamma", "word_embeddings", "token_type_embeddings", "position_embeddings"]
+    attributes = {f"bert_embeddings_{name}": weights for name in names}
+    result = infer(":CustomEmbLayerNormPluginDynamic", [("int32", ["seq", "batch"])] * 3, 2, **attributes)
+    assert (codes(result), shape(result, "y0")) == ([], ["seq", "batch", 6, 1, 1])
+
+
+def test_a_scalar_serves_as_a_plugins_list():
+    result = infer(":PriorBox_TRT", [(F32, [1, 8, 3, 5]), (F32, [1, 3, 9, 9])], minSize=30.0, aspectRatios=2.0, flip=1)
+    assert (codes(result), shape(result, "y0")) == ([], [1, 2, 3 * 5 * 3 * 4, 1])
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_mmdeploys_indices_serve_as_either_integer(dtype):
+    inputs = [(F32, [1, 50, 1, 4]), (F32, [1, 50, 3])]
+    model = one_node("mmdeploy:TRTBatchedNMS", inputs, 3, keep_topk=10, return_index=1)
+    model.graph.initializer.append(numpy_helper.from_array(np.array([50], dtype), "offset"))
+    model.graph.node.append(helper.make_node("Add", ["y2", "offset"], ["moved"]))
+    result = opsheet.infer(model)
+    assert (codes(result), result["moved"].dtype, shape(result, "moved")) == ([], dtype, [1, 10])
 
 
 @pytest.mark.parametrize("name", ["npu:RmsNorm", "npu:NPURmsNorm", ":NPURmsNorm"])

@@ -33,6 +33,7 @@ NEVER_SOUND_AT_FIRST_OPSET = {
 }
 # The ops of which C++ may know fewer dims than Python.
 LOSES_DIMS = {
+    ("TRT", "ResizeNearest_TRT"): "C++ has no formula for a name times a float",
     ("com.microsoft", "Tokenizer"): "its rank rests on an `assume` that no size is 0, from which C++ learns nothing",
 }
 
@@ -191,6 +192,16 @@ def test_lookup_by_alias_and_version(program, own):
     expected = [in_python(node).outputs if rule else "not-found" for node, rule in zip(nodes, found)]
     assert [answer.code or answer.outputs for answer in in_cpp(program, nodes)] == expected
     assert all(answer in expected for answer in ("not-found", [["int8", [6], []]], [["int8", [7], []]]))
+
+
+def test_a_scalar_serves_as_a_list_and_a_list_as_a_tensor(program, own):
+    maps, tokens = [Tensor("float32", (1, 8, 3, 5))] * 2, [Tensor("float32", (2, 1, 2, 1, 1))]
+    nodes = [
+        Node(own.find("TRT", "PriorBox_TRT", 1), maps, {"minSize": 30.0, "flip": 0}),
+        Node(own.find("TRT", "CustomFCPluginDynamic", 1), tokens, {"out_dims": 1, "type_id": 0, "W": [0.5, 0.5]}),
+    ]
+    for answers in (in_cpp(program, nodes), list(map(in_python, nodes))):
+        assert [answer.outputs[0][1] for answer in answers] == [[1, 2, 60, 1], [2, 1, 1, 1, 1]]
 
 
 def test_a_list_of_one_item_serves_as_the_scalar_of_a_custom_op(program, own):

@@ -20,7 +20,7 @@ from opsheet.registry.symbolic.facts import Fact
 
 if TYPE_CHECKING:  # These modules are imported by the functions that need them, so that `infer` does not wait.
     from opsheet.engine.hosts import Registration
-    from opsheet.engine.placement.place import Report
+    from opsheet.engine.placement.report import Report
 
 __all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "fold", "infer", "load", "lower", "register"]
 
@@ -117,11 +117,12 @@ def check(
     *,
     will_quantize: bool = False,
     dims: Mapping[str, int | str] | None = None,
+    inputs: Mapping[str, Sequence[int | str]] | None = None,
 ) -> Report:
     """Places each node on the first of `cores` that takes it. The report has `placement` and `diagnostics`."""
     from opsheet.engine.placement import place
 
-    return place.check(model, _or_builtin(registry), cores, will_quantize=will_quantize, dims=dims)
+    return place.check(model, _or_builtin(registry), cores, will_quantize=will_quantize, dims=dims, inputs=inputs)
 
 
 def lower(

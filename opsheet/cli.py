@@ -70,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
 
     model(sub := command("check", "place each node on the first core that takes it"))
     sub.add_argument("--core", action="extend", nargs="+", required=True, metavar="NAME", help="cores, best first")
+    sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
     sub.add_argument("--will-quantize", action="store_true", help="let float tensors fit quantised rows")
 
     sub = command("verify", "compare sheets and their bodies with real kernels")

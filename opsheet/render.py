@@ -12,6 +12,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 from urllib.parse import quote
@@ -62,7 +63,7 @@ def table(rows: Iterable[Sequence[str]], title: str = "", indent: str = "  ") ->
         return
     if title:
         print(f"\n{paint(title, 'bold')}")
-    widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells)]
+    widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip_longest(*cells, fillvalue="")]
     for row in cells:
         print((indent + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths))).rstrip())
 

@@ -29,6 +29,7 @@ from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from . import declared_shapes
+from .frame import Frame
 from .node_context import NodeContext, NodeStep
 
 _BRANCHES = {True: "then_branch", False: "else_branch"}
@@ -49,6 +50,10 @@ class _Subgraphs:
         self.count = len(node.output)
         self.older = set(self.facts.fresh_names)  # those from before this node
         self.steps: list[list[Dim | None]] = []  # what a turn adds to each size of each state, if it is always the same
+
+    @property
+    def body(self) -> Frame:
+        return self.frame.children[self.index, "body"]
 
     def run(self, name: str, inputs: Sequence[Value | None], facts: Facts, outputs: int) -> list[Value]:
         """Infers the subgraph in the attribute `name`, which must have at least so many `outputs`."""
@@ -271,10 +276,13 @@ def _loop(context: NodeContext) -> Sequence[Value]:
     first = [value or NOTHING_KNOWN for value in inputs[2:]]
     states, (*outputs, again) = call.settle(first, turn, surely_runs)
 
+    if starts is True and _element(again) is True:  # Only the limit stops it.
+        call.body.runs = most
+
     @cache
     def turns() -> Dim:
-        if most is not None and starts is True and _element(again) is True:  # Only the limit stops it.
-            return most
+        if call.body.runs is not None:
+            return call.body.runs
         return facts.fresh(most)
 
     last, rows = states, outputs[len(states) :]
@@ -311,6 +319,7 @@ def _scan(context: NodeContext) -> Sequence[Value]:
     results = [*states, *(_stacked(row, length, axis) for row, axis in zip(outputs[kept:], out_axes))]
     if call.opset < 9:
         return [_stacked(value, _one_size(batches, facts)) for value in results]
+    call.body.runs = length
     return results
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from onnx import GraphProto, NodeProto, TypeProto
 
 from ...registry.language.values import Value
+from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 
 
@@ -43,4 +44,5 @@ class Frame:
     cache: dict[Hashable, Sequence[Value]] = field(default_factory=dict)
     # By the node's index and the attribute's name; the name is "" for the body of a function.
     children: dict[tuple[int, str], Frame] = field(default_factory=dict)
+    runs: Dim | None = None  # of a loop's body, each time that its node runs; None if that is not known
     order: list[int] | None = None  # of the nodes, where they had to be sorted

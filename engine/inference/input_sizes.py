@@ -131,6 +131,13 @@ class InputSizes:
         except ValueError:
             return True
 
+    def text(self, size: Dim) -> str:
+        """An input's dim may be named `past + 1`. The sum of that spelling is another size, so it gets brackets."""
+        text = dims.text(size)
+        while not isinstance(size, int | dims.Symbol) and text in self.names:
+            text = f"({text})"
+        return text
+
     def formula_names(self) -> dict[str, Dim]:
         """The free dims whose names read as formulas over other dims, such as `past + seq`, with those formulas."""
         found = {}

@@ -124,11 +124,7 @@ class Inference(Mapping[str, Value]):
         return self._shortener.shortest(self.frame.facts.simplify(size))
 
     def text(self, size: Dim) -> str:
-        """An input's dim may be named `past + 1`. The sum of that spelling is another size, so it gets brackets."""
-        text = dims.text(size)
-        while not isinstance(size, int | dims.Symbol) and text in self.sizes.names:
-            text = f"({text})"
-        return text
+        return self.sizes.text(size)
 
     def annotated(self) -> onnx.ModelProto:
         """Without the weights that were skipped."""

@@ -1,35 +1,24 @@
 """Chooses a core for each node.
 
-An op goes to the first core that takes it, either as it stands or with the quantising nodes around it folded in.
-Those nodes, and constants, then go where their op went.
+As in ONNX Runtime, each core in turn takes what it can of the nodes that are left: first its fusions, then single ops,
+as they stand or with their converters folded in. The converters that are left, and data, are placed last.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
-
-import onnx
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...registry.cores.core import Core
-from ...registry.cores.matching import Judgement, judge, output_dtype
-from ...registry.language.values import Tensor, Value
-from ...registry.onnx_defs import domain_name
-from ..inference.frame import Frame
-from ..inference.node_context import NodeContext
-from ..inference.walker import Walker
+from ...registry.cores.subject import Judgement
+from .attempts import Attempts
+from .fusions import fused
 from .graph import Site
-from .operands import View, views
+from .views import View, plain_view
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
-    cores: Sequence[Core]  # in the order of preference
-    will_quantize: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Attempt:
+class Attempt(NamedTuple):
     """One core's answer, and the view of the node that it is about."""
 
     core: Core
@@ -37,115 +26,185 @@ class Attempt:
     view: View
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
-    core: str | None
+    core: str | None = None
     tried: tuple[Attempt, ...] = ()  # up to the core that took the node
-    folded: tuple[Site, ...] = ()
+    taken_into: Site | None = None  # the node as part of which it runs
 
-
-def choose(nodes: Sequence[Site], target: Target, walker: Walker) -> dict[Site, Outcome]:
-    broken = {item.node for item in walker.diagnostics if item.severity == "error"}
-    outcomes: dict[Site, Outcome] = {}
-    # Ops first, since it follows from them where their quantising neighbours and their constants go.
-    for site in sorted(nodes, key=lambda site: (site.role == "constant", site.converts)):
-        outcome = _follow(site, outcomes, target, walker) or _alone(site, target, walker)
-        if site.label in broken:
-            outcome = replace(outcome, core=None, folded=())
-        outcomes[site] = outcome
-    return outcomes
-
-
-def _alone(site: Site, target: Target, walker: Walker) -> Outcome:
-    """Tries the cores in turn, whatever became of the node's neighbours."""
-    plain, folded = views(site, walker)
-
-    def attempt_on(core: Core, view: View) -> Attempt:
-        return Attempt(core, judge(core, view.subject, will_quantize=target.will_quantize), view)
-
-    tried = []
-    for core in target.cores:
-        attempt = attempt_on(core, plain)
-        if folded and _prefers_folded(other := attempt_on(core, folded), attempt):
-            attempt = other
-        tried.append(attempt)
-        if attempt.judgement.status == "fits":
-            return Outcome(core.name, tuple(tried), attempt.view.folded)
-    return Outcome(None, tuple(tried))
-
-
-def _prefers_folded(folded: Attempt, plain: Attempt) -> bool:
-    if folded.judgement.status == plain.judgement.status == "fits":
-        # A core that runs the float op and has its own rows for quantising nodes need not fold them.
-        nodes, row = [site.node for site in folded.view.folded], folded.judgement.row
-        runs_them_apart = all(folded.core.rows(domain_name(node.domain), node.op_type, None) for node in nodes)
-        return not runs_them_apart or bool(row and any(cell.quant for cell in row.cells.values()))
-    return _badness(folded.judgement) <= _badness(plain.judgement)
-
-
-def _badness(judgement: Judgement) -> tuple[int, int]:
-    return ("fits", "undecided", "refused").index(judgement.status), judgement.distance
-
-
-def _follow(site: Site, outcomes: Mapping[Site, Outcome], target: Target, walker: Walker) -> Outcome | None:
-    """For a node that goes where its neighbours go."""
-    made = [edge for edge in site.outputs if edge]
-    if site.role == "constant":  # It is data, like an initializer.
-        homes = (outcomes[reader].core for edge in made for reader in edge.readers if reader in outcomes)
-        return Outcome(next(filter(None, homes), target.cores[0].name))
-    if site.role == "quantise":
-        neighbours = [edge.maker for edge in site.inputs[:1] if edge and edge.maker]
-    elif site.role == "dequantise" and not any(edge.escapes for edge in made):
-        neighbours = [reader for edge in made for reader in edge.readers]
-    else:
+    @property
+    def taken(self) -> Attempt | None:
+        """The attempt by which it runs in its own right."""
+        if self.core and self.tried and not self.taken_into:
+            return self.tried[-1]
         return None
-    if not neighbours or any(other not in outcomes or other.converts for other in neighbours):
-        return None
-    placed = [outcomes[other] for other in neighbours if outcomes[other].core]
-    if placed:
-        if all(site in outcome.folded for outcome in placed):
-            return Outcome(placed[0].core)
-        return None
-    alone = _alone(site, target, walker)
-    if alone.core:
-        return alone
-    return Outcome(None)  # The op in the middle has the diagnostic.
 
 
-def dtypes_from_rows(site: Site, target: Target, walker: Walker) -> dict[str, str]:
-    """By name, the outputs whose dtype inference does not know, and the rows of the node's core do."""
-    if all(edge.value.dtype for edge in site.outputs if edge) or not (outcome := _alone(site, target, walker)).core:
-        return {}
-    core, view = outcome.tried[-1].core, outcome.tried[-1].view
-    return {
-        edge.name: dtype
-        for operand, edge in zip(view.subject.operands, view.edges)
-        if edge and operand.side == "output" and isinstance(edge.value, Tensor) and not edge.value.dtype
-        if (dtype := output_dtype(core, view.subject, operand, will_quantize=target.will_quantize))
-    }
+def choose(nodes: Sequence[Site], attempts: Attempts) -> dict[Site, Outcome]:
+    chooser = _Chooser(nodes, attempts)
+    for core in attempts.cores:
+        chooser.offer(core)
+    chooser.place_converters()
+    chooser.place_data()
+    return chooser.outcomes
 
 
-class RowWalker(Walker):
-    """A second inference, which passes on the dtypes that rows decide. The sites of the first give the structure."""
-
-    def __init__(self, first: Walker, nodes: Sequence[Site], target: Target) -> None:
-        super().__init__(first.model, first.registry)
-        self._target, self._sites = target, {_identity(site.frame, site.node): site for site in nodes}
-
-    def step(self, context: NodeContext, key: Hashable = None) -> Sequence[Value]:
-        frame, node, inputs = context.frame, context.node, context.inputs
-        outputs = super().step(context)  # With no key: equal nodes may go to different cores.
-        if (site := self._sites.get(_identity(frame, node))) is None:
-            return outputs
-        for edge, value in (*zip(site.inputs, inputs), *zip(site.outputs, outputs)):
-            if edge and value:
-                edge.value = value
-        found = dtypes_from_rows(replace(site, frame=frame), self._target, self)
-        return [
-            self.keep(Tensor(found[name], value.shape), self.provenance(value)) if name in found else value
-            for name, value in zip(node.output, outputs)
-        ]
+def best_attempt(site: Site, quantised: View | None, core: Core, attempts: Attempts) -> Attempt:
+    """The core's answer on the node as it stands, or on its `quantised` view."""
+    if quantised and core.node_units and attempts.is_unit(quantised):
+        return Attempt(core, attempts.on(core, quantised), quantised)
+    view = plain_view(site)
+    plain = Attempt(core, attempts.on(core, view), view)
+    if quantised is None or core.node_units:
+        return plain
+    # A core that runs the float op, and has its own rows for converters, need not fold them.
+    stays_apart = plain.judgement.fits and _has_rows_for(core, list(quantised.converters.values()))
+    if stays_apart and not _asks_for_quantised(core, site):
+        return plain
+    folded = Attempt(core, attempts.on(core, quantised), quantised)
+    row = folded.judgement.row
+    if stays_apart and not (row and any(cell.quant for cell in row.cells.values())):
+        return plain
+    return min(folded, plain, key=_badness)
 
 
-def _identity(frame: Frame, node: onnx.NodeProto) -> tuple[str, ...]:
-    return frame.prefix, node.name, node.op_type, *node.input, *node.output
+def _has_rows_for(core: Core, nodes: Sequence[Site]) -> bool:
+    return all(core.rows(site.op.domain, site.op.name, None) for site in nodes)
+
+
+def _asks_for_quantised(core: Core, site: Site) -> bool:
+    op = site.op
+    rows = core.rows(op.domain, op.name, op.rule.sheet if op.rule else None) or ()
+    return any(cell.quant for row in rows for cell in row.cells.values())
+
+
+def _badness(attempt: Attempt) -> tuple[int, int]:
+    return ("fits", "undecided", "refused").index(attempt.judgement.status), attempt.judgement.distance
+
+
+class _Chooser:
+    def __init__(self, nodes: Sequence[Site], attempts: Attempts) -> None:
+        self.outcomes = {site: Outcome() for site in nodes}
+        self._nodes, self._attempts = nodes, attempts
+        self._converters = [site for site in nodes if site.op.converts and not site.is_data]
+        self._left = [site for site in nodes if not site.op.converts and not site.is_data]
+        self._quantised: dict[Site, View] = {}
+        if self._converters:
+            self._quantised = {site: view for site in self._left if (view := attempts.quantised_view(site))}
+
+    def offer(self, core: Core) -> None:
+        if core.fusions:
+            self._fuse(core)
+        outcomes, attempts, is_by_units = self.outcomes, self._attempts, core.node_units
+        held: set[Site] = set()  # the clamps of refused units, which fall back with them
+        left = []
+        for site in self._left:
+            outcome = outcomes[site]
+            if outcome.core:
+                continue
+            if site in held:
+                left.append(site)
+                continue
+            attempt = best_attempt(site, self._quantised.get(site), core, attempts)
+            outcome.tried += (attempt,)
+            if attempt.judgement.fits:
+                self._take(attempt)
+            else:
+                left.append(site)
+                if is_by_units:
+                    held.update(attempt.view.inner)
+        self._left = left
+
+    def _fuse(self, core: Core) -> None:
+        """From the last node on, so that the longest match wins."""
+        fusions = core.fusions
+        ends = {(term.domain, term.op) for fusion in fusions for term in fusion.patterns}
+        for site in reversed(self._nodes):
+            if (site.op.domain, site.op.name) not in ends or not self._is_free(site):
+                continue
+            for view, judgement in (match for each in fusions for match in fused(site, core, each, self._attempts)):
+                if all(map(self._is_free, view.inner)):
+                    self.outcomes[site].tried += (attempt := Attempt(core, judgement, view),)
+                    self._take(attempt)
+                    break
+
+    def _is_free(self, site: Site) -> bool:
+        if self.outcomes[site].core or site.label in self._attempts.broken:
+            return False
+        return not (site.op.converts and self._takers(site))
+
+    def _take(self, attempt: Attempt) -> None:
+        site = attempt.view.site
+        if site.label in self._attempts.broken:
+            return
+        self.outcomes[site].core = attempt.core.name
+        for inner in attempt.view.inner:
+            self.outcomes[inner].core, self.outcomes[inner].taken_into = attempt.core.name, site
+
+    def _neighbours(self, converter: Site) -> list[Site]:
+        """The nodes on its float side."""
+        if converter.op.role == "quantise":
+            return [edge.maker for edge in converter.inputs[:1] if edge and edge.maker]
+        return [site for edge in converter.outputs if edge for site in edge.readers if not site.is_data]
+
+    def _leader(self, site: Site) -> Site:
+        return self.outcomes[site].taken_into or site
+
+    def _takers(self, converter: Site) -> list[Site]:
+        """The nodes that have been placed with it folded in."""
+        leaders = map(self._leader, self._neighbours(converter))
+        return [site for site in leaders if (taken := self.outcomes[site].taken) and converter in taken.view.absorbed]
+
+    def place_converters(self) -> None:
+        """One goes with its neighbours if all that have a core fold it in. Else it needs a core of its own."""
+        for site in self._converters:
+            outcome = self.outcomes[site]
+            if outcome.core:
+                continue
+            neighbours, takers = self._neighbours(site), self._takers(site)
+            is_inside = bool(neighbours) and not any(
+                other.op.converts and not self.outcomes[other].core for other in neighbours
+            )
+            if site.op.role == "dequantise" and any(edge.escapes for edge in site.outputs if edge):
+                is_inside = False
+            placed = [other for other in neighbours if self.outcomes[other].core]
+            if is_inside and takers and len(takers) == len(placed):
+                outcome.core, outcome.taken_into = self.outcomes[takers[0]].core, takers[0]
+                continue
+            self._place_alone(site, neighbours if is_inside else [])
+            if is_inside and not placed and not outcome.core:
+                outcome.tried = ()  # The op in the middle has the diagnostic.
+
+    def _place_alone(self, converter: Site, neighbours: Sequence[Site]) -> None:
+        view = plain_view(converter)
+        for core in self._attempts.cores:
+            if core.node_units and self._is_only_in_units(converter, neighbours):
+                continue  # They have been refused whole, or it would have gone with them.
+            attempt = Attempt(core, self._attempts.on(core, view), view)
+            self.outcomes[converter].tried += (attempt,)
+            if attempt.judgement.fits:
+                self._take(attempt)
+                return
+
+    def _is_only_in_units(self, converter: Site, neighbours: Sequence[Site]) -> bool:
+        return bool(neighbours) and all(self._is_in_unit(converter, site) for site in neighbours)
+
+    def _is_in_unit(self, converter: Site, neighbour: Site) -> bool:
+        """The neighbour may be the unit's op, or the clamp after it."""
+        for site in (neighbour, *(edge.maker for edge in neighbour.inputs[:1] if edge and edge.maker)):
+            view = self._quantised.get(site)
+            if view and converter in view.absorbed and self._attempts.is_unit(view):
+                return True
+        return False
+
+    def place_data(self) -> None:
+        """It goes where its first reader goes, as an initializer would."""
+        first_core = self._attempts.cores[0].name
+        for site in reversed(self._nodes):
+            if site.is_data and site.label not in self._attempts.broken:
+                outcome = self.outcomes[site]
+                readers = (reader for edge in site.outputs if edge for reader in edge.readers)
+                outcome.taken_into = next((self._leader(each) for each in readers if self.outcomes[each].core), None)
+                outcome.core = first_core
+                if outcome.taken_into:
+                    outcome.core = self.outcomes[outcome.taken_into].core

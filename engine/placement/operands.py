@@ -1,124 +1,70 @@
-"""A node as a core sees it: its operands under the names that rows use, with or without quantisation folded in."""
+"""A node's tensors under the names that rows use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from typing import Any
+from dataclasses import replace
+from functools import lru_cache, partial
 
 from onnx.defs import OpSchema
 
 from ...registry import dtypes
-from ...registry.cores.matching import Operand, Side, Subject
+from ...registry.cores.subject import Operand, Side, Subject
 from ...registry.diagnostics import OpsheetError
-from ...registry.language.scope import Scope
-from ...registry.language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, Tensor, Value
-from ...registry.onnx_defs import LATEST, domain_name, history, onnx_schema
+from ...registry.language.values import NOTHING_KNOWN, PlacedTensor, Tensor
+from ...registry.onnx_defs import history, onnx_schema
 from ...registry.rules.rule import Rule
-from ...registry.sheets.attributes import read_attributes
 from ...registry.sheets.possible_dtypes import heads, port_dtypes
 from ...registry.sheets.records import Port
-from ...registry.sheets.signature import positions, standard_attributes
+from ...registry.sheets.signature import positions
 from ..inference.walker import Walker
-from ..model import protos
-from .graph import Edge, Site
+from . import quantisation
+from .graph import Edge, Op, Site
+from .quantisation import QuantisationReader
+from .scopes import attributes_of, bound_scope, node_scope
+from .views import View
 
 
-def _converter(edge: Edge | None, side: Side) -> Site | None:
-    """The DequantizeLinear before an input, or the QuantizeLinear that alone reads an output."""
-    if edge is None:
-        return None
-    if side == "input":
-        site = edge.maker
-        if site is None or site.role != "dequantise":
-            return None
-    else:
-        if len(edge.readers) != 1 or edge.escapes:
-            return None
-        site = edge.readers[0]
-        if site.role != "quantise" or site.inputs[0] is not edge:
-            return None
-    is_whole = len(site.inputs) > 1 and site.inputs[0] and any(site.outputs[:1])
-    if not is_whole:
-        return None
-    return site
-
-
-def _quantised(operand: Operand, converter: Site | None) -> Operand:
-    """The operand with the dtype that it has beyond its converter, if it has one."""
-    if converter is None:
-        return operand
-    stored = converter.inputs[0] if converter.role == "dequantise" else converter.outputs[0]
-    assert stored is not None  # `_converter` has checked it.
-    return replace(operand, value=Tensor(stored.value.dtype, operand.value.shape), quant=_quant_kinds(converter))
-
-
-def _quant_kinds(converter: Site) -> tuple[str, ...]:
-    """The kinds that it may be. The shape of the scale tells them apart."""
-    if any(attribute.name == "block_size" and attribute.i for attribute in converter.node.attribute):
-        return ("per_block",)
-    scale = converter.inputs[1]
-    if scale is None or scale.value.shape is None or any(type(size) is not int for size in scale.value.shape):
-        return ("per_tensor", "per_channel")
-    if all(size == 1 for size in scale.value.shape):
-        return ("per_tensor",)
-    return ("per_channel",)
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """A node with its quantising neighbours folded in, or with none."""
-
-    subject: Subject
-    edges: tuple[Edge | None, ...]  # of each operand
-    folded: tuple[Site, ...] = ()
-
-
-def views(site: Site, walker: Walker) -> tuple[View, View | None]:
-    """The node as it stands; and with its quantising neighbours folded in, if it has any."""
-    plain = _plain_view(site, walker)
-    operands = plain.subject.operands
-    converters = [_converter(edge, operand.side) for operand, edge in zip(operands, plain.edges)]
-    if site.converts or not any(converters):
-        return plain, None
-    subject = replace(plain.subject, operands=tuple(map(_quantised, operands, converters)))
-    return plain, View(subject, plain.edges, tuple(filter(None, converters)))
-
-
-def _plain_view(site: Site, walker: Walker) -> View:
-    op, rule = site.node.op_type, site.rule
-    domain = domain_name(site.node.domain)
-    opset = site.frame.opsets.get(domain, LATEST)
-    schema = onnx_schema(domain, op, opset)
+def subject_of(view: View, walker: Walker, reader: QuantisationReader) -> Subject:
+    site, op = view.site, view.site.op
     operands: list[Operand] = []
-    edges: list[Edge | None] = []
-    sides: dict[Side, list[Edge | None]] = {"input": site.inputs, "output": site.outputs}
-    for side, listed in sides.items():
-        blanks = _blanks(domain, op, opset, rule, side, len(listed), _places(site, side, walker))
-        for blank, edge in zip(blanks, listed):
-            if edge:
-                operands.append(replace(blank, value=edge.value, static=edge.static))
-                edges.append(edge)
-    if rule and not schema:
-        for operand in _attribute_operands(site, rule, walker):
-            operands.append(operand)
-            edges.append(None)
-    scope = cache(lambda in_sheet: _scope(site, walker, schema, opset, in_sheet))
-    sheet = rule.sheet if rule else None
-    return View(Subject(domain, op, opset, sheet, tuple(operands), site.frame.facts, scope), tuple(edges))
+    sides: dict[Side, Sequence[Edge | None]] = {"input": view.inputs, "output": view.outputs}
+    for side, edges in sides.items():
+        blanks = _blanks(op, side, len(edges), _places(site, side, walker))
+        operands += [filled(blank, edge, view, reader) for blank, edge in zip(blanks, edges) if edge]
+    if op.rule and not op.is_standard:
+        operands += _attribute_operands(site, op.rule, walker)
+    sheet = op.rule.sheet if op.rule else None
+    return Subject(
+        op.domain, op.name, op.opset, sheet, tuple(operands), site.frame.facts, partial(node_scope, site, walker)
+    )
+
+
+def filled(blank: Operand, edge: Edge, view: View, reader: QuantisationReader) -> Operand:
+    """The operand for a tensor. One that counts as quantised has the dtype that it has beyond its converter."""
+    value = edge.value
+    if not isinstance(value, Tensor):
+        return replace(blank, value=value, static=edge.static)
+    if converter := view.converters.get(edge):
+        stored = quantisation.stored_edge(converter)
+        ends = (stored.is_graph_input, stored.is_graph_output)
+        placed = PlacedTensor(stored.value.dtype, value.shape, None, edge.static, *ends, reader.of(converter))
+        return replace(blank, value=placed, static=edge.static, quant=quantisation.kinds(converter))
+    placed = PlacedTensor(value.dtype, value.shape, value.value, edge.static, edge.is_graph_input, edge.is_graph_output)
+    if edge is quantisation.own_stored_edge(view.site):
+        placed = replace(placed, quantisation=reader.of(view.site))
+    return replace(blank, value=placed, static=edge.static)
 
 
 @lru_cache(maxsize=1024)
-def _blanks(
-    domain: str, op: str, opset: int, rule: Rule | None, side: Side, count: int, places: tuple[range, ...]
-) -> list[Operand]:
+def _blanks(op: Op, side: Side, count: int, places: tuple[range, ...]) -> list[Operand]:
     """The operands of one side, without their values.
 
     Each has up to three sets of names: its position, the sheet's and onnx's. A table knows a standard op only by
     onnx's names, and so does not depend on how its sheet is written.
     """
-    schema, ports = onnx_schema(domain, op, opset), _ports(rule, side, places)
+    rule, schema = op.rule, onnx_schema(op.domain, op.name, op.opset)
+    ports = _ports(rule, side, places)
     blanks = []
     for index in range(count):
         name = variable = f"{side}.{index}"
@@ -138,18 +84,21 @@ def _blanks(
             name, variable = formal.name, formal.type_str
             if "(" in formal.type_str:  # a type such as `tensor(int64)`, which ties it to no other operand
                 variable = formal.name
+            elif not formal.is_homogeneous:
+                variable = f"{side}.{index}"
             keys |= {name, formal.type_str}
             if index == 0:
-                keys |= _former_keys(domain, op, schema, side)
+                keys |= _former_keys(op.domain, op.name, schema, side)
             allowed = tuple(filter(None, map(dtypes.canonical, formal.types)))
-        blank = Operand(side, name, frozenset(keys), frozenset(keys | sheet_keys), variable, allowed, NOTHING_KNOWN)
+        names = (frozenset(keys), frozenset(keys | sheet_keys))
+        blank = Operand(side, index, name, *names, variable, allowed, NOTHING_KNOWN)
         blanks.append(replace(blank, must_be_static=must_be_static))
     return blanks
 
 
 def _places(site: Site, side: Side, walker: Walker) -> tuple[range, ...]:
     """For each tensor of the sheet on this side, its positions in the node. Empty where they can't be told."""
-    if (rule := site.rule) is None:
+    if (rule := site.op.rule) is None:
         return ()
     slots, total = rule.signature.inputs, len(site.inputs)
     if side == "output":
@@ -157,13 +106,11 @@ def _places(site: Site, side: Side, walker: Walker) -> tuple[range, ...]:
     try:
         if not any(slot.variadic for slot in slots):
             return tuple(positions(slots, total))
-        given = _attributes(site, walker)
         if side == "input":
-            return tuple(rule.input_places(total, given))
+            return tuple(rule.input_places(total, attributes_of(site, walker)))
         if sum(slot.variadic for slot in slots) == 1:
             return tuple(positions(slots, total))
-        scope = rule.bind(_values(site.inputs), given, total, site.frame.facts.branch())
-        return tuple(rule.output_places(scope, total))
+        return tuple(rule.output_places(bound_scope(site, rule, walker), total))
     except OpsheetError:  # Inference has reported it.
         return ()
 
@@ -197,14 +144,14 @@ def _attribute_operands(site: Site, rule: Rule, walker: Walker) -> Iterator[Oper
     typed = [item for item in rule.sheet.attributes.values() if item.type in ("dtype", "tensor")]
     if not typed:
         return
-    given = _attributes(site, walker)
+    given = attributes_of(site, walker)
     for item in typed:
         value = given.get(item.outside, item.default)
         if item.type == "dtype" and (dtype := _dtype_named(value)):
             value = Tensor(dtype)
         if isinstance(value, Tensor):
             keys = frozenset((item.name, item.outside))
-            yield Operand("attribute", item.outside, keys, keys, item.name, (), value, static=True)
+            yield Operand("attribute", 0, item.outside, keys, keys, item.name, (), value, static=True)
 
 
 def _dtype_named(value: object) -> str | None:
@@ -214,49 +161,3 @@ def _dtype_named(value: object) -> str | None:
     if isinstance(value, str):
         return dtypes.canonical(value)
     return None
-
-
-def _attributes(site: Site, walker: Walker) -> dict[str, Any]:
-    try:
-        return protos.attributes(site.node, walker.model)
-    except OpsheetError:  # Inference has reported it.
-        return {}
-
-
-def _scope(site: Site, walker: Walker, schema: OpSchema | None, opset: int, in_sheet: bool) -> Scope | None:
-    """A table's conditions on a standard op use onnx's names. All others use the sheet's."""
-    facts, given = site.frame.facts.branch(), _attributes(site, walker)
-    inputs, outputs = _values(site.inputs), _values(site.outputs)
-    try:
-        if site.rule and (in_sheet or not schema):
-            return site.rule.bind(inputs, given, len(outputs), facts)
-        scope = Scope(facts)
-        if schema:
-            # A name that only another opset has is absent here, not unknown.
-            for other in history(domain_name(site.node.domain), site.node.op_type):
-                names = [*other.attributes, *(formal.name for formal in (*other.inputs, *other.outputs))]
-                scope.update(dict.fromkeys(names))
-            scope.update(_by_name(schema.outputs, outputs))
-            scope.update(_by_name(schema.inputs, inputs))
-            scope.update(read_attributes(standard_attributes(schema), given, []))
-        else:
-            scope.update(given)
-    except OpsheetError:  # Inference has reported it.
-        return None
-    output_count = max((index + 1 for index, made in enumerate(outputs) if made), default=0)
-    scope["node"] = NodeInfo(site.node.op_type, opset, output_count)
-    return scope
-
-
-def _values(edges: Sequence[Edge | None]) -> list[Value | None]:
-    return [edge.value if edge else None for edge in edges]
-
-
-def _by_name(formals: Sequence[OpSchema.FormalParameter], values: list[Value | None]) -> dict[str, FormulaValue]:
-    named: dict[str, FormulaValue] = {}
-    for index, formal in enumerate(formals[: len(values)]):
-        if formal.option == OpSchema.FormalParameterOption.Variadic:
-            named[formal.name] = values[index:]
-        else:
-            named[formal.name] = values[index]
-    return named

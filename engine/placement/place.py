@@ -1,19 +1,19 @@
-"""Places each node of a model on the first core that takes it."""
+"""Places each node of a model on the first core that takes it, and works out what that costs."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 import onnx
 
 from ...registry.cores.core import Core, find_core
 from ...registry.cores.lint_rows import lint_rows
-from ...registry.diagnostics import Detail, Diagnostic, OpsheetError, Severity, fault
+from ...registry.diagnostics import Diagnostic, OpsheetError, fault
 from ...registry.lookup.registry import Registry
-from ...registry.onnx_defs import domain_name
 from ...registry.symbolic.facts import Fact
 from ..arguments import names_argument
 from ..inference import infer
@@ -22,56 +22,18 @@ from ..inference.result import Inference
 from ..inference.walker import Walker
 from ..model.file import Model, read_model
 from ..sizes.illegal import explained
-from .choose_core import Attempt, Outcome, RowWalker, Target, choose, dtypes_from_rows
-from .graph import Site, sites
+from .attempts import Attempts
+from .causes import causes, explain, remarks
+from .choose_core import Outcome, choose
+from .data import mark_data
+from .figures import Figure, Sample, total
+from .graph import Edge, Site, sites
 from .load_faults import load_faults
-
-CODES = ("refused", "undecided", "fallback")
-
-
-@dataclass(frozen=True, slots=True)
-class Cause:
-    """The nodes that the first core does not take for one reason. `diagnostic` is that of the first."""
-
-    diagnostic: Diagnostic
-    nodes: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    """What `opsheet.check` returns: where each node runs, and why not on an earlier core."""
-
-    cores: tuple[str, ...]  # in the order of preference
-    placement: dict[str, str | None]  # the core of each node, or None if no core takes it
-    handovers: int  # tensors that go from one core to another
-    constraints: list[Fact]  # what the chosen rows ask of symbolic sizes
-    causes: list[Cause]
-    diagnostics: list[Diagnostic]  # those of inference, then one for each node of a cause
-
-    @property
-    def shares(self) -> dict[str | None, int]:
-        """The number of nodes on each core, and under None those on no core."""
-        counts = Counter(self.placement.values())
-        return {core: counts[core] for core in (*self.cores, None)}
-
-    def to_json(self) -> dict[str, object]:
-        return {
-            "placement": self.placement,
-            "nodes": {core: count for core, count in self.shares.items() if core},
-            "unplaced": self.shares[None],
-            "handovers": self.handovers,
-            "constraints": list(map(str, self.constraints)),
-            "causes": [cause.diagnostic.to_json() | {"nodes": list(cause.nodes)} for cause in self.causes],
-        }
-
-
-@dataclass(frozen=True, slots=True)
-class _Explanation:
-    """Why the first core does not take a node. Nodes with equal `likeness` share one `Cause`."""
-
-    node: str
-    diagnostic: Diagnostic
-    likeness: Hashable
+from .macs import Macs
+from .memory import Memory, Meter
+from .report import Moment, Partition, Report, Timeline, Transfer
+from .row_dtypes import RowWalker, dtypes_from_rows
+from .steps import Step, running_order
 
 
 def check(
@@ -81,32 +43,92 @@ def check(
     *,
     will_quantize: bool = False,
     dims: Mapping[str, object] | None = None,
+    inputs: Mapping[str, Sequence[object]] | None = None,
 ) -> Report:
-    target = Target(_find_cores(registry, cores), will_quantize)
+    found = _find_cores(registry, cores)
     if not isinstance(model, Model):
         model = read_model(model)
-    walker = Walker(model, registry)
-    result, nodes = _survey(walker, target, dims or {})
+
+    def is_listed(domain: str, op: str) -> bool:
+        return any(core.rows(domain, op, None) is not None for core in found)
+
+    def survey(walker: Walker) -> tuple[Inference, list[Site], Attempts]:
+        inference = infer.run(walker, InputSizes(walker.model.proto.graph, dims or {}, inputs or {}))
+        nodes, attempts = sites(walker, inference.frame, is_listed), Attempts(found, will_quantize, walker)
+        mark_data(nodes, attempts)
+        return inference, nodes, attempts
+
+    inference, nodes, attempts = survey(Walker(model, registry))
     # A row may settle a dtype that inference could not. The nodes behind it must then be inferred again.
-    if any(dtypes_from_rows(site, target, walker) for site in nodes):
-        result, nodes = _survey(RowWalker(walker, nodes, target), target, dims or {})
-    outcomes = choose(nodes, target, result.walker)
-    names = _distinct_names(nodes)
-    explanations = [found for site in nodes if (found := _explain(site, outcomes[site], names[site]))]
+    if any(dtypes_from_rows(site, attempts) for site in nodes):
+        inference, nodes, attempts = survey(RowWalker(nodes, attempts))
+    return _report(inference, found, choose(nodes, attempts))
+
+
+def _report(inference: Inference, cores: Sequence[Core], outcomes: Mapping[Site, Outcome]) -> Report:
+    names, steps, sample = _distinct_names(outcomes), running_order(outcomes), Sample(inference)
+    counter, meter = Macs(inference, sample), Meter(inference, sample)
+    macs = {name: counter.of(site) for site, name in names.items()}
+    placement = {name: outcomes[site].core for site, name in names.items()}
+    memory = meter.memory(steps)
+    explanations = [found for site, name in names.items() if (found := explain(site, outcomes[site], name))]
     return Report(
-        cores=tuple(core.name for core in target.cores),
-        placement={names[site]: outcomes[site].core for site in nodes},
-        handovers=_handovers(outcomes),
+        cores=tuple(core.name for core in cores),
+        placement=placement,
         constraints=_constraints(names, outcomes),
-        causes=_causes(explanations),
+        causes=causes(explanations, macs, sample),
         diagnostics=[
-            *_table_slips(target.cores, registry),
-            *explained(result),
-            *load_faults(result, target.cores),
-            *_row_warnings(names, outcomes),
+            *_table_slips(cores, inference.walker.registry),
+            *explained(inference),
+            *load_faults(inference, cores),
+            *remarks(names, outcomes),
             *(each.diagnostic for each in explanations),
         ],
+        partitions=[
+            Partition(core, tuple([names[site] for step in run for site in step.sites]))
+            for core, run in groupby(steps, key=lambda step: step.core)
+        ],
+        transfers=list(_transfers(steps, meter)),
+        macs={core.name: total(macs[name] for name, home in placement.items() if home == core.name) for core in cores},
+        runs=counter.runs,
+        peak_bytes=memory.peak,
+        peak_node=names[memory.step.site] if memory.step else None,
+        timeline=_timeline(steps, names, macs, memory, sample),
+        size_text=inference.sizes.text,
     )
+
+
+def _timeline(
+    steps: Sequence[Step], names: Mapping[Site, str], macs: Mapping[str, Figure], memory: Memory, sample: Sample
+) -> Timeline:
+    moments = []
+    for step, live in zip(steps, memory.live):
+        name = names[step.site]
+        folded: tuple[str, ...] = ()
+        cost = sample.value(macs[name])
+        if len(step.sites) > 1:
+            folded = tuple([names[site] for site in step.sites if site is not step.site and not site.is_data])
+            cost += sum(sample.value(macs[other]) for other in folded)
+        moments.append(Moment(name, step.site.op.name, step.core, folded, cost, live))
+    return Timeline(moments, dict(sorted(sample.sizes.items())), memory.unknown)
+
+
+def _transfers(steps: Sequence[Step], meter: Meter) -> Iterator[Transfer]:
+    """A tensor counts once for each other core that reads it. Constants are loaded, not handed over."""
+    if len({step.core for step in steps} - {None}) < 2:
+        return
+    sources: dict[Edge, str | None] = {}
+    for step in steps:
+        sources.update(dict.fromkeys(step.writes, step.core))
+        for block in step.site.blocks:
+            sources.update(dict.fromkeys(block.inputs, step.core))
+    done: set[tuple[Edge, str]] = set()
+    for step in steps:
+        for edge in (*step.reads, *(edge for block in step.site.blocks for edge in block.outputs)):
+            source, target = sources.get(edge), step.core
+            if source and target and source != target and (edge, target) not in done:
+                done.add((edge, target))
+                yield Transfer(edge.name, source, target, meter.bytes_of(edge))
 
 
 def _constraints(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> list[Fact]:
@@ -120,38 +142,11 @@ def _constraints(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) ->
     return sorted(by_text.values(), key=str)
 
 
-def _causes(explanations: Sequence[_Explanation]) -> list[Cause]:
-    """The gravest first."""
-    groups: dict[Hashable, list[_Explanation]] = {}
-    for each in explanations:
-        groups.setdefault(each.likeness, []).append(each)
-    causes = [Cause(group[0].diagnostic, tuple(each.node for each in group)) for group in groups.values()]
-    return sorted(causes, key=lambda cause: ("error", "warning", "note").index(cause.diagnostic.severity))
-
-
 def _table_slips(cores: Sequence[Core], registry: Registry) -> Iterator[Diagnostic]:
     """The faults of the user's tables. A misspelt op in a complete table would otherwise read as a firm refusal."""
     for table in dict.fromkeys(table for core in cores for table in core.tables if not table.builtin):
         for item in lint_rows(table, registry):
             yield replace(item, severity="warning")
-
-
-def _row_warnings(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> Iterator[Diagnostic]:
-    for site, name in names.items():
-        op = site.node.op_type
-        for attempt in outcomes[site].tried:
-            core, place = attempt.core.name, attempt.judgement.place
-            for text in attempt.judgement.warnings:
-                cause = f"{op}: on {core}, {text}"
-                yield Diagnostic("warning", "sheet-warning", cause, place, name, op, values={"core": core})
-
-
-def _survey(walker: Walker, target: Target, dims: Mapping[str, object]) -> tuple[Inference, list[Site]]:
-    def is_listed(node: onnx.NodeProto) -> bool:
-        return any(core.rows(domain_name(node.domain), node.op_type, None) is not None for core in target.cores)
-
-    result = infer.run(walker, InputSizes(walker.model.proto.graph, dims, {}))
-    return result, sites(walker, result.frame, is_listed)
 
 
 def _find_cores(registry: Registry, given: str | Sequence[str]) -> list[Core]:
@@ -167,7 +162,7 @@ def _find_cores(registry: Registry, given: str | Sequence[str]) -> list[Core]:
     return cores
 
 
-def _distinct_names(nodes: Sequence[Site]) -> dict[Site, str]:
+def _distinct_names(nodes: Iterable[Site]) -> dict[Site, str]:
     """A label that several nodes share gets `#2`, `#3` and so on."""
     seen: Counter[str] = Counter()
     names = {}
@@ -177,69 +172,3 @@ def _distinct_names(nodes: Sequence[Site]) -> dict[Site, str]:
         if seen[site.label] > 1:
             names[site] += f"#{seen[site.label]}"
     return names
-
-
-def _handovers(outcomes: Mapping[Site, Outcome]) -> int:
-    """A tensor counts once for each other core that reads it. Constants are loaded, not handed over."""
-    return sum(
-        len({outcomes[reader].core for reader in edge.readers} - {outcome.core, None})
-        for site, outcome in outcomes.items()
-        for edge in (*site.outputs, *site.passed)
-        if edge and outcome.core and not edge.static
-    )
-
-
-def _explain(site: Site, outcome: Outcome, name: str) -> _Explanation | None:
-    """None for a node that its first core takes."""
-    against = [attempt for attempt in outcome.tried if attempt.judgement.status != "fits"]
-    if not against:
-        return None
-    undecided = [attempt.judgement for attempt in against if attempt.judgement.status == "undecided"]
-    values: dict[str, Detail] = {"cores": tuple(attempt.core.name for attempt in against)}
-    severity: Severity
-    if outcome.core:
-        severity, code, head = "note", "fallback", f"it falls back to {outcome.core}"
-        values["fallback"] = outcome.core
-    elif len(against) < len(outcome.tried):
-        return None  # A core would take it, but inference has found it at fault.
-    elif undecided:
-        severity, code, head = "warning", "undecided", "no core is known to take it"
-    else:
-        severity, code, head = "error", "refused", "no core takes it"
-
-    op = site.node.op_type
-    reasons = [f"{attempt.core.name}: {attempt.judgement.reason}" for attempt in against]
-    likeness: Hashable = (op, head, *reasons)
-    if code == "undecided" and undecided[0].operand:  # One unknown dtype spreads to all kinds of ops behind it.
-        likeness = code
-    if culprit := _tensor_at_fault(against):
-        tensor, dtype = culprit
-        head += f", with `{tensor}` as {dtype or 'an unknown dtype'}"
-        values["tensor"] = tensor
-        if dtype:
-            values["dtype"] = dtype
-    cause = "\n".join([f"{op}: {head}", *reasons])
-    place = next((attempt.judgement.place for attempt in against if attempt.judgement.place), None)
-    diagnostic = Diagnostic(severity, code, cause, place, name, op, help=_nearest_fix(against), values=values)
-    return _Explanation(name, diagnostic, likeness)
-
-
-def _tensor_at_fault(against: Sequence[Attempt]) -> tuple[str, str | None] | None:
-    """The model's name for the tensor that the earliest core objects to, and the dtype that this core sees."""
-    for attempt in against:
-        for operand, edge in zip(attempt.view.subject.operands, attempt.view.edges):
-            if operand is attempt.judgement.operand and edge:
-                return edge.name, operand.value.dtype
-    return None
-
-
-def _nearest_fix(against: Sequence[Attempt]) -> str:
-    """A change to one tensor is nearer than one to the whole model, unless it loses something."""
-    texts: dict[tuple[bool, bool], str] = {}
-    for attempt in against:
-        if fix := attempt.judgement.fix:
-            is_for_whole_model = attempt.judgement.operand is None
-            texts.setdefault((fix.changes_values, is_for_whole_model), fix.text)
-    if not texts:
-        return ""
-    return texts[min(texts)]

@@ -3,45 +3,96 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections import Counter
 
 from opsheet import render
-from opsheet.commands.options import assignments
-from opsheet.engine.placement.place import CODES, Cause, Report, check
+from opsheet.commands.options import assignments, input_shapes
+from opsheet.engine.placement.causes import CODES
+from opsheet.engine.placement.figures import Figure, total
+from opsheet.engine.placement.place import check
+from opsheet.engine.placement.report import Cause, Report
 from opsheet.registry.diagnostics import Diagnostic, has_errors
 from opsheet.registry.lookup.registry import load
 
 _MOST_NAMES = 3
+_MOST_TRANSFERS = 8
+_LONGEST_FORMULA = 100
 
 
 def run(args: Namespace) -> int:
-    registry, dims = load(args.ops), assignments(args.dim, "--dim")
-    report = check(args.model, registry, args.core, will_quantize=args.will_quantize, dims=dims)
+    registry, dims, inputs = load(args.ops), assignments(args.dim, "--dim"), input_shapes(args.input)
+    report = check(args.model, registry, args.core, will_quantize=args.will_quantize, dims=dims, inputs=inputs)
     if args.format == "json":
         render.report(report.diagnostics, "json", report.to_json())
     else:
-        _print_summary(report, args.model)
+        _print_cores(report, args.model)
+        _print_memory(report)
+        asked = ([str(fact), f"from {fact.node} ({fact.op})"] for fact in report.constraints)
+        render.table(asked, "Constraints (these nodes don't fit otherwise)")
         others = [item for item in report.diagnostics if item.code not in CODES]
-        render.report([*others, *map(_grouped, report.causes)])
+        render.report([*others, *(_grouped(cause, report) for cause in report.causes)])
     return int(report.shares[None] > 0 or has_errors(report.diagnostics))
 
 
-def _print_summary(report: Report, model: str) -> None:
-    total = len(report.placement)
+def _print_cores(report: Report, model: str) -> None:
+    nodes = len(report.placement)
+    partitions = Counter(each.core for each in report.partitions if each.core)
     handovers = render.count(report.handovers, "hand-over")
-    print(f"{render.safe(model)}: {render.count(total, 'node')}, {handovers} between cores")
-    shares = [(core or "no core", number) for core, number in report.shares.items() if core or number]
-    render.table([core, render.count(number, "node"), f"{number / max(total, 1):.1%}"] for core, number in shares)
-    asked = ([str(fact), f"from {fact.node} ({fact.op})"] for fact in report.constraints)
-    render.table(asked, "Constraints (these nodes don't fit otherwise)")
+    print(f"{render.safe(model)}: {render.count(nodes, 'node')}, {handovers} between cores")
+    has_macs = any(figure != 0 for figure in report.macs.values())
+    shares, rows = report.timeline.macs_shares(), []
+    for core, number in report.shares.items():
+        row = [core or "no core", render.count(number, "node"), f"{number / max(nodes, 1):.1%}"]
+        if core and number:
+            row.append(render.count(partitions[core], "partition"))
+            if has_macs:
+                row.append(_amount(report.macs[core], "MACs", report))
+            if has_macs and None not in report.macs.values():
+                row.append(f"{shares.get(core, 0):.1%}")
+        if core or number:
+            rows.append(row)
+    render.table(rows)
+    render.table(([name, f"how often {block} runs"] for name, block in report.runs.items()), "Names")
 
 
-def _grouped(cause: Cause) -> Diagnostic:
+def _print_memory(report: Report) -> None:
+    if report.peak_node:
+        peak = _amount(report.peak_bytes, "bytes", report)
+        print(render.safe(f"Live activations peak at node {report.peak_node}: {peak}"))
+    elif unknown := report.timeline.unknown_tensor:
+        print(render.safe(f"The peak of live activations is not known, since the size of `{unknown}` is not."))
+    if report.transfers:
+        rows = [
+            [each.tensor, f"{each.source} → {each.target}", _amount(each.bytes, "bytes", report)]
+            for each in report.transfers[:_MOST_TRANSFERS]
+        ]
+        if report.handovers > _MOST_TRANSFERS:
+            rows.append([f"… and {report.handovers - _MOST_TRANSFERS:,} more"])
+        render.table(rows, f"Hand-overs ({_amount(total(each.bytes for each in report.transfers), 'bytes', report)})")
+    if report.timeline.sizes:
+        sizes = ", ".join(f"{name} = {size}" for name, size in report.timeline.sizes.items())
+        print(render.safe(f"Shares, ranks and the peak's node are for {sizes}. Give your own sizes with --dim."))
+
+
+def _amount(figure: Figure, unit: str, report: Report) -> str:
+    written = report.written(figure)
+    if written is None:
+        return f"unknown {unit}"
+    if isinstance(written, int):
+        return f"{written:,} {unit}"
+    if len(written) > _LONGEST_FORMULA:
+        return f"{unit} by a long formula"
+    return f"{written} {unit}"
+
+
+def _grouped(cause: Cause, report: Report) -> Diagnostic:
     """One diagnostic for all the nodes of a cause."""
-    if len(cause.nodes) == 1:
-        return cause.diagnostic
-    others = cause.nodes[1:]
-    names = ", ".join(others[:_MOST_NAMES])
-    if len(others) > _MOST_NAMES:
-        names += ", …"
-    line = f"The same holds for {render.count(len(others), 'more node')}: {names}"
-    return cause.diagnostic.with_help(line)
+    lines, others = [], cause.nodes[1:]
+    if others:
+        names = ", ".join(others[:_MOST_NAMES])
+        if len(others) > _MOST_NAMES:
+            names += ", …"
+        lines.append(f"The same holds for {render.count(len(others), 'more node')}: {names}")
+    if cause.macs:
+        lines.append(f"This keeps {_amount(cause.macs, 'MACs', report)} from {report.cores[0]}.")
+    return cause.diagnostic.with_help(*lines)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..diagnostics import OpsheetError, Place, did_you_mean, fault
 from ..lookup.registry import Registry
-from ..sheets.records import Condition, CoreTable, Fusion, Row, Sheet
+from ..sheets.records import Condition, CoreTable, Fusion, OpTerm, Row, Sheet
 
 POSITION = re.compile(r"(input|output)\.\d+")
 TENSOR_LISTS = ("ins", "outs")  # In a table's conditions, all the inputs and all the outputs of a node.
@@ -79,6 +79,15 @@ class Core:
         keys = _keys(domain, op, sheet)
         return [row for table in self.tables for key in keys for row in table.limits.get(key, ())]
 
+    def fusions_with(self, domain: str, op: str) -> list[str]:
+        """The names of those in which the op stands."""
+        return [fusion.name for fusion in self.fusions if any(_has_op(term, domain, op) for term in fusion.patterns)]
+
+    def reads_only_dtypes(self, domain: str, op: str, sheet: Sheet | None) -> bool:
+        """Whether it treats two nodes of the op alike if they differ only in shapes, elements and attributes."""
+        rows = [*(self.rows(domain, op, sheet) or ()), *self.limits(domain, op, sheet)]
+        return not (self.tensors or self.fixed_sizes or any(row.require for row in rows))
+
     def rows(self, domain: str, op: str, sheet: Sheet | None) -> tuple[Row, ...] | None:
         """None where nothing lists the op. A core's own rows replace those of the core that it extends."""
         keys = _keys(domain, op, sheet)
@@ -94,6 +103,11 @@ class Core:
             if True in by_builtin:
                 return by_builtin[True]
         return None
+
+
+def _has_op(term: OpTerm, domain: str, op: str) -> bool:
+    inner = (each for each in term.inputs if isinstance(each, OpTerm))
+    return (term.domain, term.op) == (domain, op) or any(_has_op(each, domain, op) for each in inner)
 
 
 def _first_given(values: Iterable[T | None]) -> T | None:

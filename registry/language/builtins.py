@@ -24,7 +24,7 @@ from .kinds import ANY, BOOL, DTYPE, FRACTION, INT, INTS, LIST, STRING, TENSOR, 
 from .numbers import Number
 from .operators import arithmetic, as_list, field, is_undecided, show, truth
 from .scope import Scope
-from .values import MAX_ELEMENTS, FormulaValue, Tensor
+from .values import MAX_ELEMENTS, FormulaValue, PlacedTensor, Tensor
 
 KindRule: TypeAlias = Callable[[Sequence[Kind]], Kind]  # from the kinds of the arguments
 F = TypeVar("F", bound=Callable[..., FormulaValue])
@@ -435,3 +435,61 @@ def _fresh(scope: Scope, max: FormulaValue = None) -> FormulaValue:
 def _assume(scope: Scope, c: FormulaValue) -> FormulaValue:
     """The condition `c`. If it is open, it is taken as true, and reported as an assumption."""
     return scope.facts.assume(truth(c, scope.facts))
+
+
+# For a core's conditions. Elsewhere these are unknown.
+
+_FIRST_FOR_CORES = len(BUILTINS)
+
+
+def _placed(x: FormulaValue, ask: Callable[[PlacedTensor], FormulaValue], if_absent: FormulaValue) -> FormulaValue:
+    if isinstance(x, PlacedTensor):
+        return ask(x)
+    if x is None:
+        return if_absent
+    return UNKNOWN
+
+
+@builtin(TENSOR, gives=BOOL)
+def _is_constant(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a [core](cores.md#conditions): whether the tensor follows from constants and fixed sizes alone."""
+    return _placed(x, lambda tensor: tensor.is_constant, if_absent=False)
+
+
+@builtin(TENSOR, gives=BOOL)
+def _is_graph_input(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a core: whether the tensor is an input of the model."""
+    return _placed(x, lambda tensor: tensor.is_graph_input, if_absent=False)
+
+
+@builtin(TENSOR, gives=BOOL)
+def _is_graph_output(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a core: whether the tensor is an output of the model."""
+    return _placed(x, lambda tensor: tensor.is_graph_output, if_absent=False)
+
+
+@builtin(TENSOR, gives=BOOL)
+def _is_quantised(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a core: whether the tensor has a scale."""
+    return _placed(x, lambda tensor: tensor.quantisation is not None, if_absent=False)
+
+
+@builtin(TENSOR, gives=LIST)
+def _scales(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a core: the tensor's scales. The list is empty if it is not quantised."""
+    return _placed(x, lambda tensor: tensor.quantisation.scales() if tensor.quantisation else [], if_absent=[])
+
+
+@builtin(TENSOR, gives=LIST)
+def _zero_points(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a core: the tensor's zero points. They are `[0]` if the model leaves them out."""
+    return _placed(x, lambda tensor: tensor.quantisation.zero_points() if tensor.quantisation else [], if_absent=[])
+
+
+@builtin(TENSOR, gives=INT)
+def _quant_axis(scope: Scope, x: FormulaValue) -> FormulaValue:
+    """For a core: the axis along which the scales differ, counted from 0. It is None if there is one scale, or none."""
+    return _placed(x, lambda tensor: tensor.quantisation.axis if tensor.quantisation else None, if_absent=None)
+
+
+CORE_BUILTINS = frozenset(list(BUILTINS)[_FIRST_FOR_CORES:])

@@ -335,6 +335,8 @@ def _turns(loops: Sequence[_Loop], scope: Scope) -> Iterator[bool]:
         if passes is True and inner:
             yield from _turns(inner, scope)
         elif passes is not False:
+            if isinstance(passes, Open):
+                scope.open_filter = passes
             yield passes is True
 
 

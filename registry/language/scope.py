@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 from .. import dtypes
 from ..diagnostics import OpsheetError
-from ..symbolic.conditions import Truth
+from ..symbolic.conditions import Open, Truth
 from ..symbolic.dims import Dim
 from ..symbolic.facts import Facts
 from ..symbolic.unknown import UNKNOWN, Unknown
@@ -54,6 +54,7 @@ class Scope(dict[object, FormulaValue]):
         self.lets: Mapping[object, Callback] = lets or {}  # type: ignore[assignment]
         self.own: Mapping[str, FormulaValue] = {}  # of the tensor at hand, in a variadic input or output
         self.scalar_inputs: dict[str, Tensor] = {}  # whose names stand for their numbers
+        self.open_filter: Open | None = None  # the `if` that last left a comprehension unknown
         self._held_back: list[Effect] | None = None  # None without a guard
         self._tentative: dict[object, _Tentative] = {}
         self._work = 0

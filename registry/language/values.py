@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final, TypeAlias
 
@@ -41,6 +42,25 @@ class Tensor:
         if self.value and other.value and dtypes.is_float(self.dtype):
             return all(map(_same_sign, self.value, other.value))
         return True
+
+
+@dataclass(frozen=True, slots=True)
+class Quantisation:
+    """How a tensor is quantised. Its numbers may lie in a large file, and are read only if a condition asks."""
+
+    scales: Callable[[], FormulaValue]
+    zero_points: Callable[[], FormulaValue]
+    axis: int | Unknown | None  # None with one scale
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PlacedTensor(Tensor):
+    """A tensor as the conditions of a core see it: with its place in the model."""
+
+    is_constant: bool = False
+    is_graph_input: bool = False
+    is_graph_output: bool = False
+    quantisation: Quantisation | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,5 +8,4 @@ BUILTIN = Path(__file__).resolve().parents[2] / "ops_yaml"
 VERIFIED = BUILTIN / "verified.yaml"  # the ops that a kernel has checked
 OPSET_CHANGES = BUILTIN / "opset_changes.yaml"  # what lowering needs to cross opsets
 COMPUTED_OPS = BUILTIN / "computed_ops.yaml"  # the ops that folding may compute
-RUNTIME_VIEW = BUILTIN / "runtime_view.yaml"  # the ops that a runtime drops, or must not compute ahead
-NODE_UNITS = BUILTIN / "node_units.yaml"  # the quantised groups that ONNX Runtime forms
+RUNTIME_VIEW = BUILTIN / "runtime_view.yaml"  # what a runtime computes ahead, and what it runs as one

@@ -26,7 +26,7 @@ from ..sheets.records import CoreTable, Example, Sheet
 from ..text import yaml_hints, yaml_reader
 from ..text.located import Fields, Source
 from ..text.yaml_outline import Section, sections
-from .builtin_files import BUILTIN, NODE_UNITS, VERIFIED
+from .builtin_files import BUILTIN, RUNTIME_VIEW, VERIFIED
 from .libraries import Shelf
 from .reader import Reader
 
@@ -187,9 +187,10 @@ def table(core: str) -> CoreTable:
 
 
 @cache
-def node_units() -> CoreTable:
-    """The quantised groups that ONNX Runtime forms, written as the rows of a core that would take just those."""
-    return _File(NODE_UNITS).documents[-1].read_table()
+def runtime_view() -> dict[str, CoreTable]:
+    """Kinds of nodes that runtimes treat apart, each written as the table of a core that would take just those."""
+    _, *documents = _File(RUNTIME_VIEW).documents
+    return {table.core: table for table in map(_Document.read_table, documents)}
 
 
 @cache

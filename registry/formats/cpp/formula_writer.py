@@ -11,14 +11,14 @@ import numpy as np
 
 from ...diagnostics import OpsheetError, Place, fault
 from ...language import ir
-from ...language.builtins import BUILTINS
+from ...language.builtins import BUILTINS, CORE_BUILTINS
 from ...language.formula import Formula
 from ...language.kinds import FRACTION, INT
 from ...symbolic.unknown import UNKNOWN
 from .text import STRING, comment, digest, guarded, local_name, string, word
 
 # Each has its like in runtime/functions.hpp. `min` and `max` are macros on Windows.
-CPP_BUILTINS = {name: name for name in BUILTINS if name != "einsum_macs"} | {
+CPP_BUILTINS = {name: name for name in BUILTINS if name not in {"einsum_macs", *CORE_BUILTINS}} | {
     "min": "least",
     "max": "greatest",
     "int": "to_int",

@@ -13,7 +13,7 @@ from cpp_driver import Expression, Node, build, draw, faults_of, in_cpp, in_pyth
 from opsheet.cli import main
 from opsheet.registry.formats.cpp.formula_writer import CPP_BUILTINS
 from opsheet.registry.formats.cpp.header import header
-from opsheet.registry.language.builtins import BUILTINS
+from opsheet.registry.language.builtins import BUILTINS, CORE_BUILTINS
 from opsheet.registry.language.pattern import ContainerForm, walk
 from opsheet.registry.language.values import Tensor
 from opsheet.registry.loading.builtin_files import BUILTIN
@@ -254,7 +254,7 @@ def test_the_api_from_a_second_translation_unit(program):
 
 
 def test_every_function_has_its_like():
-    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"einsum_macs"}  # It is for `macs`, which C++ leaves out.
+    assert BUILTINS.keys() - CPP_BUILTINS.keys() == {"einsum_macs", *CORE_BUILTINS}  # C++ has no `macs` or cores.
     assert CPP_BUILTINS.keys() <= BUILTINS.keys()
 
 

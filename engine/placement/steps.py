@@ -1,0 +1,96 @@
+"""What the cores run, and in which order.
+
+A step is a node with all that its core folds into it. The steps keep the model's order, except that a core goes on for
+as long as it has a step whose inputs are there: runtimes do so, to make few partitions. The steps of a subgraph follow
+the step that owns it.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from .choose_core import Outcome
+from .graph import Block, Edge, Site
+from .quantisation import stored_edge
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    site: Site
+    core: str | None
+    sites: list[Site]  # all that are placed with it, data too, in the model's order
+    reads: list[Edge]  # without constants
+    writes: list[Edge]
+
+
+def running_order(outcomes: Mapping[Site, Outcome]) -> list[Step]:
+    """Data that no placed node reads is in no step."""
+    steps = {site: _step(site, each) for site, each in outcomes.items() if not (each.taken_into or site.is_data)}
+    for site, outcome in outcomes.items():
+        if step := steps.get(outcome.taken_into or site):
+            step.sites.append(site)
+    by_block: defaultdict[Block | None, list[Step]] = defaultdict(list)
+    for site, step in steps.items():
+        by_block[site.block].append(step)
+    return list(_in_order(None, by_block))
+
+
+def _step(site: Site, outcome: Outcome) -> Step:
+    inputs: Sequence[Edge | None] = site.inputs
+    outputs: Sequence[Edge | None] = site.outputs
+    if (taken := outcome.taken) and (taken.view.converters or taken.view.inner):
+        view = taken.view
+        stored = {edge: stored_edge(converter) for edge, converter in view.converters.items()}
+        scales = [edge for converter in view.converters.values() for edge in converter.inputs[1:]]
+        inputs = [*(stored.get(edge, edge) for edge in view.inputs if edge), *scales]
+        outputs = [stored.get(edge, edge) for edge in view.outputs if edge]
+    reads = [edge for edge in inputs if edge and not edge.static]
+    return Step(site, outcome.core, [], reads, [edge for edge in outputs if edge and not edge.static])
+
+
+def _in_order(block: Block | None, by_block: Mapping[Block | None, list[Step]]) -> Iterator[Step]:
+    steps = by_block.get(block, [])
+    if len({step.core for step in steps}) > 1:
+        steps = _by_core(steps, by_block)
+    for step in steps:
+        yield step
+        for inner in step.site.blocks:
+            yield from _in_order(inner, by_block)
+
+
+def _needs(step: Step, by_block: Mapping[Block | None, list[Step]]) -> Iterator[Edge]:
+    """What it reads, in its subgraphs too."""
+    yield from step.reads
+    for block in step.site.blocks:
+        yield from block.outputs
+        for inner in by_block.get(block, ()):
+            yield from _needs(inner, by_block)
+
+
+def _by_core(steps: Sequence[Step], by_block: Mapping[Block | None, list[Step]]) -> list[Step]:
+    writers = {edge: index for index, step in enumerate(steps) for edge in step.writes}
+    waiting = [0] * len(steps)
+    followers: list[list[int]] = [[] for _ in steps]
+    ready: dict[str | None, list[int]] = {step.core: [] for step in steps}  # a heap for each core
+    for index, step in enumerate(steps):
+        for edge in _needs(step, by_block):
+            if edge in writers:
+                waiting[index] += 1
+                followers[writers[edge]].append(index)
+        if not waiting[index]:
+            ready[step.core].append(index)
+
+    order = []
+    while heaps := [heap for heap in ready.values() if heap]:
+        heap = min(heaps, key=lambda each: each[0])
+        while heap:
+            index = heapq.heappop(heap)
+            order.append(steps[index])
+            for follower in followers[index]:
+                waiting[follower] -= 1
+                if not waiting[follower]:
+                    heapq.heappush(ready[steps[follower].core], follower)
+    return [*order, *(step for step, count in zip(steps, waiting) if count)]  # The rest stand in a cycle.

@@ -9,9 +9,10 @@ from functools import cache
 from ...registry.cores.core import Core
 from ...registry.cores.matching import Judge
 from ...registry.cores.subject import Judgement, Subject
+from ...registry.language.values import Tensor
 from ...registry.loading import builtin_index
 from ..inference.walker import Walker
-from .graph import Op, Site
+from .graph import Edge, Op, Site
 from .operands import subject_of
 from .quantisation import (
     QuantisationReader,
@@ -98,8 +99,7 @@ class Attempts:
             is_simple = op.is_standard and core.reads_only_dtypes(op.domain, op.name, sheet)
             self._reads_only_dtypes[name, op] = is_simple
         if is_simple and not view.converters:
-            kinds = [edge and (type(edge.value), edge.value.dtype, edge.static, edge.is_graph_input) for edge in edges]
-            return name, op, len(view.inputs), tuple(kinds)
+            return name, op, len(view.inputs), *[edge and _kind_of(edge) for edge in edges]
         if site.blocks:
             return name, site, bool(view.converters)
         settings = tuple([each.SerializeToString() for each in site.node.attribute[:]])
@@ -112,3 +112,7 @@ class Attempts:
                 stored = stored_edge(converter)
                 quantised.append((position, converter_key(converter), stored.is_graph_input, stored.is_graph_output))
         return name, op, len(view.inputs), id(site.frame.facts), settings, *tensors, *quantised
+
+
+def _kind_of(edge: Edge) -> Hashable:
+    return isinstance(edge.value, Tensor), edge.value.dtype, edge.static, edge.is_graph_input

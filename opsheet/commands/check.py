@@ -94,5 +94,5 @@ def _grouped(cause: Cause, report: Report) -> Diagnostic:
             names += ", …"
         lines.append(f"The same holds for {render.count(len(others), 'more node')}: {names}")
     if cause.macs:
-        lines.append(f"This keeps {_amount(cause.macs, 'MACs', report)} from {report.cores[0]}.")
+        lines.append(f"Work that {report.cores[0]} misses: {_amount(cause.macs, 'MACs', report)}")
     return cause.diagnostic.with_help(*lines)

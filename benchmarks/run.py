@@ -111,6 +111,20 @@ def command(args: argparse.Namespace) -> None:
     table(f"The whole command, on {Path(model).stem}", ["command", "time"], rows)
 
 
+def check(args: argparse.Namespace) -> None:
+    start = [sys.executable, "-m", "opsheet"]
+    model = str(saved(models.chain(100_000), "chain", args))
+    commands = {
+        "`infer --format json`": [*start, "infer", model, "--format", "json"],
+        "`infer -o`": [*start, "infer", model, "-o", str(args.scratch / "out.onnx")],
+        "`check --core ort/cpu`": [*start, "check", model, "--core", "ort/cpu"],
+        "`check --core tensorrt ort/cpu`": [*start, "check", model, "--core", "tensorrt", "ort/cpu"],
+    }
+    best = {name: min(whole_command(words) for _ in range(args.repeats)) for name, words in commands.items()}
+    rows = ([name, f"{seconds:.1f} s", f"{peak:.0f} MB"] for name, (seconds, peak) in best.items())
+    table("`check` beside `infer`, on 100,000 nodes of attention", ["command", "time", "peak memory"], rows)
+
+
 def weights(args: argparse.Namespace) -> None:
     rows = []
     for with_weights in (False, True):
@@ -134,7 +148,7 @@ def sheets(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    sections = {function.__name__: function for function in (folder, chain, scale, command, weights, sheets)}
+    sections = {function.__name__: function for function in (folder, chain, scale, command, check, weights, sheets)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="?", type=Path, help="a folder of .onnx files, for the section `folder`")
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections), help="the sections to run")

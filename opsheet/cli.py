@@ -52,7 +52,9 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
     sub.add_argument("--why", metavar="TENSOR", help="show where a shape or a named size comes from")
     sub.add_argument("--all", action="store_true", help="list every tensor")
-    sub.add_argument("--strict", action="store_true", help="count an op with no sheet as a finding")
+    sub.add_argument(
+        "--strict", action="store_true", help="count an op with no sheet, or of another opset, as a finding"
+    )
 
     model(sub := command("sizes", "say which input sizes a model takes"), dims=False)
     sub.add_argument(

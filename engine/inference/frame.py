@@ -45,4 +45,5 @@ class Frame:
     # By the node's index and the attribute's name; the name is "" for the body of a function.
     children: dict[tuple[int, str], Frame] = field(default_factory=dict)
     runs: Dim | None = None  # of a loop's body, each time that its node runs; None if that is not known
+    distinct: list[int] = field(default_factory=list)  # The other nodes repeat one that was inferred before.
     order: list[int] | None = None  # of the nodes, where they had to be sorted

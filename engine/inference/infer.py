@@ -26,11 +26,13 @@ from .result import Inference
 from .walker import Walker
 
 _MOST_LISTED = 3  # names in a message
+_LEAVE_GAPS = ("unknown-op", "other-opset")  # warnings, after which shapes are missing
 _ONCE_FOR_EACH_OP = (
     "unknown-op",
     "missing-import",
     "no-sheet",
     "undeclared-attribute",
+    "other-opset",
     "extra-input",
     "extra-output",
     "sheet-warning",
@@ -53,7 +55,7 @@ def infer(
 
 
 def findings(diagnostics: Sequence[Diagnostic], strict: bool) -> list[Diagnostic]:
-    return [item for item in diagnostics if item.severity == "error" or (strict and item.code == "unknown-op")]
+    return [item for item in diagnostics if item.severity == "error" or (strict and item.code in _LEAVE_GAPS)]
 
 
 def run(walker: Walker, sizes: InputSizes, admits: Callable[[Open], bool] | None = None) -> Inference:

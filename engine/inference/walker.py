@@ -27,7 +27,7 @@ from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from ..model.file import Model
-from . import control_flow, declared_shapes, function_calls, onnx_fallback, toposort
+from . import control_flow, declared_shapes, function_calls, onnx_fallback, opset_changes, toposort
 from .frame import Frame, Values
 from .node_context import NodeContext, NodeStep, at_node
 
@@ -140,6 +140,7 @@ class Walker:
             if outputs is None:
                 if settings and frame.order is None and not all(map(values.sees, protos.outer_names(node))):
                     return index
+                frame.distinct.append(index)
                 is_small = sum(map(len, settings)) < _MAX_KEY
                 outputs = self.step(NodeContext(self, frame, index, node, inputs), key if is_small else None)
             for name, value in zip(names, outputs):
@@ -259,6 +260,9 @@ class Walker:
         rule, function = self._chosen_rule(frame, node), self.functions.get((domain, op, node.overload))
         if domain not in frame.opsets:
             context.report(_missing_import(domain, is_described=bool(rule or function)))
+        if rule and (dropped := opset_changes.dropped(node, rule.signature)):
+            context.report(*dropped)
+            return _Outcome(opset_changes.dtypes_only(rule.signature, context.inputs, len(node.output)))
         if rule and not onnx_fallback.is_newer(rule):
             attributes = protos.attributes(node, self.model)
             applied = rule.apply(context.inputs, attributes, node.output[:], frame.facts, node.input[:])

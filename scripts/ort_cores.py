@@ -1,9 +1,10 @@
 """Writes the core tables of ONNX Runtime.
 
     python scripts/ort_cores.py cpu > ops_yaml/cores/ort-cpu.yaml
-    python scripts/ort_cores.py cuda OperatorKernels.md --version "1.23.0" --opset 23 > ops_yaml/cores/ort-cuda.yaml
+    python scripts/ort_cores.py cuda OperatorKernels.md --version "1.30.0" --onnx 1.22.0 > ops_yaml/cores/ort-cuda.yaml
 
 `cpu` reads the kernel registry of the installed onnxruntime. `cuda` reads docs/OperatorKernels.md of its source.
+The conditions on attributes are in ort_limits.yaml.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from typing import Any
 
 import onnx
 import onnxruntime
+import yaml
 from onnx import defs, helper
 from onnxruntime.capi import _pybind_state as runtime
 
@@ -27,6 +29,7 @@ from opsheet.registry import dtypes
 from opsheet.registry.text.yaml_writer import Commented, dump
 
 OPEN = 2**31 - 1
+LIMITS = Path(__file__).with_name("ort_limits.yaml")
 Cells = dict[str, frozenset[str]]
 
 
@@ -39,6 +42,14 @@ class Kernel:
     def serves(self, since: int) -> bool:
         # An open range serves only the version of the op that it starts at.
         return self.first == since or self.first < since <= self.last < OPEN
+
+
+@dataclass(frozen=True)
+class Versions:
+    """The newest opsets that a release loads."""
+
+    opset: int
+    ml_opset: int
 
 
 Kernels = dict[tuple[str, str], list[Kernel]]
@@ -252,17 +263,19 @@ def own_rows(schema: Any, kernels: Kernels, *, casts: bool) -> list[Any]:
     ]
 
 
-def table_ops(kernels: Kernels, last: int, *, casts: bool) -> dict[str, Any]:
+def table_ops(kernels: Kernels, versions: Versions, *, casts: bool) -> dict[str, Any]:
     provider = Provider(kernels, casts=casts)
     ops = {}
     for domain, op in sorted({(item.domain, item.name) for item in defs.get_all_schemas()}):
-        newest = defs.onnx_ml_opset_version() if domain else last
+        newest = versions.ml_opset if domain else versions.opset
         ops[domain, op] = standard_rows(domain, op, kernels, provider, newest, casts=casts)
     for schema in sorted(runtime.get_all_operator_schema(), key=lambda item: item.since_version):
         key = schema.domain, schema.name
         if key not in kernels or "internal" in schema.domain:
             continue
-        if not defs.has(schema.name, schema.domain):
+        if not defs.has(schema.name, schema.domain) and schema.deprecated:  # It ends the op.
+            ops[key] = [{"opsets": [1, schema.since_version - 1]} | row for row in ops.get(key, [])]
+        elif not defs.has(schema.name, schema.domain):
             ops[key] = own_rows(schema, kernels, casts=casts) or ops.get(key, [])
         elif not defs.has(schema.name, schema.since_version, schema.domain):  # It had the op before onnx did.
             end = next(opset for opset in itertools.count(1) if defs.has(schema.name, opset + 1, schema.domain))
@@ -275,13 +288,39 @@ def table_ops(kernels: Kernels, last: int, *, casts: bool) -> dict[str, Any]:
     }
 
 
-def loads(opset: int) -> bool:
-    text = f'<ir_version: 10, opset_import: ["": {opset}]> g (float[1] x) => (float[1] y) {{ y = Identity(x) }}'
+def loads(opset: int, ir_version: int) -> bool:
+    model = onnx.parser.parse_model(
+        f'<opset_import: ["": {opset}]> g (float[1] x) => (float[1] y) {{ y = Identity(x) }}'
+    )
+    model.ir_version = ir_version
     try:
-        onnxruntime.InferenceSession(onnx.parser.parse_model(text).SerializeToString())
+        onnxruntime.InferenceSession(model.SerializeToString())
     except (runtime.Fail, runtime.NotImplemented, runtime.InvalidGraph):
         return False
     return True
+
+
+def installed_versions() -> Versions:
+    opset = next(each for each in range(defs.onnx_opset_version(), 0, -1) if loads(each, 10))
+    return Versions(opset, defs.onnx_ml_opset_version())
+
+
+def installed_ir_version() -> int:
+    """It is the same for every provider, so that two tables of one runtime never disagree on a file."""
+    return next(each for each in itertools.count(10) if not loads(21, each + 1))
+
+
+def versions_of(release: str) -> Versions:
+    """A release of ONNX Runtime loads what the onnx that it is built with has."""
+    for name, _, opset, ml_opset, *_ in helper.VERSION_TABLE:
+        if name == release:
+            return Versions(opset, ml_opset)
+    raise argparse.ArgumentTypeError(f"the installed onnx does not know the release {release}")
+
+
+def limits_of(provider: str) -> dict[str, Any]:
+    sections = yaml.safe_load(LIMITS.read_text(encoding="utf-8"))
+    return {**sections["shared"], **sections.get(provider, {})}
 
 
 def main() -> None:
@@ -291,19 +330,33 @@ def main() -> None:
     cuda = providers.add_parser("cuda")
     cuda.add_argument("page", type=Path, help="docs/OperatorKernels.md")
     cuda.add_argument("--version", required=True, help="the release or commit that the page is from")
-    cuda.add_argument("--opset", type=int, required=True, help="the newest opset that this version loads")
+    cuda.add_argument("--onnx", type=versions_of, required=True, help="the release of onnx in its cmake/deps.txt")
     args = parser.parse_args()
+    table: dict[str, Any] = {"core": f"ort/{args.provider}"}
     if args.provider == "cpu":
-        source = f"ONNX Runtime {onnxruntime.__version__}, the kernel registry"
-        doc = "What loads on the CPU provider, by a kernel, by float16 casts or by a function body."
-        newest = next(filter(loads, range(defs.onnx_opset_version(), 0, -1)))
-        ops = table_ops(installed_kernels(), newest, casts=True)
+        versions = installed_versions()
+        table["source"] = f"ONNX Runtime {onnxruntime.__version__}, the kernel registry"
+        table["doc"] = (
+            "What loads on the CPU provider, by a kernel, by float16 casts or by a function body. "
+            "Compared with real sessions, on a node for each op and dtype and on public test models."
+        )
+        table["computes_data"] = True
+        ops = table_ops(installed_kernels(), versions, casts=True)
+        # An Identity of a constant is removed before it needs a kernel.
+        ops["Identity"] = [*ops["Identity"], {"input": {"static": True}}]
     else:
-        source = f"ONNX Runtime {args.version}, docs/OperatorKernels.md"
-        doc = "What the CUDA provider takes, by a kernel or by a function body. Not checked on a GPU."
+        versions = args.onnx
+        table["source"] = f"ONNX Runtime {args.version}, docs/OperatorKernels.md"
+        table["doc"] = "What the CUDA provider takes, by a kernel or by a function body. Not compared with a GPU."
         kernels = published_kernels(args.page.read_text(encoding="utf-8"), "CUDAExecutionProvider")
-        ops = table_ops(kernels, args.opset, casts=False)
-    table = {"core": f"ort/{args.provider}", "source": source, "doc": doc, "complete": True, "ops": ops}
+        ops = table_ops(kernels, versions, casts=False)
+    table |= {
+        "complete": True,
+        "ir_version": installed_ir_version(),
+        "opsets": {"ai.onnx": versions.opset, "ai.onnx.ml": versions.ml_opset},
+        "limits": limits_of(args.provider),
+        "ops": ops,
+    }
     print(dump([Commented(table, "Written by scripts/ort_cores.py.")]), end="")
 
 

@@ -19,7 +19,7 @@ from ..model import protos
 Role: TypeAlias = Literal["constant", "copy", "quantise", "dequantise", "choice"]
 
 # How ONNX spells stored data, quantisation and branches. These say how to read a graph, so they are not in sheets.
-_ROLES: dict[tuple[str, str], Role] = {
+ROLES: dict[tuple[str, str], Role] = {
     (DEFAULT_DOMAIN, "Constant"): "constant",
     (DEFAULT_DOMAIN, "Identity"): "copy",
     (DEFAULT_DOMAIN, "If"): "choice",
@@ -159,7 +159,7 @@ class _Builder:
         domain, name = domain_name(node.domain), node.op_type
         key = (domain, name, frame.opsets.get(domain, LATEST), self._walker.rule(frame, node))
         if key not in self._ops:
-            role, is_standard = _ROLES.get((domain, name)), onnx_schema(*key[:3]) is not None
+            role, is_standard = ROLES.get((domain, name)), onnx_schema(*key[:3]) is not None
             self._ops[key] = Op(*key, role, is_standard, converts=role in ("quantise", "dequantise"))
         if not self._walker.rules(frame, node).depends_on_attributes:
             plain_ops[node.domain, name] = self._ops[key]

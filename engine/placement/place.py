@@ -28,7 +28,7 @@ from .choose_core import Outcome, choose
 from .data import mark_data
 from .figures import Figure, Sample, total
 from .graph import Edge, Site, sites
-from .load_faults import load_faults
+from .load_faults import load_faults, without_repeats
 from .macs import Macs
 from .memory import Memory, Meter
 from .report import Moment, Partition, Report, Timeline, Transfer
@@ -79,8 +79,7 @@ def _report(inference: Inference, cores: Sequence[Core], outcomes: Mapping[Site,
         causes=causes(explanations, macs, sample),
         diagnostics=[
             *_table_slips(cores, inference.walker.registry),
-            *explained(inference),
-            *load_faults(inference, cores),
+            *without_repeats([*explained(inference), *load_faults(inference, cores)]),
             *remarks(names, outcomes),
             *(each.diagnostic for each in explanations),
         ],

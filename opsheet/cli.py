@@ -75,6 +75,16 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
     sub.add_argument("--will-quantize", action="store_true", help="let float tensors fit quantised rows")
 
+    sub = command("probe", "write a core table by asking a provider of ONNX Runtime")
+    sub.add_argument("--provider", required=True, metavar="NAME", help="such as QNNExecutionProvider")
+    sub.add_argument("--provider-library", metavar="SO", help="the library of a provider that is a plugin")
+    sub.add_argument("--option", action="append", default=[], metavar="KEY=VALUE", help="an option of the provider")
+    sub.add_argument("--op", action="append", default=[], metavar="NAME", help="only this op")
+    sub.add_argument("--opset", type=int, metavar="N", help="ask only at this opset, which is quicker")
+    sub.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="for one model")
+    sub.add_argument("--core", required=True, metavar="NAME", help="the name of the table's core")
+    output(sub, "the .yaml file to write")
+
     sub = command("verify", "compare sheets and their bodies with real kernels")
     sub.add_argument("paths", nargs="*", metavar="PATH", help="a file or folder of sheets")
     sub.add_argument("--op", action="append", default=[], metavar="NAME", help="only this op, which may be built in")

@@ -107,7 +107,7 @@ class Runtime:
         answer = worker.receive(START_SECONDS)
         if answer.status != "ready":
             self.restart()
-            reason = _plain(answer.text)
+            reason = plain_message(answer.text)
             if not self.libraries:
                 raise fault("missing-host", f"ONNX Runtime does not start: {reason}", reason=reason)
             cause = f"ONNX Runtime can't load {', '.join(self.libraries)}: {reason}"
@@ -128,7 +128,7 @@ class Runtime:
             self.restart()
             if used:  # An earlier model may have spoilt the worker's memory.
                 return self.run(model, feeds)
-        return Run(answer.status, reason=_plain(answer.text))
+        return Run(answer.status, reason=plain_message(answer.text))
 
 
 class Worker:
@@ -189,7 +189,7 @@ class Worker:
             self._held.close()
 
 
-def _plain(message: str) -> str:
+def plain_message(message: str) -> str:
     """One line of ONNX Runtime's message, without its status codes and C++ locations."""
     message = re.sub(r"^.*Status Message: |^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", message, flags=re.DOTALL)
     message = re.sub(r"\S+\.(?:cc|h|cpp):\d+ [^(]*\(.*?\)(?: const)?(?: \[with .*?\])? ", "", message)

@@ -1,0 +1,1 @@
+"""Writing a core table by asking a provider of ONNX Runtime which nodes it takes."""

@@ -16,6 +16,14 @@ HEAD = """# Built-in ops
 kernel, or `verify` can't drive it. `If`, `Loop`, `Scan` and `SequenceMap` are
 [part of the engine](shapes.md#control-flow-and-functions).
 
+Standard ops are covered from opset 1. Before opset 7, ONNX Runtime runs few of them as they stand, so the tests compare
+those with onnx's inference or with the converted model. The first versions of `Cast`, `Pad`, `Split` and `Tile` rest on
+their specification alone.
+
+The `TRT` sheets follow the source of TensorRT 11.1, and of 10.0 for the plugins that it no longer has. They match in
+any domain, as TensorRT's parser does. Four names that other ops share match only in `TRT`, `trt` and `trt.plugins`:
+`CropAndResize`, `Proposal`, `ScatterElements` and `ScatterND`.
+
 `scripts/list_builtin.py` writes this page.
 
 ## Multiply-accumulates

@@ -63,7 +63,7 @@ def main() -> int:
         extensions = verify_all([pair for pair in rest if pair[0].domain != "com.microsoft"], extended, args)
     checked = {runtime.name: own, EXTENSIONS: extensions}
     for other in (OPENVINO, QONNX):
-        ops = [pair for pair in rest if pair[0].domain == other.domain]
+        ops = [pair for pair in rest if pair[0].domain.startswith(other.domain)]
         checked[other.name] = verify_all(ops, cast(Runtime, other), args)
     failed = {verdict.name for verdicts in checked.values() for verdict in verdicts if verdict.status == "failed"}
     lists = {}

@@ -1,10 +1,15 @@
 # The tokenizers of onnxruntime-extensions.
-op: [GPT2Tokenizer, CLIPTokenizer]
+op: [GPT2Tokenizer, CLIPTokenizer, RobertaTokenizer, SpmTokenizer]
 domain: ai.onnx.contrib
-aliases: ["com.microsoft.extensions:GPT2Tokenizer", "com.microsoft.extensions:CLIPTokenizer"]
+aliases:
+  - com.microsoft.extensions:GPT2Tokenizer
+  - com.microsoft.extensions:CLIPTokenizer
+  - com.microsoft.extensions:RobertaTokenizer
+  - com.microsoft.extensions:SpmTokenizer
 doc: Encodes each string by byte pairs along a new last axis, padded to the longest or to `padding_length`.
 inputs:
   text: string[*dims]
+  add_special_tokens: bool[] | bool[1] | None
 attributes:
   vocab: {type: string, doc: A JSON object from tokens to ids.}
   merges: string
@@ -24,7 +29,8 @@ outputs:
 examples:
   - inputs: {text: {type: "string[N]", value: ab a}}
     attributes: &tiny
-      vocab: '{"a": 0, "b": 1, "ab": 2, "<|endoftext|>": 3, "<|startoftext|>": 4}'
+      vocab: >-
+        {"a": 0, "b": 1, "ab": 2, "<|endoftext|>": 3, "<|startoftext|>": 4, "<unk>": 5, "<s>": 6, "</s>": 7, "<pad>": 8}
       merges: a b
     outputs: {input_ids: "int64[N, ?]", attention_mask: "int64[N, ?]", offset_mapping: "int64[N, ?, 2]"}
   - inputs: {text: {type: "string[N]", value: ab a}}
@@ -107,35 +113,139 @@ examples:
     attributes: {model: CgkKBTx1bms+GAIKBwoDPHM+GAMKCAoEPC9zPhgDCgMKAWEKAwoBYg==}
     outputs: {tokens: "int32[?]", instance_indices: "int64[N + 1]", token_indices: "int32[?]"}
 ---
-op: BpeDecoder
+op: HfJsonTokenizer
 domain: ai.onnx.contrib
-aliases: ["com.microsoft.extensions:BpeDecoder"]
-doc: Turns each row of token ids back into a string.
+aliases: ["com.microsoft.extensions:HfJsonTokenizer"]
+doc: Encodes each string along a new last axis, as a Hugging Face tokenizer's files say.
 inputs:
-  ids: int64[*batch, length]
+  text: string[*dims]
 attributes:
-  id_vocab: {type: string, doc: One token on each line.}
-  byte_decoder: string
-  added_tokens: {type: string, optional: true}
-  all_special_ids: {type: string, optional: true}
-  skip_special_tokens: {type: int, default: 0}
-  en_normalization: {type: int, default: 0}
-  whitespace_token: {type: int, default: 0}
-  bos_token: {type: string, default: <|endoftext|>}
-  eos_token: {type: string, default: <|endoftext|>}
-  unk_token: {type: string, default: <|endoftext|>}
-require:
-  - check: length >= 1
-    message: the rows of ids are empty, which crashes the kernel
+  tokenizer_config: {type: string, doc: The text of tokenizer_config.json.}
+  tokenizer_vocab: {type: string, doc: The text of tokenizer.json.}
+let:
+  length: fresh()
+  # A unigram model takes a vector of one string, and gives only a vector of ids. Only the files say which model it is.
+  may_be_unigram: node.outputs == 1 and dims == [1]
 outputs:
-  text: string[*batch] if len(batch) >= 1 else string[1]
+  input_ids: int64 if may_be_unigram else int64[*dims, length]
+  attention_mask: {type: "int64[*dims, length]", optional: true}
+  offset_mapping: {type: "int64[*dims, length, 2]", optional: true}
 examples:
-  - inputs: {ids: "int64[N, L]"}
-    attributes: &tiny {id_vocab: "a\nb", byte_decoder: "97\t97\n98\t98"}
-    outputs: {text: "string[N]"}
-  - inputs: {ids: "int64[L]"}
-    attributes: *tiny
-    outputs: {text: "string[1]"}
-  - inputs: {ids: "int64[2, 0]"}
-    attributes: *tiny
-    error: the rows of ids are empty
+  - inputs: {text: {type: "string[N]", value: ab a}}
+    attributes: &files
+      tokenizer_config: >-
+        {"tokenizer_class": "GPT2Tokenizer", "bos_token": "a", "eos_token": "a", "unk_token": "a", "pad_token": "a"}
+      tokenizer_vocab: '{"model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]}}'
+    outputs: {input_ids: "int64[N, ?]", attention_mask: "int64[N, ?]"}
+  - {inputs: {text: {type: "string[1]", value: ab a}}, attributes: *files, outputs: {input_ids: int64}}
+---
+op: HfBertTokenizer
+domain: ai.onnx.contrib
+aliases: ["com.microsoft.extensions:HfBertTokenizer"]
+doc: Encodes a pair of strings as one sequence of word pieces, in a batch of one.
+inputs:
+  text: string[*dims]
+attributes:
+  vocab_file: {type: string, doc: "The vocabulary itself, one token on each line."}
+  max_length: {type: int, optional: true}
+  do_lower_case: {type: int, optional: true}
+  do_basic_tokenize: {type: int, optional: true}
+  tokenize_chinese_chars: {type: int, optional: true}
+  strip_accents: {type: int, optional: true}
+  truncation_strategy_name: {type: string, optional: true}
+  suffix_indicator: {type: string, optional: true}
+  unk_token: {type: string, optional: true}
+  sep_token: {type: string, optional: true}
+  pad_token: {type: string, optional: true}
+  cls_token: {type: string, optional: true}
+  mask_token: {type: string, optional: true}
+let:
+  length: fresh()
+require:
+  - check: prod(dims) == 2
+    message: it takes two strings, not {prod(dims)}
+  - check: node.outputs < 4
+    message: for a pair of strings, the kernel writes past the end of offset_mapping
+    severity: warning
+outputs:
+  input_ids: int64[1, length]
+  attention_mask: int64[1, length]
+  token_type_ids: {type: "int64[1, length]", optional: true}
+  offset_mapping: {type: "int64[length, 2]", optional: true}
+examples:
+  - inputs: {text: {type: "string[1, 2]", value: a b}}
+    attributes: &tiny {vocab_file: "[UNK]\n[SEP]\n[PAD]\n[CLS]\n[MASK]\na\nb"}
+    outputs: {input_ids: "int64[1, L]", attention_mask: "int64[1, L]", token_type_ids: "int64[1, L]"}
+  - {inputs: {text: "string[3]"}, attributes: *tiny, error: "two strings, not 3"}
+---
+op: WordpieceTokenizer
+domain: ai.onnx.contrib
+aliases: ["com.microsoft.extensions:WordpieceTokenizer"]
+doc: Cuts all the strings into one flat list of word pieces, and gives the place at which each row starts and ends.
+inputs:
+  text: string[*dims]
+  rows: {type: "int64[given]", doc: "The string at which each row starts. If it is empty, each string is a row."}
+attributes:
+  vocab: {type: string, doc: A JSON object from tokens to ids.}
+  suffix_indicator: string
+  unknown_token: string
+  max_input_chars_per_word: {type: int, default: 200}
+let:
+  count: prod(dims) if given == 0 else fresh(max=prod(dims))
+outputs:
+  tokens: string[?]
+  row_splits: int64[count + 1]
+  row_begins: int64[count]
+  row_ends: int64[count]
+examples:
+  - inputs: {text: {type: "string[N]", value: ab a}, rows: "int64[0]"}
+    attributes: {vocab: '{"a": 0, "##b": 1, "[UNK]": 2}', suffix_indicator: "##", unknown_token: "[UNK]"}
+    outputs: {tokens: "string[?]", row_splits: "int64[N + 1]", row_begins: "int64[N]", row_ends: "int64[N]"}
+---
+op: TrieTokenizer
+domain: ai.onnx.contrib
+aliases: ["com.microsoft.extensions:TrieTokenizer"]
+doc: Encodes each string by its longest tokens, as RWKV does, along a new last axis that is padded to the longest.
+inputs:
+  text: string[*dims]
+attributes:
+  vocab: {type: string, doc: "On each line an id, a token in quotes, and its length."}
+outputs:
+  tokens: int64[*dims, ?]
+examples:
+  - inputs: {text: {type: "string[N]", value: ab}}
+    # The kernel hangs on text that no token matches, so these cover the strings that `verify` draws.
+    attributes: {vocab: "1 'a' 1\n2 'b' 1\n3 'b c' 3\n4 'Hello, world' 12\n5 'é 1 2' 6"}
+    outputs: {tokens: "int64[N, ?]"}
+---
+op: BasicTokenizer
+domain: ai.onnx.contrib
+aliases: ["com.microsoft.extensions:BasicTokenizer"]
+doc: Cuts one string into words.
+inputs:
+  text: string[] | string[1]
+attributes:
+  do_lower_case: {type: int, optional: true}
+  tokenize_chinese_chars: {type: int, optional: true}
+  strip_accents: {type: int, optional: true}
+  tokenize_punctuation: {type: int, optional: true}
+  remove_control_chars: {type: int, optional: true}
+outputs:
+  words: string[?]
+examples:
+  - {inputs: {text: {type: "string[1]", value: a b}}, outputs: {words: "string[?]"}}
+---
+op: BlingFireSentenceBreaker
+domain: ai.onnx.contrib
+aliases: ["com.microsoft.extensions:BlingFireSentenceBreaker"]
+doc: Cuts one string into sentences.
+inputs:
+  text: string[] | string[1]
+attributes:
+  model: {type: string, doc: "A Bling Fire model, as bytes."}
+  max_sentence: {type: int, default: -1}
+outputs:
+  sentences: string[?]
+examples:
+  # A real model is too large to stand here.
+  - {inputs: {text: "string[1]"}, attributes: {model: ""}, outputs: {sentences: "string[?]"}}

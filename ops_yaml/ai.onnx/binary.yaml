@@ -110,7 +110,6 @@ examples:
 ---
 op: [Max, Mean, Min, Sum]
 domain: ai.onnx
-since: 6
 doc: Combines any number of tensors, which broadcast.
 inputs:
   parts:

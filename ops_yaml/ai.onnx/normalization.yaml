@@ -1,6 +1,5 @@
 op: BatchNormalization
 domain: ai.onnx
-since: 7
 doc: Normalises each channel by running statistics.
 inputs:
   x: T[*dims]
@@ -26,7 +25,6 @@ examples:
 ---
 op: InstanceNormalization
 domain: ai.onnx
-since: 6
 doc: Normalises each channel of each sample.
 inputs:
   x: T[N, C, *size]

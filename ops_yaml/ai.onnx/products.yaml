@@ -68,7 +68,6 @@ examples:
 ---
 op: Gemm
 domain: ai.onnx
-since: 7
 doc: The product of two matrices, either of which may be transposed, plus a bias. ONNX Runtime takes a vector as one row.
 inputs:
   a: T[K, M] if transA else T[M, K] | T[K]

@@ -1,6 +1,5 @@
 op: [GRU, LSTM, RNN]
 domain: ai.onnx
-since: 7
 doc: A recurrent layer, in one direction or both. Only LSTM has a cell state and peepholes.
 inputs:
   x: T[batch, seq, width] if layout else T[seq, batch, width]

@@ -39,7 +39,6 @@ examples:
 ---
 op: Reshape
 domain: ai.onnx
-since: 5
 doc: The same elements in another shape. A size of 0 copies the input's, unless `allowzero`, and -1 takes the rest.
 inputs:
   data: T[*dims]
@@ -76,6 +75,7 @@ examples:
   - inputs: {data: "float32[N, 0]", shape: {type: int64, value: [0, 5]}}
     attributes: {allowzero: 1}
     outputs: {reshaped: "float32[0, 5]"}
+  - {opset: 4, inputs: {data: "float32[N, 2, 3]"}, attributes: {shape: [0, -1]}, outputs: {reshaped: "float32[N, 6]"}}
   - {inputs: {data: "float32[2, 3]", shape: {type: int64, value: [4, -1]}}, error: has 6 elements}
 ---
 op: Flatten

@@ -110,7 +110,6 @@ examples:
 ---
 op: Clip
 domain: ai.onnx
-since: 6
 doc: Limits each element to a range.
 inputs:
   x: T[*dims]
@@ -130,7 +129,6 @@ examples:
 ---
 op: Dropout
 domain: ai.onnx
-since: 7
 doc: Zeroes random elements in training, and changes nothing otherwise.
 inputs:
   data: T[*dims]

@@ -191,3 +191,43 @@ examples:
     outputs: {y: "float32[N, W, 8]"}
   - inputs: {x: "float32[1, 4, 4, 8]", thresholds: "float32[8, 15]"}
     error: thresholds has 8 rows, and x has 4 channels
+---
+op: FloatQuant
+domain: qonnx.custom_op.general
+aliases: ["onnx.brevitas:FloatQuant", "finn.custom_op.general:FloatQuant"]
+doc: Rounds to one of the values that a small float of so many bits stands for.
+types:
+  T: floating
+inputs:
+  x: T
+  scale: S
+  exponent_bits: E
+  mantissa_bits: M
+  exponent_bias: B
+  max_value: V
+attributes:
+  rounding_mode: {type: string, default: ROUND}
+  has_inf: int
+  has_nan: int
+  has_subnormal: int
+  saturation: int
+require:
+  - check: prod(mantissa_bits.shape) == 1
+    message: mantissa_bits has the shape {mantissa_bits.shape}, and must be one number
+  - check: saturation or has_inf or has_nan
+    message: without saturation, the format needs an infinity or a NaN
+outputs:
+  y: >-
+    float32[*broadcast(x.shape, scale.shape, exponent_bits.shape, mantissa_bits.shape, exponent_bias.shape,
+    max_value.shape)]
+examples:
+  - inputs: &e4m3
+      x: float32[N, 3]
+      scale: {type: "float32[3]", value: 0.5}
+      exponent_bits: {type: float32, value: 4}
+      mantissa_bits: {type: float32, value: 3}
+      exponent_bias: {type: float32, value: 7}
+      max_value: {type: float32, value: 448}
+    attributes: &saturating {has_inf: 0, has_nan: 0, has_subnormal: 1, saturation: 1}
+    outputs: {y: "float32[N, 3]"}
+  - {inputs: *e4m3, attributes: {<<: *saturating, saturation: 0}, error: needs an infinity or a NaN}

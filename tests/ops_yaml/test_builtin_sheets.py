@@ -41,8 +41,7 @@ def test_every_op_of_the_installed_onnx_has_a_sheet_that_names_all_its_tensors()
         domain = schema.domain or "ai.onnx"
         if domain not in onnx_defs.COVERED_OPSETS or schema.name in control_flow.STEPS or not schema.line:
             continue
-        opset = max(schema.since_version, 7 if domain == "ai.onnx" else 1)
-        rule = registry.find(domain, schema.name, opset)
+        rule = registry.find(domain, schema.name, schema.since_version)
         used = rule and rule.signature.schema
         counts = used and (len(rule.signature.inputs), len(rule.signature.outputs)) == (
             len(used.inputs),

@@ -16,14 +16,19 @@ from opsheet.registry.lookup.registry import Registry
 
 pytestmark = pytest.mark.host
 LISTED = {name for name, (checker,) in builtin_index.checkers().items() if checker.startswith(("OpenVINO", "qonnx"))}
-SHEETS = [sheet for sheet in builtin_index.sheets() if sheet.domain in (OPENVINO, QONNX)]
+CHANNELS_LAST = "qonnx.custom_op.channels_last"
+SHEETS = [
+    sheet
+    for sheet in builtin_index.sheets()
+    if sheet.domain in (OPENVINO, QONNX, CHANNELS_LAST) and sheet.ops != ("GenericPartition",)  # It runs another file.
+]
 
 
 @pytest.fixture
 def runtimes(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     module = importlib.import_module("other_runtimes")
-    return {OPENVINO: module.OPENVINO, QONNX: module.QONNX}
+    return {OPENVINO: module.OPENVINO, QONNX: module.QONNX, CHANNELS_LAST: module.QONNX}
 
 
 def test_just_these_sheets_are_listed_as_checked():

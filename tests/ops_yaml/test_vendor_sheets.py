@@ -12,6 +12,7 @@ import opsheet
 from opsheet.registry.loading.builtin_files import BUILTIN
 
 FOLDERS = ["TRT", "mmcv", "mmdeploy", QONNX, "org.openvinotoolkit", "ai.onnx.contrib", "npu"]
+FOLDERS += ["com.microsoft.extensions", "qonnx.custom_op.channels_last"]
 PRODUCTS = ["950", "atlas-a2", "atlas-a3", "atlas-inference", "atlas-training"]
 F32, F16, BF16 = "float32", "float16", "bfloat16"
 

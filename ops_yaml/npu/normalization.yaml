@@ -49,12 +49,14 @@ types:
 inputs:
   x1: T[*batch, *row]
   x2: T[*x1.shape]
-  gamma: T[*row]
+  gamma: {type: "T[1, *row] if is_one_row else T[*row]", doc: "A matrix of one row serves as that row, as in aclnn."}
 attributes:
   epsilon: {type: float, default: 1e-6}
+let:
+  is_one_row: gamma.rank == 2 and gamma.shape[0] == 1
 require:
-  - check: 1 <= gamma.rank and x1.rank <= 8
-    message: x1 has rank {x1.rank} and gamma has rank {gamma.rank}, but ranks go from 1 to 8
+  - check: 1 <= gamma.rank <= x1.rank <= 8
+    message: x1 has rank {x1.rank} and gamma has rank {gamma.rank}, but ranks go from 1 to 8, and gamma's up to x1's
 outputs:
   y: T[*x1.shape]
   rstd:
@@ -75,6 +77,10 @@ body:
 examples:
   - inputs: {x1: "float16[B, S, 64]", x2: "float16[B, S, 64]", gamma: "float16[64]"}
     outputs: {y: "float16[B, S, 64]", rstd: "float32[B, S, 1]", x: "float16[B, S, 64]"}
+  - inputs: {x1: "float16[B, 5, 64]", x2: "float16[B, 5, 64]", gamma: "float16[1, 64]"}
+    outputs: {y: "float16[B, 5, 64]"}
+  - inputs: {x1: "float16[B, 4, 8]", x2: "float16[B, 4, 8]", gamma: "float16[4, 8]"}
+    outputs: {y: "float16[B, 4, 8]", rstd: "float32[B, 1, 1]"}
   - inputs:
       x1: {type: float32, value: [[0, 3]]}
       x2: {type: float32, value: [[1, 4]]}

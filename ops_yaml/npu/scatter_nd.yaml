@@ -36,6 +36,7 @@ examples:
 ---
 op: ScatterNdUpdate
 domain: npu
+aliases: [NPUScatterNdUpdate]
 doc: As ScatterNd, in more dtypes. aclnn updates `var` in place; in a graph, the output is the updated tensor.
 types:
   T: [float32, float16, bfloat16, int8, int64, bool, float8e4m3fn, float8e5m2]

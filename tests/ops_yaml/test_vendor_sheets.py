@@ -108,6 +108,7 @@ def test_a_tokenizers_outputs_share_their_length(domain):
         ("NPUDynamicQuant", [(F16, [2, 32])], {}, 5),
         ("NPUDynamicQuant", [(F16, [2, 24])], {}, 3),
         ("NPUDynamicQuant", [(BF16, [2, 32])], {}, 3),
+        ("NPUDynamicQuant", [(F16, [2, 32]), (F16, [0]), ("int32", [0])], {"dst_type": 2}, 5),  # from torch_npu
         ("DynamicQuant", [(F16, [2, 32])], {"dst_type": 6}, 3),  # int32
         ("DynamicQuant", [(F16, [2, 32])], {"dst_type": 17}, 1),  # float8e4m3fn
     ],

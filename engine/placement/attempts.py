@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -40,11 +40,22 @@ class Attempts:
         self.broken = {item.node for item in walker.diagnostics if item.severity == "error"}  # by their labels
         self._answers: dict[Hashable, Judgement] = {}
         self._reads_only_dtypes: dict[tuple[str, Op], bool] = {}
+        self._barred: dict[tuple[str, Site], Judgement] = {}
+
+    def bar(self, core: Core, reasons: Mapping[Site, str]) -> None:
+        """From now on the core refuses these nodes, although its rows fit them."""
+        for site, reason in reasons.items():
+            self._barred[core.name, site] = Judgement("refused", reason, place=core.place, rules=reason)
+
+    def is_barred(self, core: Core, site: Site) -> bool:
+        return (core.name, site) in self._barred
 
     def on(self, core: Core, view: View) -> Judgement:
         key = self._key(core, view)
         if (answer := self._answers.get(key)) is None:
             answer = self._answers[key] = Judge(core, self.will_quantize).node(self.subject(view))
+        if self._barred and answer.fits:
+            return self._barred.get((core.name, view.site), answer)
         return answer
 
     def subject(self, view: View) -> Subject:

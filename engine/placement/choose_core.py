@@ -122,6 +122,8 @@ class _Chooser:
         for site in reversed(self._nodes):
             if (site.op.domain, site.op.name) not in ends or not self._is_free(site):
                 continue
+            if self._attempts.is_barred(core, site):
+                continue
             for view, judgement in (match for each in fusions for match in fused(site, core, each, self._attempts)):
                 if all(map(self._is_free, view.inner)):
                     self.outcomes[site].tried += (attempt := Attempt(core, judgement, view),)

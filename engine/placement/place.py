@@ -31,6 +31,7 @@ from .graph import Edge, Site, sites
 from .load_faults import load_faults, without_repeats
 from .macs import Macs
 from .memory import Memory, Meter
+from .partitioner import lost_partitions, split_subgraphs
 from .report import Moment, Partition, Report, Timeline, Transfer
 from .row_dtypes import RowWalker, dtypes_from_rows
 from .steps import Step, running_order
@@ -62,7 +63,20 @@ def check(
     # A row may settle a dtype that inference could not. The nodes behind it must then be inferred again.
     if any(dtypes_from_rows(site, attempts) for site in nodes):
         inference, nodes, attempts = survey(RowWalker(nodes, attempts))
-    return _report(inference, found, choose(nodes, attempts))
+    return _report(inference, found, _outcomes(nodes, attempts))
+
+
+def _outcomes(nodes: Sequence[Site], attempts: Attempts) -> dict[Site, Outcome]:
+    """What a core's partitioner gives up is offered to the cores after it."""
+    outcomes = choose(nodes, attempts)
+    for core in attempts.cores:
+        if not core.partitioner:
+            continue
+        for given_up in (split_subgraphs, lost_partitions):
+            if reasons := given_up(outcomes, core.name):
+                attempts.bar(core, reasons)
+                outcomes = choose(nodes, attempts)
+    return outcomes
 
 
 def _report(inference: Inference, cores: Sequence[Core], outcomes: Mapping[Site, Outcome]) -> Report:

@@ -27,7 +27,11 @@ class Step:
 
 
 def running_order(outcomes: Mapping[Site, Outcome]) -> list[Step]:
-    """Data that no placed node reads is in no step."""
+    return list(_in_order(None, steps_by_block(outcomes)))
+
+
+def steps_by_block(outcomes: Mapping[Site, Outcome]) -> Mapping[Block | None, list[Step]]:
+    """In the model's order. Data that no placed node reads is in no step."""
     steps = {site: _step(site, each) for site, each in outcomes.items() if not (each.taken_into or site.is_data)}
     for site, outcome in outcomes.items():
         if step := steps.get(outcome.taken_into or site):
@@ -35,7 +39,7 @@ def running_order(outcomes: Mapping[Site, Outcome]) -> list[Step]:
     by_block: defaultdict[Block | None, list[Step]] = defaultdict(list)
     for site, step in steps.items():
         by_block[site.block].append(step)
-    return list(_in_order(None, by_block))
+    return by_block
 
 
 def _step(site: Site, outcome: Outcome) -> Step:
@@ -61,13 +65,13 @@ def _in_order(block: Block | None, by_block: Mapping[Block | None, list[Step]]) 
             yield from _in_order(inner, by_block)
 
 
-def _needs(step: Step, by_block: Mapping[Block | None, list[Step]]) -> Iterator[Edge]:
+def needs(step: Step, by_block: Mapping[Block | None, list[Step]]) -> Iterator[Edge]:
     """What it reads, in its subgraphs too."""
     yield from step.reads
     for block in step.site.blocks:
         yield from block.outputs
         for inner in by_block.get(block, ()):
-            yield from _needs(inner, by_block)
+            yield from needs(inner, by_block)
 
 
 def _by_core(steps: Sequence[Step], by_block: Mapping[Block | None, list[Step]]) -> list[Step]:
@@ -76,7 +80,7 @@ def _by_core(steps: Sequence[Step], by_block: Mapping[Block | None, list[Step]])
     followers: list[list[int]] = [[] for _ in steps]
     ready: dict[str | None, list[int]] = {step.core: [] for step in steps}  # a heap for each core
     for index, step in enumerate(steps):
-        for edge in _needs(step, by_block):
+        for edge in needs(step, by_block):
             if edge in writers:
                 waiting[index] += 1
                 followers[writers[edge]].append(index)

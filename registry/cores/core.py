@@ -62,6 +62,10 @@ class Core:
         return bool(_first_given(table.computes_data for table in self.tables))
 
     @property
+    def partitioner(self) -> str | None:
+        return _first_given(table.partitioner for table in self.tables)
+
+    @property
     def fusions(self) -> list[Fusion]:
         """Its own first. One of these replaces an inherited one of its name."""
         by_name: dict[str, Fusion] = {}

@@ -437,7 +437,7 @@ def _assume(scope: Scope, c: FormulaValue) -> FormulaValue:
     return scope.facts.assume(truth(c, scope.facts))
 
 
-# For a core's conditions. Elsewhere these are unknown.
+# For a core's conditions. Elsewhere, those that ask about a tensor are unknown.
 
 _FIRST_FOR_CORES = len(BUILTINS)
 
@@ -490,6 +490,16 @@ def _zero_points(scope: Scope, x: FormulaValue) -> FormulaValue:
 def _quant_axis(scope: Scope, x: FormulaValue) -> FormulaValue:
     """For a core: the axis along which the scales differ, counted from 0. It is None if there is one scale, or none."""
     return _placed(x, lambda tensor: tensor.quantisation.axis if tensor.quantisation else None, if_absent=None)
+
+
+@builtin(STRING, gives=ListOf(INTS))
+def _einsum_axes(scope: Scope, equation: FormulaValue) -> FormulaValue:
+    """For a core: an Einsum's terms, with the letters numbered as they first appear and -1 for `...`. The result, if
+    it is written, is the last: `ij,jk->ik` gives `[[0, 1], [1, 2], [0, 2]]`."""
+    terms = str(equation).replace(" ", "").replace("...", ".").replace("->", ",").split(",")
+    letters = list(dict.fromkeys("".join(terms).replace(".", "")))
+    axes = {".": -1} | {letter: number for number, letter in enumerate(letters)}
+    return [[axes[letter] for letter in term] for term in terms]
 
 
 CORE_BUILTINS = frozenset(list(BUILTINS)[_FIRST_FOR_CORES:])

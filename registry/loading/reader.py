@@ -140,6 +140,7 @@ class Reader:
             fixed_sizes=document.get("fixed_sizes"),
             node_units=document.get("node_units"),
             computes_data=document.get("computes_data"),
+            partitioner=document.get("partitioner"),
             place=document.key("core").place,
             builtin=self.builtin,
         )

@@ -237,5 +237,6 @@ class CoreTable:
     fixed_sizes: bool | None
     node_units: bool | None
     computes_data: bool | None
+    partitioner: str | None
     place: Place
     builtin: bool

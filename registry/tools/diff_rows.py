@@ -47,6 +47,7 @@ def compare_tables(old: CoreTable | None, new: CoreTable | None) -> Differences:
     yield from restriction("the table", "for fixed sizes only", bool(old.fixed_sizes), bool(new.fixed_sizes))
     yield from restriction("the table", "for node units only", bool(old.node_units), bool(new.node_units))
     yield from restriction("the table", "the one that computes data", bool(old.computes_data), bool(new.computes_data))
+    yield from restriction("the table", "bound to a partitioner", bool(old.partitioner), bool(new.partitioner))
     yield from _compare_newest("IR version", old.ir_version, new.ir_version)
     for domain in {**old.opsets, **new.opsets}:
         yield from _compare_newest(f"opset of {domain}", old.opsets.get(domain), new.opsets.get(domain))

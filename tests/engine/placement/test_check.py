@@ -173,7 +173,7 @@ def test_a_shared_dequantize_needs_a_core_of_its_own(registry):
         ("Add(x, x)", "double[4]", "acme/dsp-v2", 21, "to float32 to reach acme/dsp-v2. That can change values."),
         ("Softmax(x)", "bfloat16[4]", "ort/cpu", 21, "Cast `input` to float32 to reach ort/cpu."),
         ("Det(x)", "float[4, 4]", "tensorrt", 18, "it does not run this op"),
-        ("MaxPool<kernel_shape=[2]>(x)", "float[1, 1, 4]", "tensorrt", 18, "`X.rank in [4, 5]` does not hold"),
+        ("GridSample(x, x)", "float[1, 1, 1, 1, 3]", "tensorrt", 20, "`X.rank == 4` does not hold"),
         ("MaxPool<kernel_shape=[2, 2]>(x)", "float[1, 1, 4, 4]", "tensorrt", 9, None),
         ("Sqrt(x)", "float16[4]", "ort/cuda", 18, None),
     ],

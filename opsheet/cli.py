@@ -74,6 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--core", action="extend", nargs="+", required=True, metavar="NAME", help="cores, best first")
     sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
     sub.add_argument("--will-quantize", action="store_true", help="let float tensors fit quantised rows")
+    sub.add_argument("--html", metavar="FILE", help="also write the report as one page for a browser")
 
     sub = command("probe", "write a core table by asking a provider of ONNX Runtime")
     sub.add_argument("--provider", required=True, metavar="NAME", help="such as QNNExecutionProvider")

@@ -58,6 +58,7 @@ class Timeline:
     moments: list[Moment]
     sizes: dict[str, int]  # the number that each name is taken at; empty where all sizes are fixed
     unknown_tensor: str | None  # the first whose bytes are not known
+    value: Callable[[Figure], int] = field(repr=False, compare=False)  # of any of the report's figures, at `sizes`
 
     def macs_shares(self) -> dict[str | None, float]:
         macs: Counter[str | None] = Counter()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections import Counter
+from pathlib import Path
 
 from opsheet import render
 from opsheet.commands.options import assignments, input_shapes
@@ -11,8 +13,9 @@ from opsheet.engine.placement.causes import CODES
 from opsheet.engine.placement.figures import Figure, total
 from opsheet.engine.placement.place import check
 from opsheet.engine.placement.report import Cause, Report
-from opsheet.registry.diagnostics import Diagnostic, has_errors
+from opsheet.registry.diagnostics import Diagnostic, Place, fault, has_errors
 from opsheet.registry.lookup.registry import load
+from opsheet.registry.text.atomic_write import write_text
 
 _MOST_NAMES = 3
 _MOST_TRANSFERS = 8
@@ -22,6 +25,8 @@ _LONGEST_FORMULA = 100
 def run(args: Namespace) -> int:
     registry, dims, inputs = load(args.ops), assignments(args.dim, "--dim"), input_shapes(args.input)
     report = check(args.model, registry, args.core, will_quantize=args.will_quantize, dims=dims, inputs=inputs)
+    if args.html is not None:
+        _write_page(report, args.model, args.html)
     if args.format == "json":
         render.report(report.diagnostics, "json", report.to_json())
     else:
@@ -31,7 +36,19 @@ def run(args: Namespace) -> int:
         render.table(asked, "Constraints (these nodes don't fit otherwise)")
         others = [item for item in report.diagnostics if item.code not in CODES]
         render.report([*others, *(_grouped(cause, report) for cause in report.causes)])
+        if args.html is not None:
+            render.wrote([Path(args.html)])
     return int(report.shares[None] > 0 or has_errors(report.diagnostics))
+
+
+def _write_page(report: Report, model: str, path: str) -> None:
+    """It replaces an earlier page, but no other file: a slip such as `--html model.onnx` must lose nothing."""
+    from opsheet.commands.check_page.page import page  # Only this needs jinja2.
+
+    if os.path.isfile(path) and os.path.getsize(path) and not path.lower().endswith((".html", ".htm")):
+        help = "Give a name that ends in .html."
+        raise fault("file-exists", "this file exists already, and is not a page", Place(path), help=help)
+    write_text(path, page(report, model), overwrite=True)
 
 
 def _print_cores(report: Report, model: str) -> None:

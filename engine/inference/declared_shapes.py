@@ -46,8 +46,13 @@ def _better(size: Dim | None, stated: Dim | None, lost: Set[Dim]) -> Dim | None:
     return size
 
 
-def conflicts(frame: Frame, named: Callable[[str], Dim | None], inputs: frozenset[Dim]) -> Iterator[Diagnostic]:
-    """`inputs` holds the symbols of the model's inputs. A claim's other names say nothing."""
+def conflicts(
+    frame: Frame, named: Callable[[str], Dim | None], inputs: frozenset[Dim], final: Callable[[Value], Value]
+) -> Iterator[Diagnostic]:
+    """`inputs` holds the symbols of the model's inputs. A claim's other names say nothing.
+
+    `final` gives a value in the light of all the model's conditions, which may be what makes a claim true.
+    """
     stale_claims: dict[tuple[int, bytes], Value | None] = {}  # Many tensors share a type and a claim.
     makers: dict[str, str] = {}
     for name, claim in frame.claims.items():
@@ -56,13 +61,16 @@ def conflicts(frame: Frame, named: Callable[[str], Dim | None], inputs: frozense
         key = (id(value), claim.SerializeToString())
         if key not in stale_claims:
             claimed = protos.from_type(claim, named)
-            stale_claims[key] = claimed if _differ(value, claimed, frame.facts, inputs) else None
+            is_stale = _differ(value, claimed, frame.facts, inputs) and _differ(
+                final(value), claimed, frame.facts, inputs
+            )
+            stale_claims[key] = claimed if is_stale else None
         if (stale := stale_claims[key]) is not None:
             if not makers:
                 makers = {output: protos.label(node) for node in frame.nodes for output in node.output}
             yield replace(_stale_claim(name, show(stale), show(value)), node=makers.get(name))
     for child in frame.children.values():
-        yield from conflicts(child, named, inputs)
+        yield from conflicts(child, named, inputs, final)
 
 
 def _stale_claim(name: str, claimed: str, inferred: str) -> Diagnostic:

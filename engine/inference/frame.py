@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,14 @@ class Values(dict[str, Any]):
         return not name or name in self or (self.outer is not None and self.outer.sees(name))
 
 
+@dataclass(slots=True)
+class LoopMemory:
+    """What outlasts one run of a subgraph. Without it, loops inside each other would take twice the turns for each."""
+
+    changing: set[tuple[int, int]] = field(default_factory=set)  # by state and axis; the axis -1 is for its elements
+    inner: dict[tuple[int, str], LoopMemory] = field(default_factory=dict)
+
+
 @dataclass(slots=True, eq=False)
 class Frame:
     nodes: Sequence[NodeProto]
@@ -47,3 +55,11 @@ class Frame:
     runs: Dim | None = None  # of a loop's body, each time that its node runs; None if that is not known
     distinct: list[int] = field(default_factory=list)  # The other nodes repeat one that was inferred before.
     order: list[int] | None = None  # of the nodes, where they had to be sorted
+    # Of the loops in it, by the node's index: what an earlier turn of an outer loop found out about them.
+    memories: dict[tuple[int, str], LoopMemory] = field(default_factory=dict)
+
+    def with_inner(self) -> Iterator[Frame]:
+        """This frame, and all those inside it."""
+        yield self
+        for child in self.children.values():
+            yield from child.with_inner()

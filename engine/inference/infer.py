@@ -67,19 +67,17 @@ def run(walker: Walker, sizes: InputSizes, admits: Callable[[Open], bool] | None
     facts = Facts(taken=sizes.names)
     facts.admits = admits
     frame = walker.frame(proto.graph, facts, opsets)
-    frame.values.update({name: walker.given(value) for name, value in sizes.values.items()})
+    frame.values.update({name: walker.given(value, facts) for name, value in sizes.values.items()})
     walker.dim_named = sizes.claimed  # a claim may bring in names of its own
     try:
         walker.run(frame)
     except RecursionError:
         raise fault("too-large", "the model's subgraphs and functions nest too deeply") from None
-    diagnostics = [
-        *walker.registry.diagnostics,
-        *_notes(proto, opsets, sizes),
-        *merged(walker),
-        *declared_shapes.conflicts(frame, sizes.claimed, sizes.symbols),
-    ]
-    return Inference(walker, frame, sizes, diagnostics)
+    walker.forget_data_values(frame)
+    diagnostics = [*walker.registry.diagnostics, *_notes(proto, opsets, sizes), *merged(walker)]
+    result = Inference(walker, frame, sizes, diagnostics)
+    diagnostics += declared_shapes.conflicts(frame, sizes.claimed, sizes.symbols, result.final)
+    return result
 
 
 def _notes(proto: onnx.ModelProto, opsets: Mapping[str, int], sizes: InputSizes) -> Iterator[Diagnostic]:

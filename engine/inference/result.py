@@ -161,6 +161,11 @@ def sizes_in(value: Value | None) -> Iterator[Expr]:
             yield item
 
 
+def names_in(value: Value | None) -> frozenset[Expr]:
+    """Those in its dims and its elements."""
+    return frozenset().union(*map(dims.symbols, sizes_in(value)))
+
+
 def _subgraphs(frame: Frame) -> Iterator[Frame]:
     for child in frame.children.values():
         if child.graph is not None:

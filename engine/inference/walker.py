@@ -27,7 +27,7 @@ from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from ..model.file import Model
-from . import control_flow, declared_shapes, function_calls, onnx_fallback, opset_changes, toposort
+from . import control_flow, data_values, declared_shapes, function_calls, onnx_fallback, opset_changes, toposort
 from .frame import Frame, Values
 from .node_context import NodeContext, NodeStep, at_node
 
@@ -80,10 +80,10 @@ class Walker:
         self._provenance[id(kept)] = provenance
         return kept
 
-    def given(self, value: Value) -> Value:
+    def given(self, value: Value, facts: Facts) -> Value:
         """An input of the model. What it does not declare is not up to the data."""
         lacks_something = isinstance(value, Tensor) and (value.shape is None or not value.dtype)
-        return self.keep(value, Provenance(is_blind=lacks_something))
+        return self.keep(data_values.named(value, facts), Provenance(is_blind=lacks_something))
 
     def provenance(self, *values: Value | None) -> Provenance:
         """Of what is computed from these."""
@@ -122,6 +122,15 @@ class Walker:
                 cause = f"nothing defines the graph's output `{name}`"
                 self.diagnostics.append(an_error("undefined-tensor", cause, tensor=name))
                 frame.values[name] = NOTHING_KNOWN
+
+    def forget_data_values(self, frame: Frame) -> None:
+        """Ends the walk over a model."""
+        plain = {}
+        for (_, provenance), value in list(self._kept.items()):
+            if (changed := data_values.without(value)) is not value:
+                plain[id(value)] = self.keep(changed, provenance)
+        for each in frame.with_inner() if plain else ():
+            each.values.update({name: plain[id(value)] for name, value in each.values.items() if id(value) in plain})
 
     def _visit(self, frame: Frame, nodes: Iterable[tuple[int, NodeProto]]) -> int | None:
         """Stops at a node that reads a name not yet defined, and gives its index. This loop is the hot path."""
@@ -195,6 +204,7 @@ class Walker:
         is_doubted, is_blind = provenance
         value = name_unknown_sizes(value, facts)
         if not name or not _has_gaps(value, facts, is_blind):
+            value = data_values.named(value, facts)
             return self.keep(value, Provenance(is_doubted) if is_doubted else SOUND)
         self._tally.gaps += 1
         if name in frame.claims:

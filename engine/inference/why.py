@@ -17,8 +17,9 @@ from ...registry.rules.rule import Rule, values_of
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Expr
 from ..model import protos
+from .data_flow import sizes_that_data_decides
 from .frame import Frame
-from .result import Inference, sizes_in
+from .result import Inference, names_in
 
 _MOST_SUGGESTED = 50_000  # names to search for one that is misspelt
 
@@ -70,11 +71,6 @@ def _makers(frame: Frame) -> dict[str, _Maker]:
     return makers
 
 
-def _symbols(value: Value | None) -> frozenset[Expr]:
-    """Those of its dims and of its elements."""
-    return frozenset().union(*map(dims.symbols, sizes_in(value)))
-
-
 def why(result: Inference, tensor: str) -> list[Link]:
     """From the tensor back to the model's inputs. Nodes that only hand a shape on are counted, and not listed.
 
@@ -102,7 +98,7 @@ def why(result: Inference, tensor: str) -> list[Link]:
                 name, passed = handed_from, passed + 1
                 continue
             links.append(_link(result, maker, name, passed, is_handed_on=handed_from is not None))
-            if is_unknown(value) or _symbols(value) & result.frame.facts.lost_names:
+            if is_unknown(value) or names_in(value) & result.frame.facts.lost_names:
                 queue += [each for each, other in inputs if is_unknown(other)][:1]
             if is_unknown(value):
                 break
@@ -116,11 +112,11 @@ def why(result: Inference, tensor: str) -> list[Link]:
 def _first_with(name: Expr, result: Inference, makers: dict[str, _Maker]) -> str | None:
     """The tensor that brings in a size: it has the name, and no input of its node does."""
     for tensor, maker in makers.items():
-        is_inherited = any(name in _symbols(value) for _, value in _inputs(maker, makers))
+        is_inherited = any(name in names_in(value) for _, value in _inputs(maker, makers))
         is_body_input = maker.node is None and maker.frame is not result.frame
-        if name in _symbols(maker.frame.values[tensor]) and not is_inherited and not is_body_input:
+        if name in names_in(maker.frame.values[tensor]) and not is_inherited and not is_body_input:
             return tensor
-    return next((tensor for tensor, maker in makers.items() if name in _symbols(maker.frame.values[tensor])), None)
+    return next((tensor for tensor, maker in makers.items() if name in names_in(maker.frame.values[tensor])), None)
 
 
 def _origin(name: Expr, result: Inference, frame: Frame) -> str:
@@ -128,8 +124,10 @@ def _origin(name: Expr, result: Inference, frame: Frame) -> str:
     facts = frame.facts
     if name not in facts.fresh_names:
         return f"{name} is a size of the inputs"
-    origin = f"{name} is a size that data decides"
-    if name in facts.lost_names:
+    origin = f"{name} is a size that has no formula"
+    if name in sizes_that_data_decides(result):
+        origin = f"{name} is a size that data decides"
+    elif name in facts.lost_names:
         origin = f"{name} is a size that was lost"
     if name in facts.limits:
         origin += f", at most {result.text(result.plain(facts.limits[name]))}"
@@ -149,8 +147,8 @@ def _inputs(maker: _Maker, makers: dict[str, _Maker]) -> list[tuple[str, Value]]
 
 def _sources(value: Value, inputs: list[tuple[str, Value]], makers: dict[str, _Maker]) -> list[str]:
     """The inputs that share a symbol with `value`. If it has no symbol, all those that a node has made."""
-    if wanted := _symbols(value):
-        return [name for name, other in inputs if _symbols(other) & wanted]
+    if wanted := names_in(value):
+        return [name for name, other in inputs if names_in(other) & wanted]
     return [name for name, _ in inputs if makers[name].node]
 
 
@@ -209,10 +207,10 @@ def _formulas(result: Inference, frame: Frame, node: NodeProto, name: str, rule:
     try:
         inputs = [frame.values[each] for each in node.input]
         attributes = protos.attributes(node, result.walker.model)
-        made = frozenset().union(*(_symbols(frame.values.get(each)) for each in node.output))
-        fresh = made.difference(*map(_symbols, inputs)) & frame.facts.fresh_names
+        made = frozenset().union(*(names_in(frame.values.get(each)) for each in node.output))
+        fresh = made.difference(*map(names_in, inputs)) & frame.facts.fresh_names
         # The rule runs again, and gets the same fresh names in the same order.
-        facts = frame.facts.replay(sorted(fresh, key=lambda size: int(size.name.rpartition("_")[2])))
+        facts = frame.facts.replay(sorted(fresh, key=frame.facts.serials.__getitem__))
         applied = rule.apply(inputs, attributes, node.output[:], facts)
     except (OpsheetError, KeyError):
         return []

@@ -9,6 +9,14 @@ outputs:
   z:
     type: T[*broadcast(a, b)]
     value: "[{'Add': p + q, 'Sub': p - q, 'Mul': p * q, 'Div': p / q}[node.op] for p, q in pairs(x, y)]"
+    # With one number on the other side, a ramp stays one.
+    ramp: >-
+      None if T not in integer or node.op == 'Div'
+      else {'Add': [x.value[0] + y.ramp[0], y.ramp[1]], 'Sub': [x.value[0] - y.ramp[0], -y.ramp[1]],
+            'Mul': [x.value[0] * y.ramp[0], x.value[0] * y.ramp[1]]}[node.op] if x.ramp is unknown and len(x.value) == 1
+      else {'Add': [x.ramp[0] + y.value[0], x.ramp[1]], 'Sub': [x.ramp[0] - y.value[0], x.ramp[1]],
+            'Mul': [x.ramp[0] * y.value[0], x.ramp[1] * y.value[0]]}[node.op] if y.ramp is unknown and len(y.value) == 1
+      else None
 examples:
   - {inputs: {x: "float32[N, 1, 3]", y: "float32[M, 1]"}, outputs: {z: "float32[N, M, 3]"}}
   - {inputs: {x: "float32[N]", y: "float32[M]"}, outputs: {z: "float32[max(N, M)]"}}

@@ -14,7 +14,10 @@ outputs:
     type: T[*before, *picks, *after]
     value: >-
       [data.value[(row * n + i % n) * prod(after) + k]
-       for row in range(prod(before)) for i in indices.value for k in range(prod(after))]
+       for row in range(prod(before)) for i in indices.value for k in range(prod(after))] if data.ramp is unknown
+      else [data.ramp[0] + ((row * n + (i + n if i < 0 else i)) * prod(after) + k) * data.ramp[1] if data.ramp[1] != 0
+            else data.ramp[0]
+            for row in range(prod(before)) for i in indices.value for k in range(prod(after))]
 examples:
   - inputs: {data: "float32[N, 9, 4]", indices: "int64[B, S]"}
     attributes: {axis: 1}
@@ -184,9 +187,19 @@ doc: The indices of the elements that are not zero. ONNX Runtime gives a scalar 
 inputs:
   x: T[*dims]
 let:
-  count: sum(v != 0 for v in x.value)
+  counted: sum(v != 0 for v in x.value)
+  first: x.ramp[0]
+  step: x.ramp[1]
+  # A fill is all 0 or nowhere. A ramp that moves away from 0 is 0 at most at its start.
+  all_count: first != 0 if step == 0 else first * step > 0
+  count: >-
+    counted if known(counted)
+    else unknown if not known([first, step])
+    else prod(dims) if all_count else 0 if step == 0 else max(prod(dims) - 1, 0) if first == 0 else unknown
 outputs:
-  y: int64[max(len(dims), 1), count if known(count) else fresh(max=prod(dims))]
+  y:
+    type: int64[max(len(dims), 1), fresh(max=prod(dims)) if count is unknown else count]
+    ramp: "[0, 1] if len(dims) == 1 and all_count else None"
 examples:
   - {inputs: {x: "float32[N, 3]"}, outputs: {y: "int64[2, ?]"}}
   - {inputs: {x: {type: int64, value: [4, 0, 2]}}, outputs: {y: "int64[1, 2]"}}

@@ -81,6 +81,9 @@ outputs:
   output:
     type: T[*out]
     value: "[element(data, [lo + i * s for lo, i, s in zip(firsts, index, strides)]) for index in positions(out)]"
+    ramp: >-
+      data.ramp if data.ramp[1] == 0
+      else [data.ramp[0] + firsts[0] * data.ramp[1], strides[0] * data.ramp[1]] if len(dims) == 1 else None
 examples:
   - inputs: {data: "float32[N, 3]", starts: {type: int64, value: [0]}, ends: {type: int64, value: [512]}}
     outputs: {output: "float32[min(N, 512), 3]"}

@@ -12,6 +12,12 @@ let:
   total: >-
     prod(data.value) if node.op == 'ReduceProd' else sum(data.value) if node.op == 'ReduceSum'
     else max(data.value) if node.op == 'ReduceMax' else min(data.value) if node.op == 'ReduceMin' else unknown
+  count: prod(dims)
+  ends: "[data.ramp[0], data.ramp[0] + (count - 1) * data.ramp[1]]"
+  total_of_ramp: >-
+    count * sum(ends) // 2 if node.op == 'ReduceSum'
+    else unknown if node.op not in ['ReduceMax', 'ReduceMin']
+    else (max(ends) if node.op == 'ReduceMax' else min(ends)) if assume(count >= 1) else unknown
 require:
   - check: not dims or axes_fit(axes.value, len(dims))
     message: the axes {axes.value} are not all inside rank {len(dims)}
@@ -21,7 +27,8 @@ outputs:
     rank: len(dims) if keepdims else max(len(dims) - 1, 0) if axes and len(axes.value) == 1 else unknown
     # A sum or product of floats depends on the order of its terms.
     value: >-
-      [total] if prod(out) == 1 and data.value and (T in integer or T == float32 and node.op in ['ReduceMax', 'ReduceMin'])
+      [total_of_ramp] if data.ramp is not unknown and T in integer and prod(out) == 1
+      else [total] if prod(out) == 1 and data.value and (T in integer or T == float32 and node.op in ['ReduceMax', 'ReduceMin'])
       else None
 examples:
   - {inputs: {data: "float32[N, 3, H]", axes: {type: int64, value: [-1]}}, outputs: {result: "float32[N, 3, 1]"}}

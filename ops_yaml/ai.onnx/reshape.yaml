@@ -6,7 +6,9 @@ functions:
     else size if assume(size != 0)
     else own[0]
   # For Reshape. A size that only may be -1 is taken not to be. One that is not known is worked out as -1 is.
-  is_stated(size): False if size is unknown else assume(size >= 0)
+  is_stated(size): False if assume(size >= 0) is unknown else assume(size >= 0)
+  # The ramp of a tensor that is repeated, if all its elements are one.
+  fill(value, ramp): "(ramp if ramp[1] == 0 else None) if value is unknown else [value[0], 0] if len(value) == 1 else None"
 ---
 op: Shape
 domain: ai.onnx
@@ -67,6 +69,7 @@ outputs:
   reshaped:
     type: T[*out]
     value: data.value
+    ramp: data.ramp
 examples:
   - inputs: {data: "float32[N, S, 24]", shape: {type: int64, value: [0, S, -1, 8]}}
     outputs: {reshaped: "float32[N, S, 3, 8]"}
@@ -90,6 +93,7 @@ outputs:
   y:
     type: T[prod(dims[:axis]), prod(dims[axis:])]
     value: x.value
+    ramp: x.ramp
 examples:
   - {inputs: {x: "float32[N, 3, H]"}, outputs: {y: "float32[N, 3 * H]"}}
   - {inputs: {x: "float32[N, 3]"}, attributes: {axis: 0}, outputs: {y: "float32[1, 3 * N]"}}
@@ -115,6 +119,7 @@ outputs:
       else T[*kept]
     rank: len(dims) - 1 if axes and len(axes.value) == 1 else unknown
     value: data.value
+    ramp: data.ramp
 examples:
   - {inputs: {data: "float32[N, 1, 3]", axes: {type: int64, value: [-2]}}, outputs: {squeezed: "float32[N, 3]"}}
   - {inputs: {data: "float32[1, N, 1]"}, outputs: {squeezed: "float32[N]"}}
@@ -137,6 +142,7 @@ outputs:
   expanded:
     type: T[*put([1] * rank, kept, dims)]
     value: data.value
+    ramp: data.ramp
 examples:
   - inputs: {data: "float32[N, 3]", axes: {type: int64, value: [0, -1]}}
     outputs: {expanded: "float32[1, N, 3, 1]"}
@@ -157,6 +163,7 @@ outputs:
   transposed:
     type: T[*out]
     value: "[element(data, put(index, order, index)) for index in positions(out)]"
+    ramp: data.ramp if data.ramp[1] == 0 or sum(not known(n) or n != 1 for n in dims) <= 1 else None
 examples:
   - {inputs: {data: "float32[N, 3, H]"}, attributes: {perm: [1, 2, 0]}, outputs: {transposed: "float32[3, H, N]"}}
   - inputs: {data: {type: int64, value: [[1, 2, N], [4, 5, 6]]}}
@@ -174,6 +181,7 @@ outputs:
   y:
     type: T[*out]
     value: "[element(x, index) for index in positions(out)]"
+    ramp: fill(x.value, x.ramp)
 examples:
   - {inputs: {x: "float32[N, 1]", shape: {type: int64, value: [B, 1, 4]}}, outputs: {y: "float32[B, N, 4]"}}
 ---
@@ -191,6 +199,7 @@ outputs:
     type: T[*out]
     rank: len(repeats.value)
     value: "[element(x, index) for index in positions(out)]"
+    ramp: fill(x.value, x.ramp)
 examples:
   - {inputs: {x: "float32[N, 3]", repeats: {type: int64, value: [2, K]}}, outputs: {y: "float32[2 * N, 3 * K]"}}
 ---

@@ -34,6 +34,7 @@ outputs:
   output:
     type: kind[*shape.value]
     value: (value.value or [0])[:1] * prod(shape.value)
+    ramp: "[(value.value or [0])[0], 0]"
 examples:
   - {inputs: {shape: {type: int64, value: [N, 3]}}, outputs: {output: "float32[N, 3]"}}
   - inputs: {shape: {type: int64, value: [2]}}
@@ -62,6 +63,7 @@ outputs:
   output:
     type: T[count]
     value: "[first + i * step for i in range(count)] if T in integer else None"
+    ramp: "[first, step]"
 examples:
   - inputs: {start: {type: int64, value: 1}, limit: {type: int64, value: N}, delta: {type: int64, value: 2}}
     outputs: {output: "int64[N // 2]"}

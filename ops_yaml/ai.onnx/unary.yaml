@@ -81,6 +81,7 @@ outputs:
     type: to[*dims]
     # Without `saturate`, ONNX Runtime writes no elements unless the target is a float8.
     value: x.value if saturate in [None, 1] else None
+    ramp: x.ramp if saturate in [None, 1] else None
 examples:
   - {inputs: {x: "float32[N, 3]"}, attributes: {to: 7}, outputs: {y: "int64[N, 3]"}}
   - {inputs: {x: {type: float32, value: [-1.5, 2.7]}}, attributes: {to: 6}, outputs: {y: {type: int32, value: [-1, 2]}}}
@@ -95,6 +96,7 @@ outputs:
   y:
     type: T2[*dims]
     value: x.value if saturate in [None, 1] else None
+    ramp: x.ramp if saturate in [None, 1] else None
 examples:
   - {inputs: {x: "float32[N, 3]", like: "int32[2]"}, outputs: {y: "int32[N, 3]"}}
 ---
@@ -163,6 +165,9 @@ outputs:
   y:
     type: T[*dims]
     value: "[sum(run) if node.op == 'CumSum' else prod(run) for run in runs] if x.rank == 1 and T in integer else None"
+    ramp: >-
+      [x.ramp[0] * (1 - exclusive), x.ramp[0]] if node.op == 'CumSum' and x.rank == 1 and x.ramp[1] == 0 and not reverse
+      else None
 examples:
   - {inputs: {x: "float32[N, 3]", axis: {type: int64, value: 1}}, outputs: {y: "float32[N, 3]"}}
   - op: CumSum

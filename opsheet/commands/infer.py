@@ -10,6 +10,7 @@ from opsheet import render
 from opsheet.commands.options import assignments, input_shapes
 from opsheet.commands.targets import not_written
 from opsheet.engine.inference import why
+from opsheet.engine.inference.data_flow import sizes_that_data_decides
 from opsheet.engine.inference.infer import findings, formula_name_notes
 from opsheet.engine.inference.result import Inference
 from opsheet.engine.model import protos
@@ -17,12 +18,14 @@ from opsheet.engine.sizes.illegal import infer
 from opsheet.registry.language.operators import show
 from opsheet.registry.language.values import Tensor, Value
 from opsheet.registry.lookup.registry import load
-from opsheet.registry.symbolic import dims
+from opsheet.registry.symbolic import conditions, dims
+from opsheet.registry.symbolic.dims import Expr
 from opsheet.registry.symbolic.facts import Fact
 
 _MOST_ROWS = 12
 _MOST_STEPS = 30
-_EXACT, _BY_DATA, _CLAIMED, _UNKNOWN = "exact", "with a size that data decides", "from shapes in the file", "unknown"
+_EXACT, _CLAIMED, _UNKNOWN = "exact", "from shapes in the file", "unknown"
+_BY_DATA, _NO_FORMULA = "with a size that data decides", "with a size that has no formula"
 
 
 def run(args: Namespace) -> int:
@@ -69,11 +72,12 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     graph, values = result.walker.model.proto.graph, result.frame.values
     given = {tensor.name for tensor in graph.initializer} | result.sizes.values.keys()
     kinds: dict[int, str] = {}  # by id, since many tensors share one value
-    tally = dict.fromkeys([_EXACT, _BY_DATA, _CLAIMED, _UNKNOWN], 0)
+    tally = dict.fromkeys([_EXACT, _BY_DATA, _NO_FORMULA, _CLAIMED, _UNKNOWN], 0)
+    by_data = sizes_that_data_decides(result)
     for name, value in values.items():
         if name not in given:
             if id(value) not in kinds:
-                kinds[id(value)] = _kind(result, value)
+                kinds[id(value)] = _kind(result, value, by_data)
             tally[kinds[id(value)]] += 1
     parts = ", ".join(f"{number:,} {kind}" for kind, number in tally.items() if number)
     tensors = render.count(sum(tally.values()), "tensor")
@@ -98,18 +102,21 @@ def _print_summary(result: Inference, args: Namespace) -> None:
     if args.all:
         section("Tensors", typed(name for name in result if name not in given))
     section("Outputs", typed(info.name for info in graph.output))
-    for title, facts, is_on_data in (
-        ("Constraints (the model can't run otherwise)", result.constraints, False),
-        ("Assumptions (the shapes may differ otherwise)", result.assumptions, False),
-        ("Constraints on sizes that data decides", result.constraints, True),
-        ("Assumptions on sizes that data decides", result.assumptions, True),
+    for title, facts in (
+        ("Constraints (the model can't run otherwise)", result.constraints),
+        ("Assumptions (the shapes may differ otherwise)", result.assumptions),
     ):
-        section(title, stated([fact for fact in facts if fact.is_on_data == is_on_data]))
+        section(title, stated([fact for fact in facts if not fact.is_on_data]))
+    for kind, is_by_data in (("that data decides", True), ("that have no formula", False)):
+        for title, facts in (("Constraints", result.constraints), ("Assumptions", result.assumptions)):
+            on_fresh = [fact for fact in facts if fact.is_on_data]
+            chosen = [fact for fact in on_fresh if bool(conditions.symbols(fact.condition) & by_data) == is_by_data]
+            section(f"{title} on sizes {kind}", stated(chosen))
     lost = [[name, f"from {protos.label(node)} ({node.op_type})"] for node, name in why.losses(result)]
     section("Unknown from here on (--why TENSOR tells more)", lost)
 
 
-def _kind(result: Inference, value: Value) -> str:
+def _kind(result: Inference, value: Value, by_data: set[Expr]) -> str:
     if why.is_unknown(value) or not value.dtype:
         return _UNKNOWN
     final = result.final(value)
@@ -121,8 +128,10 @@ def _kind(result: Inference, value: Value) -> str:
         return _UNKNOWN
     if result.walker.is_doubted(value):
         return _CLAIMED
-    if sizes is None or None in sizes or not names <= result.sizes.symbols:
+    if names & by_data:
         return _BY_DATA
+    if sizes is None or None in sizes or not names <= result.sizes.symbols:
+        return _NO_FORMULA
     return _EXACT
 
 

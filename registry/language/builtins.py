@@ -24,7 +24,7 @@ from .kinds import ANY, BOOL, DTYPE, FRACTION, INT, INTS, LIST, STRING, TENSOR, 
 from .numbers import Number
 from .operators import arithmetic, as_list, field, is_undecided, show, truth
 from .scope import Scope
-from .values import MAX_ELEMENTS, FormulaValue, PlacedTensor, Tensor
+from .values import MAX_ELEMENTS, FormulaValue, PlacedTensor, Ramp, Shape, Tensor
 
 KindRule: TypeAlias = Callable[[Sequence[Kind]], Kind]  # from the kinds of the arguments
 F = TypeVar("F", bound=Callable[..., FormulaValue])
@@ -367,12 +367,23 @@ def _element(scope: Scope, x: FormulaValue, index: FormulaValue) -> FormulaValue
     index = as_list(index, scope)
     if not isinstance(x, Tensor) or len(index) < len(x.shape or ()):
         raise TypeError(f"{show(index)} is no index of {show(x)}")
+    if x.ramp and x.shape is not None:
+        return _on_ramp(x.ramp, x.shape, index[len(index) - len(x.shape) :], scope)
     if not x.value or x.shape is None or not _known(scope, index):
         return UNKNOWN
     offset = 0
     for size, position in zip(map(_integer, x.shape), index[len(index) - len(x.shape) :]):
         offset = offset * size + _integer(position) % size
     return x.value[offset]
+
+
+def _on_ramp(ramp: Ramp, shape: Shape, index: Sequence[FormulaValue], scope: Scope) -> FormulaValue:
+    if ramp.step == 0:
+        return ramp.first
+    offset: FormulaValue = 0
+    for size, position in zip(as_list(operators.listed(shape), scope), index):
+        offset = arithmetic("+", arithmetic("*", offset, size, scope), arithmetic("%", position, size, scope), scope)
+    return arithmetic("+", ramp.first, arithmetic("*", offset, ramp.step, scope), scope)
 
 
 @builtin(TENSOR, gives=ListOf(LIST))

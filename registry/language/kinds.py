@@ -75,6 +75,7 @@ TENSOR_FIELDS: Final[dict[str, Kind]] = {
     "rank": INT,
     "dtype": DTYPE,
     "value": LIST,
+    "ramp": LIST,
     "item": TENSOR,
     "kind": STRING,
     "length": INT,

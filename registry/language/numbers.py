@@ -29,6 +29,7 @@ from ..symbolic.conditions import Open, Truth, Within
 from ..symbolic.dims import Dim, Expr
 from ..symbolic.facts import Facts
 from ..symbolic.unknown import UNKNOWN, Unknown
+from . import overflow
 
 Float: TypeAlias = np.floating[Any]
 FloatType: TypeAlias = type[Float]
@@ -234,6 +235,8 @@ def _on_floats(sign: str, left: Number | Unknown, right: Number | Unknown, facts
         return _to_float(_square_root(p, facts), kind, facts)
     if sign == "*" and 0 in (p, q):
         return _times_zero(a, b, kind, facts)
+    if sign in ("//", "%") and isinstance(q, Expr) and facts.assume(facts.differs(q, 0)) is not True:
+        return UNKNOWN
     if p is not None and q is not None and sign != "/" and (q != 0 or sign in ("+", "-")):
         return _to_float(_on_dims(sign, p, q, facts), kind, facts)
     if sign == "/" and p is not None and isinstance(q, Expr):
@@ -379,6 +382,8 @@ def _as_ratio(real: Real, up: bool, facts: Facts) -> Ratio | Unknown:
     if real.over is not None or not real.steps:
         if real.kind is np.float32 and _keep_below(real.base, _WHOLE_SINGLE, facts) is None:
             return UNKNOWN
+        if real.over is not None and facts.assume(facts.differs(real.over, 0)) is not True:
+            return UNKNOWN  # Unlike an integer, a float can be divided by 0, and the model runs on.
         return Ratio(real.base, real.over or 1)
     if any(step.sign in _CLAMPS for step in real.steps):
         return UNKNOWN
@@ -556,8 +561,9 @@ def _to_integer(value: Number, low: int, high: int, facts: Facts) -> Dim | Unkno
     integer = truncated(value, facts)
     if integer is UNKNOWN or len(dims.text(integer)) > dims.MAX_TEXT:
         return UNKNOWN
-    if isinstance(integer, Expr) and high >= dims.MAX_SIZE:  # what is computed from sizes is taken to fit 32 bits
-        fits = low < 0 or facts.surely_at_most(0, integer)
+    if isinstance(integer, Expr) and high >= dims.MAX_SIZE:
+        bits = (high - low).bit_length()
+        fits = (low < 0 or facts.surely_at_most(0, integer)) and overflow.fits(integer, bits, facts)
     else:
         fits = facts.surely_at_most(low, integer) and facts.surely_at_most(integer, high)
     return integer if fits else UNKNOWN

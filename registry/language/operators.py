@@ -295,6 +295,8 @@ def _tensor_field(tensor: Tensor, name: str) -> FormulaValue:
             return [UNKNOWN] * size
         case "shape":
             return listed(tensor.shape)
+        case "ramp" if tensor.ramp is not None:
+            return list(tensor.ramp)
         case "rank" if tensor.shape is not None:
             return len(tensor.shape)
         case "dtype":

@@ -92,6 +92,10 @@ def slice_length(facts: Facts, size: Dim, start: Dim, end: Dim, step: Dim) -> Di
     """Clamps as ONNX Runtime does: an end of INT_MAX runs to the last element in either direction."""
     if step == 0:
         raise fault("unmet-condition", "the step of a slice is 0")
+    if any(map(dims.data_values, (start, end, step))):
+        start, end, step = limits = tuple(map(facts.simplify, (start, end, step)))
+        if any(map(dims.data_values, limits)):  # With signs that are not known, a formula would help no one.
+            return facts.shared(("slice", size, *limits), most=size)
     forward = facts.surely_at_most(0, step)
     if not forward and not facts.surely_at_most(step, 0):
         return UNKNOWN

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,22 +23,33 @@ Shape: TypeAlias = tuple[Dim | None, ...]
 Element: TypeAlias = Number | Open | str | Unknown
 
 
+class Ramp(NamedTuple):
+    """Element `i` of the flat tensor is `first + i*step`. With a step of 0 it is a fill, which may be of any dtype."""
+
+    first: Element
+    step: Dim
+
+
 @dataclass(frozen=True, slots=True)
 class Tensor:
     """None stands for not known: the dtype, the rank, the elements, or one dim of the items of a sequence.
 
-    `value` is flat. Two tensors are equal if all that is known of them is the same, the sign of a zero included.
+    `value` is flat. A tensor whose elements are too many for it, or of symbolic number, may have a `ramp` instead.
+    Two tensors are equal if all that is known of them is the same, the sign of a zero included.
     """
 
     dtype: str | None = None
     shape: Shape | None = None
     value: tuple[Element, ...] | None = None
+    ramp: Ramp | None = None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tensor):
             return NotImplemented
-        if (self.dtype, self.shape, self.value) != (other.dtype, other.shape, other.value):
+        if (self.dtype, self.shape, self.value, self.ramp) != (other.dtype, other.shape, other.value, other.ramp):
             return False
+        if self.ramp and other.ramp:
+            return _same_sign(self.ramp.first, other.ramp.first)
         if self.value and other.value and dtypes.is_float(self.dtype):
             return all(map(_same_sign, self.value, other.value))
         return True

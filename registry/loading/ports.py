@@ -76,7 +76,8 @@ class PortReader:
             variadic=written.variadic,
             static=fields.get("static", False),
             rank=self._size("rank"),
-            value=self._elements(),
+            value=self._elements("value"),
+            ramp=self._elements("ramp"),
             length=self._size("length"),
             layout=plain(fields.get("layout")),
             doc=str(fields.get("doc", "")).strip(),
@@ -91,10 +92,10 @@ class PortReader:
             return None
         return Formula(self.checker.dim(self.names.parse(self.written.fields.text(key))))
 
-    def _elements(self) -> Formula | None:
-        if "value" not in self.written.fields:
+    def _elements(self, key: str) -> Formula | None:
+        if key not in self.written.fields:
             return None
-        tree = self.names.parse(self.written.fields.text("value"))
+        tree = self.names.parse(self.written.fields.text(key))
         return Formula(self.checker.check(tree, ANY if tree.span.text == "None" else LIST))
 
     def _count(self) -> ListCount | None:

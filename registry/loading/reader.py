@@ -209,7 +209,7 @@ class Reader:
     def _updating_port(self, name: Text, fields: Fields, inputs: Sequence[WrittenPort]) -> WrittenPort:
         """Its pattern is the input's name, which stands for that tensor. It is a list if the input is one."""
         updated = fields["updates"]
-        for key in fields.keys() & {"type", "variadic", "count", "rank", "length", "value"}:
+        for key in fields.keys() & {"type", "variadic", "count", "rank", "length", "value", "ramp"}:
             cause = f"`{name}` is `{updated}` changed in place, and so has no `{key}` of its own"
             self._fail("bad-value", cause, fields.key(key).place, "Remove it.")
         for port in inputs:

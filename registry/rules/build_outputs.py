@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, OpsheetError, fault
-from ..language import numbers, operators
+from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault
+from ..language import numbers, operators, overflow
 from ..language.formula import Formula
 from ..language.operators import show
 from ..language.pattern import (
@@ -22,7 +23,7 @@ from ..language.pattern import (
     TensorForm,
 )
 from ..language.scope import Scope
-from ..language.values import NOTHING_KNOWN, Container, FormulaValue, Shape, Tensor, Value, tracked_size
+from ..language.values import NOTHING_KNOWN, Container, FormulaValue, Ramp, Shape, Tensor, Value, tracked_size
 from ..sheets.signature import Slot
 from ..symbolic import dims
 from ..symbolic.conditions import Truth
@@ -45,14 +46,21 @@ class OutputBuilder:
     slot: Slot
     scope: Scope
     warnings: list[Diagnostic]
+    has_known_inputs: bool = False  # Something is known of the elements of each, so a `ramp` is worth computing.
 
     def compute(self) -> Value:
+        value, ramp = self._typed_with_elements(), self.slot.port.ramp
+        if ramp and self.has_known_inputs and isinstance(value, Tensor):
+            return self._with_ramp(value, ramp)
+        return value
+
+    def _typed_with_elements(self) -> Value:
         port, rank = self.slot.port, None
         if port.rank and type(stated := port.rank(self.scope)) is int:
             rank = stated
         value = name_unknown_sizes(self._build(port.pattern.form, rank), self.scope.facts)
         if port.updates and isinstance(value, Tensor):  # The elements that the input had are gone.
-            return replace(value, value=None)
+            return Tensor(value.dtype, value.shape)
         if port.length and isinstance(value, Container):
             value = replace(value, length=self._size(port.length(self.scope), port.length))
         if port.value is None:
@@ -159,7 +167,7 @@ class OutputBuilder:
     def _size(self, size: FormulaValue, formula: Formula) -> Dim | None:
         if type(size) is int and 0 <= size < 2**63:
             return size
-        if isinstance(size, dims.Symbol):
+        if type(size) is dims.Symbol:
             return size
         if operators.is_undecided(size):  # An open condition counts as 1 or 0.
             size = numbers.cast(size, "int64", self.scope.facts)
@@ -168,7 +176,9 @@ class OutputBuilder:
         if isinstance(size, int) and size in (0, 1):
             return int(size)
         if isinstance(size, Expr) and self.scope.require(self.scope.facts.at_most(0, size)):
-            return size
+            if self.scope.is_guarded and dims.data_values(size):  # To name it would say that it is not negative.
+                return None
+            return self.scope.facts.as_size(size)
         name, reason, help = self.slot.port.outside, "is no integer", ""
         if isinstance(size, int | Expr):
             reason = "is negative or too large"
@@ -190,7 +200,7 @@ class OutputBuilder:
 
     def _with_elements(self, tensor: Tensor, formula: Formula) -> Tensor:
         if not (size := tracked_size(tensor.dtype, tensor.shape)):
-            return tensor
+            return Tensor(tensor.dtype, tensor.shape) if tensor.ramp else tensor
         elements = formula(self.scope)
         if elements is None or elements is UNKNOWN:
             return tensor
@@ -201,3 +211,29 @@ class OutputBuilder:
         if all(item is UNKNOWN for item in cast):
             return Tensor(tensor.dtype, tensor.shape)
         return Tensor(tensor.dtype, tensor.shape, cast)
+
+    def _with_ramp(self, tensor: Tensor, formula: Formula) -> Tensor:
+        if tensor.shape is None or tracked_size(tensor.dtype, tensor.shape) is not None:
+            return tensor
+        ramp = formula(self.scope)
+        if ramp is not None and ramp is not UNKNOWN and not (isinstance(ramp, list) and len(ramp) == 2):
+            cause = f"`ramp` gives {show(ramp)}, and must give [first, step]"
+            self.warnings.append(a_warning("bad-value", cause, formula.place, value=show(ramp)))
+        elif isinstance(ramp, list):
+            return Tensor(tensor.dtype, tensor.shape, ramp=self._ramp(*ramp, tensor))
+        return Tensor(tensor.dtype, tensor.shape)
+
+    def _ramp(self, first: FormulaValue, step: FormulaValue, tensor: Tensor) -> Ramp | None:
+        """Only integers rise in exact steps, and only while they fit their dtype."""
+        if numbers.whole(step) == 0:
+            element = numbers.cast(first, tensor.dtype, self.scope.facts)
+            return None if element is UNKNOWN else Ramp(element, 0)
+        if tensor.dtype not in ("int32", "int64") or not (
+            isinstance(first, int | Expr) and isinstance(step, int | Expr)
+        ):
+            return None
+        count = reduce(dims.multiply, tensor.shape or (), 1)
+        ends = (first, dims.add(first, dims.multiply(step, dims.add(count, -1))))
+        if all(overflow.is_unlikely(end, dtypes.bits(tensor.dtype)) for end in ends):
+            return Ramp(+first, +step)
+        return None

@@ -47,6 +47,7 @@ class Rule:
         self._absent = dict.fromkeys(sheet.names.keys() - sheet.bound - sheet.lets.keys())
         self._has_counted_inputs = any(slot.port.count for slot in self.signature.inputs)
         self._has_output_lists = sum(slot.variadic for slot in self.signature.outputs) > 1
+        self._has_ramp = any(port.ramp for port in sheet.outputs)
         # Without those, the places follow from the number of tensors alone.
         self._plain_input_places = cache(partial(positions, self.signature.inputs))
         self._plain_output_places = cache(partial(positions, self.signature.outputs))
@@ -89,7 +90,9 @@ class Rule:
             for condition in self.sheet.require:
                 _check(condition, scope, warnings)
             places = self.output_places(scope, len(outputs))
-            applied = Applied(self._outputs(scope, outputs, places, warnings), warnings, scope, places)
+            has_known_inputs = self._has_ramp and all(map(_has_elements, inputs))
+            values = self._outputs(scope, outputs, places, warnings, has_known_inputs)
+            applied = Applied(values, warnings, scope, places)
             if self.sheet.body:
                 body.add_shapes(self.sheet, self.signature, applied, outputs, self._find_standard)
         except OpsheetError as error:
@@ -190,11 +193,16 @@ class Rule:
         return scope
 
     def _outputs(
-        self, scope: Scope, wanted: Sequence[object], places: Sequence[range], warnings: list[Diagnostic]
+        self,
+        scope: Scope,
+        wanted: Sequence[object],
+        places: Sequence[range],
+        warnings: list[Diagnostic],
+        has_known_inputs: bool,
     ) -> list[Value]:
         values: list[Value] = [NOTHING_KNOWN] * len(wanted)
         for slot, at in zip(self.signature.outputs, places):
-            builder = OutputBuilder(slot, scope, warnings)
+            builder = OutputBuilder(slot, scope, warnings, has_known_inputs)
             if slot.variadic:
                 values[at.start : at.stop] = _list_output(builder, len(at))
             elif at and wanted[at.start]:
@@ -204,6 +212,10 @@ class Rule:
             cause = f"the node has {len(wanted)} outputs, and the sheet describes {described}"
             warnings.append(a_warning("extra-output", cause, outputs=len(wanted), described=described))
         return values
+
+
+def _has_elements(value: Value | None) -> bool:
+    return value is None or (isinstance(value, Tensor) and bool(value.value or value.ramp))
 
 
 def _tensors(slot: Slot, places: range, inputs: Sequence[Value | None], names: Sequence[str]) -> list[GivenTensor]:

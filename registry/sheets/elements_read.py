@@ -26,3 +26,14 @@ def inputs_whose_elements_are_read(sheet: Sheet, with_body: bool) -> set[str]:
             case ir.FieldOf(_, "value") | ir.BuiltinCall(Builtin("pairs" | "element")):  # of any tensor
                 return {port.name for port in sheet.inputs}
     return read
+
+
+def has_free_size(sheet: Sheet) -> bool:
+    """Whether it says that data decides a size of an output, with `?` or `fresh`."""
+    forms = [form for port in sheet.outputs for form in pattern.walk(port.pattern.form)]
+    items = [item for form in forms if isinstance(form, pattern.TensorForm) for item in form.items or ()]
+    if any(item.name in pattern.BLANKS for item in items):
+        return True
+    formulas = [*sheet.lets.values(), *(each for port in sheet.outputs for each in pattern.formulas(port.pattern))]
+    calls = ir.walk_with_functions(formula.tree for formula in formulas)
+    return any(isinstance(node, ir.BuiltinCall) and node.builtin.name == "fresh" for node in calls)

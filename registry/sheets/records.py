@@ -49,6 +49,7 @@ class Port:
     layout: str | None
     doc: str
     vendor: Mapping[str, Any]
+    ramp: Formula | None = None
     length: Formula | None = None  # of a sequence
     count: ListCount | None = None
     scalar: bool = False  # an input that is one number
@@ -168,7 +169,7 @@ class Sheet:
         """All but those of its examples."""
         for port in (*self.inputs, *self.outputs):
             yield from pattern.formulas(port.pattern)
-            yield from filter(None, (port.rank, port.value, port.length, port.count and port.count.formula))
+            yield from filter(None, (port.rank, port.value, port.ramp, port.length, port.count and port.count.formula))
         yield from self.lets.values()
         yield from filter(None, (self.when, self.macs))
         yield from (line.formula for line in self.body)

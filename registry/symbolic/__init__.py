@@ -6,6 +6,7 @@ as "is this size at least 1?" without knowing the number. Each module builds on 
     dims        a size: an int, or a polynomial over names and `// % min max`
     conditions  a statement about sizes that is not decided yet, such as `H >= 3`
     samples     a size at a few fixed choices of the names, which can spare the search for a proof
+    layers      tables that a branch adds to, without a copy
     bounds      the known range of each size, and proofs that a size is not negative
     runs        exact answers about one name, for all of its values at once
     stretches   such values as a range and residues
@@ -17,7 +18,7 @@ as "is this size at least 1?" without knowing the number. Each module builds on 
 
 What always holds:
 
-- A name stands for an integer from 0 to `dims.MAX_SIZE`.
+- A name stands for an integer from 0 to `dims.MAX_SIZE`. Only a `dims.DataValue` may be any int64.
 - A question has four answers: `True`, `False`, an open condition that says when it is true, or `UNKNOWN`, where that
   condition is too long to keep. Test an answer with `is True` or `is False`, since the other two are truthy.
 - `True` and `False` are proved. The prover is not complete: an open condition may be one that always holds.

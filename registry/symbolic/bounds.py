@@ -14,11 +14,12 @@ rewrites, each of which gives a simpler size whose proof is enough.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from . import dims, samples
-from .dims import Dim, Expr, FloorDiv, Greatest, Least, Mod, Symbol
+from .dims import DataValue, Dim, Expr, FloorDiv, Greatest, Least, Mod, Symbol
+from .layers import Index, above
 
 Range: TypeAlias = tuple[int, int]  # the least value and the greatest
 _STEPS = 60  # for one proof
@@ -41,14 +42,12 @@ class Bounds:
     """The known ranges. A child starts with those of its parent, and what it learns stays its own."""
 
     def __init__(self, parent: Bounds | None = None) -> None:
-        self.known: dict[Expr, Range] = {}  # by the base that `dims.split` gives
-        # For each symbol, the latest known bases of several terms that hold it.
-        self._relations: dict[Expr, tuple[Expr, ...]] = {}
+        self.known: MutableMapping[Expr, Range] = {}  # by the base that `dims.split` gives
+        # For each symbol, the known bases of several terms that hold it.
+        self._relations: Index[Expr, Expr] = Index(parent._relations if parent else None)
         self._samples: Sequence[int] = range(samples.COUNT)  # those of the choices that meet all that is known
         if parent:
-            self._samples = parent._samples
-            self.known.update(parent.known)
-            self._relations.update(parent._relations)
+            self.known, self._samples = above(parent.known), parent._samples
         self._ranges: dict[Expr, Range] = {}  # This and `_proofs` are caches, which hold until `narrow`.
         self._proofs: dict[Expr, bool] = {}
         self._steps = 0  # left for the proof at hand
@@ -62,7 +61,7 @@ class Bounds:
             most = min(most, high)
         if base not in self.known and len(dims.terms(base)) > 1:
             for name in dims.symbols(base):
-                self._relations[name] = (*self._relations.get(name, ())[1 - _RELATIONS :], base)
+                self._relations.add(name, base)
         self.known[base] = least, most
         if self._samples:
             values = samples.values(base)
@@ -86,7 +85,9 @@ class Bounds:
         return self._ranges[dim]
 
     def _range_of_base(self, base: Expr) -> Range:
-        if isinstance(base, Symbol):
+        if isinstance(base, DataValue):
+            low, high = -(2**63), 2**63 - 1
+        elif isinstance(base, Symbol):
             low, high = 0, dims.MAX_SIZE
         elif isinstance(base, Least):
             low, high = map(min, zip(*map(self.range, dims.arguments(base))))
@@ -190,7 +191,8 @@ class Bounds:
         """`dim` is a known relation between several sizes, plus something that is not negative."""
         mine = dims.terms(dim)
         names = dims.symbols(dim)
-        near = (base for name in sorted(names, key=dims.text)[:8] for base in self._relations.get(name, ()))
+        first_names = sorted(names, key=dims.text)[:8]
+        near = (base for name in first_names for base in self._relations.latest(name, _RELATIONS))
         for base in dict.fromkeys(base for base in near if dims.symbols(base) <= names):
             same_signs = {c * mine[monomial] > 0 for monomial, c in dims.terms(base).items() if monomial in mine}
             if len(same_signs) == 1:

@@ -130,6 +130,10 @@ def symbols(condition: Open) -> frozenset[Expr]:
     return dims.symbols(condition.base)
 
 
+def has_data_value(condition: Open) -> bool:
+    return any(map(dims.data_values, bases(condition)))
+
+
 def bases(condition: Open) -> list[Expr]:
     if isinstance(condition, AllOf | AnyOf):
         return [base for part in condition.parts for base in bases(part)]

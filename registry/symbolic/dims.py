@@ -104,8 +104,19 @@ class Greatest(_Atom):
     on_ints = max
 
 
+class DataValue(Symbol):
+    """The name of an integer that data decides, such as the element of an input. Unlike a size, it may be negative."""
+
+    __slots__ = ()
+
+
 def symbol(name: str) -> Expr:
     return sympy.Symbol(name)
+
+
+@_cached
+def data_values(dim: Dim) -> tuple[Expr, ...]:
+    return tuple(sorted((name for name in symbols(dim) if isinstance(name, DataValue)), key=text))
 
 
 @_cached

@@ -67,6 +67,8 @@ def _one_size(logic: Logic, condition: Open, a: Dim, b: Dim) -> Dim | None:
     names = dims.symbols(a) | dims.symbols(b)
     if _may_divide_by_zero(a) or _may_divide_by_zero(b) or (names & logic.fresh_names) - conditions.symbols(condition):
         return None
+    if conditions.has_data_value(condition):
+        return None
     if max(len(dims.text(a)), len(dims.text(b)), len(str(condition))) > _MAX_TEXT:
         return None
     opposite = logic.negate(condition)

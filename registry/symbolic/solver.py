@@ -18,19 +18,21 @@ A comparison first tries to prove itself, then its opposite. If both fail, it is
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableMapping
 from functools import reduce
 from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 from . import conditions, dims, runs
 from .bounds import Bounds
 from .conditions import AllOf, AnyOf, Differs, Open, Truth, Within
-from .dims import Dim, Expr, FloorDiv, Greatest, Least, Symbol
+from .dims import DataValue, Dim, Expr, FloorDiv, Greatest, Least, Symbol
+from .layers import Index, above
 from .short_dims import Shortener
 from .unknown import UNKNOWN, Unknown
 
 _MAX_PARTS = 12  # of one open condition; a longer one is unknown
 _MAX_SPLITS = 3  # the known alternatives that one condition is tried against
+_NEAR_HELD = 32  # the latest alternatives on one name, among which those are looked for
 _MAX_PRUNED = 4  # the most alternatives that are compared with each other
 
 _Answer = TypeVar("_Answer")
@@ -51,13 +53,17 @@ class Logic:
         if parent is None:
             self.bounds: Bounds = Bounds()
             self.fresh_names: set[Expr] = set()
-            self._held: set[Open] = set()  # each `!=` and `or` that is known to hold
-            self._solved: dict[Expr, Dim] = {}  # what a name equals
+            self._held: MutableMapping[Truth, None] = {}  # each `!=` and `or` that is known to hold
+            self._alternatives: Index[Expr, AnyOf] = Index()  # each such `or`, by its names
+            self._solved: MutableMapping[Expr, Dim] = {}  # what a name equals
+            self._solved_by: Index[Expr, Expr] = Index()  # for a name, the solved ones whose values hold it
+            self._has_solved = False
         else:
             self.bounds = Bounds(parent.bounds)
             self.fresh_names = parent.fresh_names  # shared, so that a name made in a branch is known outside it
-            self._held = set(parent._held)
-            self._solved = dict(parent._solved)
+            self._held, self._alternatives = above(parent._held), Index(parent._alternatives)
+            self._solved, self._solved_by = above(parent._solved), Index(parent._solved_by)
+            self._has_solved = parent._has_solved
         self._answers: dict[Hashable, object] = {}  # a cache, which holds until something is learnt
         self._rewriting = False  # `_rewrite` compares sizes, and those comparisons must not rewrite in turn
 
@@ -71,8 +77,12 @@ class Logic:
             self.bounds.narrow(condition.base, condition.low, condition.high)
             if condition.low is not None and condition.low == condition.high:
                 self._solve(dims.subtract(condition.base, condition.low))
-        elif isinstance(condition, AnyOf | Differs):
-            self._held.add(condition)
+        elif isinstance(condition, Differs):
+            self._held[condition] = None
+        elif isinstance(condition, AnyOf) and condition not in self._held:
+            self._held[condition] = None
+            for name in conditions.symbols(condition):
+                self._alternatives.add(name, condition)
 
     def _solve(self, zero: Expr) -> None:
         """Notes what a symbol equals where `zero == 0`, so that later conditions are stated without it."""
@@ -81,9 +91,12 @@ class Logic:
             return
         name, value = min(reversed(solutions), key=self._rank)  # Of equals, the last name goes and the first stays.
         low, high = self.bounds.range(name)
-        stale = {old: dim for old, dim in self._solved.items() if name in dims.symbols(dim)}
-        self._solved |= {old: self._rewrite(dim, {name: value}) for old, dim in stale.items()}
-        self._solved[name] = value
+        stale = {old: self._rewrite(self._solved[old], {name: value}) for old in self._solved_by[name]}
+        self._solved.update({**stale, name: value})
+        self._has_solved = True
+        for other in dims.symbols(value):
+            for solved in (*stale, name):
+                self._solved_by.add(other, solved)
         # What was known of the name now holds of its value.
         if low > 0:
             self.learn(self.at_most(low, value))
@@ -91,15 +104,19 @@ class Logic:
             self.learn(self.at_most(value, high))
 
     def _solutions(self, zero: Expr) -> Iterator[_Solution]:
-        if not dims.symbols(zero).isdisjoint(self._solved):  # Solutions must not go in a circle.
+        if self._holds_solved(zero):  # Solutions must not go in a circle.
             return
         for monomial, coefficient in dims.terms(zero).items():
             if len(monomial) != 1 or not isinstance(name := monomial[0], Symbol) or abs(coefficient) != 1:
                 continue
             value = dims.add(name, zero, -coefficient)
             hides_an_input = name not in self.fresh_names and not self.fresh_names.isdisjoint(dims.symbols(value))
-            if name not in dims.symbols(value) and not hides_an_input:
+            hides_a_size = not isinstance(name, DataValue) and dims.data_values(value)
+            if name not in dims.symbols(value) and not hides_an_input and not hides_a_size:
                 yield _Solution(name, value)
+
+    def _holds_solved(self, dim: Dim) -> bool:
+        return self._has_solved and any(map(self._solved.__contains__, dims.symbols(dim)))
 
     def _rank(self, solution: _Solution) -> tuple[bool, int]:
         """Best is to be rid of a fresh name, which tells the user nothing. Then a sum beats a difference."""
@@ -121,7 +138,7 @@ class Logic:
     def _difference(self, a: Dim, b: Dim) -> Dim:
         """`a - b`, without the names that are solved."""
         difference = dims.subtract(a, b)
-        if self._solved and not dims.symbols(difference).isdisjoint(self._solved):
+        if self._holds_solved(difference):
             return self._remember(("solved", difference), lambda: self._rewrite(difference, self._solved))
         return difference
 
@@ -129,7 +146,7 @@ class Logic:
         """Whether `a <= b` is proved. False says nothing."""
         if self.bounds.not_negative(dims.subtract(b, a)):
             return True
-        if not self._solved or self._rewriting:
+        if not self._has_solved or self._rewriting:
             return False
         return self.bounds.not_negative(self._difference(b, a))
 
@@ -274,7 +291,8 @@ class Logic:
         truth = self._restate(truth)
         if isinstance(truth, Within):  # `a >= b` may hold in each case of `a == b or b == 1`
             names = dims.symbols(truth.base)
-            near = [held for held in self._held if isinstance(held, AnyOf) and names <= conditions.symbols(held)]
+            about_one = self._alternatives.latest(min(names, key=dims.text), _NEAR_HELD)
+            near = [held for held in about_one if names <= conditions.symbols(held)]
             for held in sorted(near, key=str)[:_MAX_SPLITS]:
                 if all(self.given(case)._restate(truth) is True for case in held.parts):
                     return True
@@ -419,7 +437,7 @@ class Logic:
 
         return self._remember(("shortest", dim), lambda: Shortener(values_of).shortest(dim))
 
-    def _rewrite(self, dim: Dim, values: dict[Expr, Dim]) -> Dim:
+    def _rewrite(self, dim: Dim, values: Mapping[Expr, Dim]) -> Dim:
         """Computes `dim` again, with `values` for some names, and with all that is known now."""
         operations: dict[str, Callable[[Dim, Dim], Dim]] = {
             "+": dims.add,

@@ -125,7 +125,7 @@ class SheetComparison:
             yield breaking(f"{subject} now updates `{new.updates}`")
         else:
             yield breaking(f"{subject} no longer updates `{old.updates}`")
-        for key in ("rank", "value", "length"):
+        for key in ("rank", "value", "ramp", "length"):
             before = getattr(old, key)
             if fate := self._fate(before, getattr(new, key)):
                 yield Difference(before is not None, f"the `{key}` of {subject} is {fate}")

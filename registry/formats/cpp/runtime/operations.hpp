@@ -182,6 +182,7 @@ inline Value Value::opset() const { return field(*this, Kind::Node, 1, "opset");
 inline Value Value::outputs() const { return field(*this, Kind::Node, 2, "outputs"); }
 inline Value Value::dtype() const { return field(*this, Kind::Tensor, 0, "dtype"); }
 inline Value Value::shape() const { return field(*this, Kind::Tensor, 1, "shape"); }
+inline Value Value::ramp() const { return is(Kind::Tensor) ? unknown : field(*this, Kind::Tensor, 0, "ramp"); }
 inline Value Value::length() const { return is(Kind::Tensor) ? unknown : field(*this, Kind::Tensor, 0, "length"); }
 
 inline Value Value::rank() const {

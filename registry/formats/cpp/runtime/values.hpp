@@ -36,6 +36,7 @@ struct [[maybe_unused]] Value {
   // What formulas write as `xs[i]`, `x.shape` and `node.op`.
   Value operator[](Value index) const;
   Value shape() const, rank() const, dtype() const, value() const, tensor_kind() const, content() const, length() const;
+  Value ramp() const;
   Value op() const, opset() const, outputs() const;
 
   Kind kind;

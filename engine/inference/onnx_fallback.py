@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
 import onnx
 from onnx import TypeProto
 
-from ...registry import dtypes, onnx_defs
+from ...registry import onnx_defs
 from ...registry.diagnostics import Detail, Diagnostic, a_note, fault
-from ...registry.language.values import NOTHING_KNOWN, Tensor, Value
+from ...registry.language.values import NOTHING_KNOWN, Value
 from ...registry.onnx_defs import DEFAULT_DOMAIN, domain_name
 from ...registry.rules.rule import Rule
 from ...registry.symbolic import dims
@@ -55,7 +54,7 @@ def infer(context: NodeContext) -> Sequence[Value]:
         return function_calls.call(context, function)
     if any(value is not None and not value.dtype for value in inputs):
         return ()
-    data = {name: tensor for name, value in zip(node.input, inputs) if (tensor := _as_constant(value)) is not None}
+    data = {name: tensor for name, value in zip(node.input, inputs) if (tensor := protos.as_constant(value))}
     imports = [onnx.helper.make_opsetid("" if d == DEFAULT_DOMAIN else d, v) for d, v in frame.opsets.items()]
     try:
         found = onnx.shape_inference.infer_node_outputs(schema, node, dict(zip(node.input, types)), data, None, imports)
@@ -79,11 +78,3 @@ def _unknown_op(context: NodeContext, domain: str, opset: int) -> Diagnostic:
         values["attributes"] = settings = tuple(f"{name} = {text!r}" for name, text in chosen.items())
         cause += f" with {' and '.join(settings)}"
     return Diagnostic("warning", "unknown-op", cause, node=context.label, op=node.op_type, values=values)
-
-
-def _as_constant(value: Value | None) -> onnx.TensorProto | None:
-    if not (isinstance(value, Tensor) and value.dtype and value.value and value.shape is not None):
-        return None
-    if all(isinstance(item, int | np.floating) for item in value.value):
-        return onnx.helper.make_tensor("", dtypes.CODES[value.dtype], value.shape, list(value.value))  # type: ignore[arg-type]
-    return None

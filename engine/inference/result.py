@@ -10,7 +10,7 @@ from typing import TypedDict
 
 import onnx
 
-from ...registry.diagnostics import Diagnostic, OpsheetError, an_error
+from ...registry.diagnostics import Diagnostic, OpsheetError, an_error, has_errors
 from ...registry.language.numbers import Real
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.symbolic import dims
@@ -18,7 +18,8 @@ from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Fact
 from ...registry.symbolic.short_dims import Shortener
 from ...registry.symbolic.short_facts import values_of
-from . import annotate
+from . import loadable
+from .annotate import Annotator
 from .frame import Frame
 from .input_sizes import InputSizes
 from .stated_facts import Stated, stated
@@ -126,15 +127,26 @@ class Inference(Mapping[str, Value]):
     def text(self, size: Dim) -> str:
         return self.sizes.text(size)
 
-    def annotated(self) -> onnx.ModelProto:
-        """Without the weights that were skipped."""
-        model = self.walker.model.copy()
-        annotate.Annotator(self.final, self.text).graph(model.graph, self.frame)
-        return model
+    def _written(self, value: Value) -> Value:
+        """A lost size keeps its name in a file. What it must equal would be read back as a claim that fills a gap."""
+        final, lost = self.final(value), self.frame.facts.lost_names
+        if not lost or not isinstance(final, Tensor) or not final.shape or not value.shape:
+            return final
+        pairs = zip(value.shape, final.shape)
+        return replace(
+            final, shape=tuple(old if old is not None and lost & dims.symbols(old) else new for old, new in pairs)
+        )
+
+    def annotated(self) -> loadable.Annotated:
+        if has_errors(self.diagnostics):  # onnx's inference is not safe to run on such a model, nor is there a need.
+            model = self.walker.model.copy()
+            Annotator(self._written, self.text).graph(model.graph, self.frame)
+            return loadable.Annotated(model, [])
+        return loadable.annotated(self.walker.model, self.frame, self._written, self.text)
 
     def to_model(self) -> onnx.ModelProto:
         """A new model, with `value_info` filled in."""
-        return self.walker.model.restore(self.annotated())
+        return self.walker.model.restore(self.annotated().model)
 
     def describe(self, value: Value) -> Described:
         described: Described = {"dtype": value.dtype, "shape": None}

@@ -25,6 +25,7 @@ from ...registry.symbolic.dims import Dim
 from .file import Model
 
 _OPERATOR_ATTRIBUTES = ("operator", "op_type", "op_name", "func_name")
+_NUMBER_FIELDS = {"int64": "int64_data", "int32": "int32_data", "float32": "float_data", "float64": "double_data"}
 _PLACEHOLDERS = ("", "?", "*", "None", "-1")
 
 
@@ -53,6 +54,16 @@ def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
     if array.dtype.kind == "f":  # These stay numpy's, which round as the dtype does.
         return Tensor(dtype, shape, tuple(array.ravel()))
     return Tensor(dtype, shape, tuple(array.ravel().tolist()))
+
+
+def as_constant(value: Value | None, name: str = "") -> TensorProto | None:
+    """A tensor whose elements are all numbers that may bear on a shape."""
+    if not (isinstance(value, Tensor) and value.dtype in _NUMBER_FIELDS and value.value and value.shape is not None):
+        return None
+    if not all(isinstance(item, int | np.floating) for item in value.value):
+        return None
+    fields: dict[str, Any] = {"dims": value.shape, _NUMBER_FIELDS[value.dtype]: value.value}
+    return TensorProto(name=name, data_type=dtypes.CODES[value.dtype], **fields)
 
 
 def attributes(node: NodeProto, model: Model) -> dict[str, Any]:
@@ -152,7 +163,7 @@ def _size(dim: TensorShapeProto.Dimension, named: Callable[[str], Dim | None]) -
     return named(dim.dim_param)
 
 
-def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> None:
+def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str], numbers_as_text: bool = False) -> None:
     """Changes `proto` no more than it must, so that denotations and unknown fields stay."""
     if isinstance(value, Container):
         holder = getattr(proto, f"{value.kind}_type")
@@ -160,9 +171,9 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> No
         if value.key:
             holder.key_type = dtypes.CODES[value.key]
         if value.kind == "map":
-            write_type(value.item, holder.value_type, text)
+            write_type(value.item, holder.value_type, text, numbers_as_text)
         else:
-            write_type(value.item, holder.elem_type, text)
+            write_type(value.item, holder.elem_type, text, numbers_as_text)
         return
     tensor = proto.sparse_tensor_type if proto.HasField("sparse_tensor_type") else proto.tensor_type
     if value.dtype:
@@ -178,7 +189,7 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str]) -> No
     for dim, size in zip(tensor.shape.dim, value.shape):
         if size is None:
             dim.ClearField("value")
-        elif isinstance(size, int):
+        elif isinstance(size, int) and not numbers_as_text:
             dim.dim_value = size
         else:
             dim.dim_param = text(size)

@@ -39,8 +39,9 @@ def run(args: Namespace) -> int:
     if args.output and failed:
         diagnostics.append(not_written(args.output))
     elif args.output:
+        annotated, warnings = result.annotated()
         with render.writing(args.output) as progress:
-            diagnostics += result.walker.model.write(result.annotated(), args.output, progress)
+            diagnostics += [*warnings, *result.walker.model.write(annotated, args.output, progress)]
     if args.format == "json":
         render.report(diagnostics, "json", _json(result, steps))
         return int(failed)

@@ -77,7 +77,7 @@ def tensor_misses(conditions: Sequence[Condition], operands: Sequence[Operand], 
 
 def _tensor_scope(tensor: Tensor, facts: Facts) -> Scope:
     scope = Scope(facts)
-    scope["tensor"] = replace(tensor, value=None)
+    scope["tensor"] = replace(tensor, value=None, ramp=None)
     return scope
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
@@ -41,7 +41,7 @@ class Tensor:
     dtype: str | None = None
     shape: Shape | None = None
     value: tuple[Element, ...] | None = None
-    ramp: Ramp | None = None
+    ramp: Ramp | None = field(default=None, kw_only=True)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tensor):

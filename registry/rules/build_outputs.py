@@ -220,7 +220,7 @@ class OutputBuilder:
             cause = f"`ramp` gives {show(ramp)}, and must give [first, step]"
             self.warnings.append(a_warning("bad-value", cause, formula.place, value=show(ramp)))
         elif isinstance(ramp, list):
-            return Tensor(tensor.dtype, tensor.shape, ramp=self._ramp(*ramp, tensor))
+            return Tensor(tensor.dtype, tensor.shape, ramp=self._ramp(ramp[0], ramp[1], tensor))
         return Tensor(tensor.dtype, tensor.shape)
 
     def _ramp(self, first: FormulaValue, step: FormulaValue, tensor: Tensor) -> Ramp | None:

@@ -19,6 +19,7 @@ class TensorDescription(TypedDict):
     flags: list[str]
     rank: str | None
     value: str | None
+    ramp: str | None
     count: str | None
     updates: str | None
     layout: str | None
@@ -110,6 +111,7 @@ def _tensor(slot: Slot, sheet: Sheet) -> TensorDescription:
         flags=[flag for flag, is_set in flags.items() if is_set],
         rank=_text(port.rank),
         value=_text(port.value),
+        ramp=_text(port.ramp),
         count=count,
         updates=updates,
         layout=port.layout,

@@ -60,7 +60,8 @@ def test_what_a_value_must_be_below_bounds_its_size(capsys, tmp_path):
 
 def test_sizes_that_one_condition_picks_share_a_name():
     def pick(output):
-        return f"""{output} = If(c) <then_branch = p () => (float[] {output}1) {{ {output}1 = Concat<axis = 0>(past, x) }},
+        return f"""{output} = If(c) <then_branch = p () => (float[] {output}1) {{
+            {output}1 = Concat<axis = 0>(past, x) }},
             else_branch = q () => (float[] {output}0) {{ {output}0 = Relu(x) }}>"""
 
     other = pick("other").replace("If(c)", "If(d)")
@@ -117,7 +118,8 @@ def while_loop(start, step, test, limit):
     return graph(
         "float[N] x, float[M] z",
         f"""n = Size(x)  m = Size(z)  go = {test.format(start)}
-        final, rows = Loop({limit}, go, {start}) <body = b (int64 i, bool c, int64 t) => (bool again, int64 u, float[] row) {{
+        final, rows = Loop({limit}, go, {start})
+            <body = b (int64 i, bool c, int64 t) => (bool again, int64 u, float[] row) {{
             u = {step}  again = {test.format("u")}  row = Relu(z) }}>
         size = Unsqueeze(final, first)  plus = Add(size, nine)  y = ConstantOfShape(plus)""",
     )
@@ -153,7 +155,8 @@ def test_loops_inside_each_other_are_not_inferred_twice_for_each_level(monkeypat
     monkeypatch.setattr("opsheet.engine.inference.walker.MAX_FRAMES", 100)
     text = "y10 = Identity(s10)"
     for i in reversed(range(10)):
-        text = f"""y{i} = Loop(two, "", s{i}) <body = b (int64 i{i}, bool c{i}, float[] s{i + 1}) => (bool d{i}, float[] o{i}) {{
+        text = f"""y{i} = Loop(two, "", s{i})
+            <body = b (int64 i{i}, bool c{i}, float[] s{i + 1}) => (bool d{i}, float[] o{i}) {{
             {text}  o{i} = Concat<axis = 0>(y{i + 1}, s0)  d{i} = Identity(c{i}) }}>"""
     assert shape(opsheet.infer(graph("float[a] s0", f"{text}  y = Relu(y0)")), "y") == ["2047*a"]
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...registry.language.values import Tensor
 from ...registry.onnx_defs import DEFAULT_DOMAIN
+from ...registry.sheets.elements_read import computes_from_elements
 from .attempts import Attempts
 from .graph import Site, is_known
 from .views import plain_view
@@ -36,9 +38,17 @@ def _is_computed_ahead(site: Site, attempts: Attempts) -> bool:
     if _reads_only_static(site):
         if any(edge and edge.maker and not edge.maker.is_data for edge in site.inputs):
             return False
-    elif not all(is_known(edge, attempts.walker) for edge in site.outputs):
+    elif not all(is_known(edge, attempts.walker) for edge in site.outputs) or _cancels_data(site):
         return False
     return attempts.is_among("computed-ahead", plain_view(site)) and _is_left_alone(site, attempts)
+
+
+def _cancels_data(site: Site) -> bool:
+    """As `x - x` does. Inference knows the result, but a runtime does no such algebra."""
+    values = [edge.value for edge in site.inputs if edge and not edge.static]
+    if not any(isinstance(each, Tensor) and each.dtype in ("int32", "int64") and not each.value for each in values):
+        return False
+    return site.op.rule is not None and computes_from_elements(site.op.rule.sheet)
 
 
 def _is_left_alone(site: Site, attempts: Attempts) -> bool:

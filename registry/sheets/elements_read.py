@@ -28,6 +28,15 @@ def inputs_whose_elements_are_read(sheet: Sheet, with_body: bool) -> set[str]:
     return read
 
 
+def computes_from_elements(sheet: Sheet) -> bool:
+    """Whether an output's `value` rests on the inputs' elements, as that of `Add` does and that of `Shape` does not."""
+    for node in ir.walk_with_functions(port.value.tree for port in sheet.outputs if port.value):
+        match node:
+            case ir.FieldOf(_, "value") | ir.BuiltinCall(Builtin("pairs" | "element")):
+                return True
+    return False
+
+
 def has_free_size(sheet: Sheet) -> bool:
     """Whether it says that data decides a size of an output, with `?` or `fresh`."""
     forms = [form for port in sheet.outputs for form in pattern.walk(port.pattern.form)]

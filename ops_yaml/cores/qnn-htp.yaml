@@ -47,7 +47,12 @@ ops:
     ScatterElements, ScatterND, Slice, Split, Squeeze, Sub, Tile, TopK, Unsqueeze
   : input.0: [int32, int64]
   Pad, PRelu, Transpose: {input.0: int32}
-  And, Concat, Equal, Expand, Flatten, Identity, Not, Or, Reshape, Slice, Squeeze, Tile, Transpose, Unsqueeze, Xor:
+  Transpose:
+    input.0: int64
+    require:
+      - check: not (is_graph_input(ins[0]) and is_graph_output(outs[0]))
+        message: it does not transpose int64 straight from an input of the model to an output
+  And, Concat, Equal, Expand, Flatten, Gather, Identity, Not, Or, Reshape, Slice, Squeeze, Tile, Transpose, Unsqueeze, Xor:
     input.0: bool
   Where:
     - X: {type: [float32, float16, uint8, int8, uint16, int16], quant: per_tensor}

@@ -12,7 +12,7 @@ import numpy as np
 from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault
 from ..language.operators import show
 from ..language.pattern import tensor_forms
-from ..language.scope import Scope
+from ..language.scope import CONSTANTS, Scope
 from ..language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, Tensor, Value
 from ..sheets.attributes import read_attribute, read_attributes
 from ..sheets.records import Condition, Port, Sheet
@@ -305,11 +305,16 @@ def explain(condition: Condition, scope: Scope) -> str:
     """What to say of a condition that is false."""
     if condition.message:
         return condition.message(scope)
-    names = (name for name in condition.check.names if name != "node")
+    names = (name for name in condition.check.names if name != "node" and not _is_constant(name, scope))
     shown = (scope.perhaps(partial(_name_and_value, name)) for name in names)
     if values := ", ".join(text for text in shown if isinstance(text, str)):
         return f"`{condition.check}` does not hold: {values}"
     return f"`{condition.check}` does not hold"
+
+
+def _is_constant(name: str, scope: Scope) -> bool:
+    """Such as `int8`, which in a core table stays a name until a node's scope is known."""
+    return name in CONSTANTS and name not in scope and name not in scope.lets
 
 
 def values_of(names: Iterable[str], scope: Scope) -> str:

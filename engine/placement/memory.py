@@ -4,7 +4,7 @@ A tensor is live from the step that writes it to the last that reads it, both in
 
 With symbolic sizes, which step has the most may depend on the sizes. So the live bytes are kept as a count for each
 product of symbolic dims. Those products are never negative, and a step that has no more of any than some other step
-is out. Few are left, and the peak is the `max` of those.
+is out. The peak is the `max` of those that are left.
 """
 
 from __future__ import annotations
@@ -23,7 +23,8 @@ from .figures import Figure, Sample, product, total
 from .graph import Block, Edge
 from .steps import Step
 
-_MOST_RIVALS = 24  # steps that may have the peak; with more, no formula would be of use
+_MOST_RIVALS = 256  # steps that may have the peak; each further step is compared with all of them
+_MOST_PROVED = 24  # With more rivals, the formula is too long to read anyway, and the prover would take seconds.
 
 _Factors: TypeAlias = tuple[Expr, ...]
 _Counts: TypeAlias = dict[_Factors, int]
@@ -115,14 +116,20 @@ class Meter:
     def _greatest(self, rivals: Sequence[_Counts]) -> Figure:
         if len(rivals) > _MOST_RIVALS:
             return None
-        kept: list[Dim] = []
         sums = [total(self._formula(count, factors) for factors, count in each.items()) for each in rivals]
-        for figure in sorted(sums, key=self._sample.value, reverse=True):
-            if figure is None:
-                return None
+        known = [figure for figure in sums if figure is not None]
+        if len(known) < len(sums):
+            return None
+        if len(known) <= _MOST_PROVED:
+            known = self._unbeaten(known)
+        return dims.extreme(dims.Greatest, known or [0])
+
+    def _unbeaten(self, figures: Sequence[Dim]) -> list[Dim]:
+        kept: list[Dim] = []
+        for figure in sorted(figures, key=self._sample.value, reverse=True):
             if not any(self._inference.frame.facts.surely_at_most(figure, other) for other in kept):
                 kept.append(figure)
-        return dims.extreme(dims.Greatest, kept or [0])
+        return kept
 
 
 def _with_rival(rivals: list[_Counts], counts: _Counts) -> list[_Counts]:

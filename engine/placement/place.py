@@ -123,7 +123,8 @@ def _timeline(
             folded = tuple([names[site] for site in step.sites if site is not step.site and not site.is_data])
             cost += sum(sample.value(macs[other]) for other in folded)
         moments.append(Moment(name, step.site.op.name, step.core, folded, cost, live))
-    return Timeline(moments, dict(sorted(sample.sizes.items())), memory.unknown, sample.value)
+    sizes = dict(sorted(sample.sizes.items()))
+    return Timeline(moments, sizes, [name for name in sizes if sample.is_settable(name)], memory.unknown, sample.value)
 
 
 def _transfers(steps: Sequence[Step], meter: Meter) -> Iterator[Transfer]:

@@ -57,8 +57,15 @@ class Timeline:
 
     moments: list[Moment]
     sizes: dict[str, int]  # the number that each name is taken at; empty where all sizes are fixed
+    settable: list[str]  # those of the names that `--dim` can set. Data decides the others.
     unknown_tensor: str | None  # the first whose bytes are not known
     value: Callable[[Figure], int] = field(repr=False, compare=False)  # of any of the report's figures, at `sizes`
+
+    @property
+    def peak_bytes(self) -> int | None:
+        if self.unknown_tensor is not None:
+            return None
+        return max((moment.live_bytes for moment in self.moments), default=0)
 
     def macs_shares(self) -> dict[str | None, float]:
         macs: Counter[str | None] = Counter()
@@ -122,4 +129,5 @@ class Report:
             "runs": self.runs,
             "peak_bytes": self.written(self.peak_bytes),
             "peak_node": self.peak_node,
+            "sample": {"sizes": self.timeline.sizes, "peak_bytes": self.timeline.peak_bytes},
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from argparse import Namespace
 from collections import Counter
 from pathlib import Path
@@ -12,7 +13,7 @@ from opsheet.commands.options import assignments, input_shapes
 from opsheet.engine.placement.causes import CODES
 from opsheet.engine.placement.figures import Figure, total
 from opsheet.engine.placement.place import check
-from opsheet.engine.placement.report import Cause, Report
+from opsheet.engine.placement.report import Cause, Report, Timeline
 from opsheet.registry.diagnostics import Diagnostic, Place, fault, has_errors
 from opsheet.registry.lookup.registry import load
 from opsheet.registry.text.atomic_write import write_text
@@ -32,6 +33,7 @@ def run(args: Namespace) -> int:
     else:
         _print_cores(report, args.model)
         _print_memory(report)
+        _print_sample(report.timeline)
         asked = ([str(fact), f"from {fact.node} ({fact.op})"] for fact in report.constraints)
         render.table(asked, "Constraints (these nodes don't fit otherwise)")
         others = [item for item in report.diagnostics if item.code not in CODES]
@@ -75,6 +77,8 @@ def _print_cores(report: Report, model: str) -> None:
 def _print_memory(report: Report) -> None:
     if report.peak_node:
         peak = _amount(report.peak_bytes, "bytes", report)
+        if report.peak_bytes is None:
+            peak = f"{report.timeline.peak_bytes:,}* bytes"
         print(render.safe(f"Live activations peak at node {report.peak_node}: {peak}"))
     elif unknown := report.timeline.unknown_tensor:
         print(render.safe(f"The peak of live activations is not known, since the size of `{unknown}` is not."))
@@ -86,9 +90,18 @@ def _print_memory(report: Report) -> None:
         if report.handovers > _MOST_TRANSFERS:
             rows.append([f"… and {report.handovers - _MOST_TRANSFERS:,} more"])
         render.table(rows, f"Hand-overs ({_amount(total(each.bytes for each in report.transfers), 'bytes', report)})")
-    if report.timeline.sizes:
-        sizes = ", ".join(f"{name} = {size}" for name, size in report.timeline.sizes.items())
-        print(render.safe(f"Shares, ranks and the peak's node are for {sizes}. Give your own sizes with --dim."))
+
+
+def _print_sample(timeline: Timeline) -> None:
+    """The numbers that stand in for named sizes, as flags to copy and change."""
+    if not timeline.sizes:
+        return
+    print("\nShares, ranks, the peak's node and the numbers marked * are for these sizes:")
+    if timeline.settable:
+        flags = " ".join("--dim " + shlex.quote(f"{name}={timeline.sizes[name]}") for name in timeline.settable)
+        print(render.safe(f"  {flags}  (give your own)"))
+    if others := [f"{name} = {size}" for name, size in timeline.sizes.items() if name not in timeline.settable]:
+        print(render.safe(f"  {', '.join(others)}  (known only when the model runs)"))
 
 
 def _amount(figure: Figure, unit: str, report: Report) -> str:
@@ -98,7 +111,7 @@ def _amount(figure: Figure, unit: str, report: Report) -> str:
     if isinstance(written, int):
         return f"{written:,} {unit}"
     if len(written) > _LONGEST_FORMULA:
-        return f"{unit} by a long formula"
+        return f"{report.timeline.value(figure):,}* {unit}"
     return f"{written} {unit}"
 
 

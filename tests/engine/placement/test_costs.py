@@ -98,3 +98,34 @@ def test_the_command_shows_the_costs(tmp_path, capsys):
     assert "a  npu → ort/cpu  128 bytes" in out
     assert main([*command, "--format", "json"]) == 0
     assert json.loads(capsys.readouterr().out)["partitions"][1] == {"core": "ort/cpu", "nodes": ["e", "f"]}
+
+
+def rivals(count):
+    """Each Concat may have the peak, depending on the sizes."""
+    inputs = ", ".join(f"float[n{number}] x{number}" for number in range(count))
+    nodes = " ".join(f"t{number} = Concat<axis = 0>({f'x{number}, ' * 9} x{number})" for number in range(count))
+    return f"({inputs}) => () {{ {nodes} }}"
+
+
+def test_a_peak_with_many_rivals_has_its_formula(check):
+    formula, rng = check(rivals(40)).to_json()["peak_bytes"], random.Random(0)
+    for _ in range(3):
+        sizes = {f"n{number}": rng.randint(1, 5) ** 4 for number in range(40)}
+        assert eval(formula, sizes.copy()) == check(rivals(40), dims=sizes).peak_bytes
+
+
+def test_the_sample_sizes_are_legal_together(check):
+    report = check("""(float[A] a, float[B] b, float[H] h) => () <int64[2] rows = {-1, 7}> {
+        twice = Concat<axis = 0>(a, a) y = MatMul(twice, b) r = Reshape(h, rows) }""")
+    sample = report.to_json()["sample"]
+    assert sample["sizes"] == {"A": 128, "B": 256, "H": 133}
+    assert sample["peak_bytes"] == eval(report.to_json()["peak_bytes"], sample["sizes"].copy())
+
+
+def test_a_long_formula_is_printed_at_sizes_that_can_be_given_back(tmp_path, capsys):
+    onnx.save(model(rivals(30)), path := tmp_path / "m.onnx")
+    assert main(command := ["check", str(path), "--core", "ort/cpu"]) == 0
+    out = capsys.readouterr().out
+    assert f"peak at node t0: {40 * 128 * 4:,}* bytes" in out
+    assert main([*command, *out.splitlines()[-1].removesuffix("(give your own)").split()]) == 0
+    assert f"peak at node t0: {40 * 128 * 4:,} bytes" in capsys.readouterr().out

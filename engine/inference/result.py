@@ -53,9 +53,10 @@ class Inference(Mapping[str, Value]):
 
     @cached_property
     def _facts(self) -> Stated:
-        return stated(self.frame.facts, self._has_size)
+        return stated(self.frame.facts, self.has_size)
 
-    def _has_size(self, name: Expr) -> bool:
+    def has_size(self, name: Expr) -> bool:
+        """Whether a tensor shows this name."""
         return name in self._names_in_tensors
 
     @cached_property

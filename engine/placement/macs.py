@@ -54,8 +54,9 @@ class Macs:
         return inference.frame.facts.simplify(macs)
 
     def _runs(self, block: Block) -> Dim:
-        if block.frame.runs is not None:
-            return block.frame.runs
+        runs, inference = block.frame.runs, self._inference
+        if runs is not None and all(map(inference.has_size, dims.symbols(runs) & inference.frame.facts.fresh_names)):
+            return runs
         if block not in self._times:
             name = next(self._names)
             self.runs[name] = f"`{block.attribute}` of {block.owner.label}"

@@ -130,6 +130,10 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("old", metavar="OLD", help="a file or folder of sheets")
     sub.add_argument("new", metavar="NEW")
 
+    sub = command("lsp", "check sheets as they are typed: a language server for editors", formats=())
+    sub.add_argument("--stdio", action="store_true", help="talk on stdin and stdout, as it always does")
+    sub.set_defaults(format="text")
+
     sub = command("list", "list the ops and cores that are registered")
     sub.add_argument("--domain", metavar="NAME", help="only the ops of this domain")
     command("show", "show the sheet of one op").add_argument("op", metavar="OP", help="Name or domain:Name")

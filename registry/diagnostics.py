@@ -26,11 +26,37 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
+class Fix:
+    """Replace `old` by `new`. It means the first `old` that does not end before its diagnostic's place."""
+
+    old: str
+    new: str
+
+
+class Advice(str):
+    """Help that an editor can also carry out, by any one of `fixes`."""
+
+    fixes: tuple[Fix, ...]
+
+
+def advice(help: str, *fixes: Fix) -> Advice:
+    made = Advice(help)
+    made.fixes = fixes
+    return made
+
+
+def followed_by(help: str, more: str) -> str:
+    """Two sentences of help, with the fixes of the first."""
+    return advice(f"{help} {more}".lstrip(), *getattr(help, "fixes", ()))
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnostic:
     """One finding. Code reads its `code` and its `values`, and never its text.
 
     It is made from a cause, and from `help`, which says what to do next. `message` then has both, as people read
     them: the cause, and the help on lines of its own. `values` has the things that the cause speaks of, by name.
+    `fixes` are those of the help, if that is an `Advice`.
     """
 
     severity: Severity
@@ -41,8 +67,12 @@ class Diagnostic:
     op: str | None = None
     help: str = ""
     values: Mapping[str, Detail] = field(default_factory=dict, hash=False)
+    fixes: tuple[Fix, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.help, Advice):
+            object.__setattr__(self, "fixes", self.help.fixes)
+            object.__setattr__(self, "help", str(self.help))
         if self.help:
             object.__setattr__(self, "message", f"{self.cause}\n{self.help}")
 
@@ -128,7 +158,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Help that names the nearest known word, or nothing."""
     if match := nearest(word, known):
-        return f"Did you mean `{match}`?"
+        return advice(f"Did you mean `{match}`?", Fix(str(word), str(match)))
     return ""
 
 

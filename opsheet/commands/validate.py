@@ -7,11 +7,9 @@ from collections import Counter
 
 from opsheet import render
 from opsheet.commands.given import no_sheets
-from opsheet.engine.lowering.run_body import check_body
+from opsheet.engine.validation import check_catalog
 from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place
 from opsheet.registry.lookup.registry import load_under
-from opsheet.registry.tools.lint import lint
-from opsheet.registry.tools.run_examples import check_examples
 
 
 def run(args: Namespace) -> int:
@@ -21,9 +19,7 @@ def run(args: Namespace) -> int:
         raise OpsheetError(*found)
     if not (catalog.sheets or catalog.tables or catalog.functions or catalog.libraries or found):
         raise no_sheets(args.paths[0])
-    for sheet in catalog.sheets:
-        found += check_examples(sheet, registry) or check_body(sheet, registry)
-    found += lint(catalog, registry)
+    found += check_catalog(catalog, registry)
     order = {file: index for index, file in enumerate(catalog.files)}
 
     def position(item: Diagnostic) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TypeVar
 
-from ..diagnostics import OpsheetError, Place, did_you_mean, fault
+from ..diagnostics import OpsheetError, Place, did_you_mean, fault, followed_by
 from ..lookup.registry import Registry
 from ..sheets.records import Condition, CoreTable, Fusion, OpTerm, Row, Sheet
 
@@ -154,8 +154,7 @@ def _unknown_core(name: str, extending: list[str], known: list[str], place: Plac
     if extending:
         cause += f", which `{extending[-1]}` extends"
     help = f"The cores are: {', '.join(known)}.\nAdd your own sheets and core tables with --ops."
-    if hint := did_you_mean(name, [other for other in known if other not in extending]):
-        help = f"{hint} {help}"
+    help = followed_by(did_you_mean(name, [other for other in known if other not in extending]), help)
     return fault("unknown-core", cause, place, help=help, core=name)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ..diagnostics import Fix, advice
+
 _HINTS = {
     r"\.\.\.": "For any number of dims, write a starred name: T[*batch, n].",
     r"&&|\|\||!(?!=)|[&~]": "Write `and`, `or` and `not`.",
@@ -16,11 +18,29 @@ _HINTS = {
     r"\[[^\]]*:[^\]]*,|,\s*:": "A list has one axis. Only a body can cut a tensor.",
     r"@": "Only a body can multiply tensors.",
 }
+_RESPELLINGS = {
+    r" *&&? *": " and ",
+    r" *\|\| *": " or ",
+    r"!(?!=) *": "not ",
+    r"\^": "**",
+    r"(?<= )=(?= )": "==",
+    r"\b(math|np|numpy|torch|sympy)\.": "",
+}
 
 
 def formula_hint(text: str) -> str:
     """Help for a formula that can't be read, or nothing."""
     for pattern, hint in _HINTS.items():
         if re.search(pattern, text[:300]):
-            return hint
+            return advice(hint, *_respelt(text.strip()))
     return ""
+
+
+def _respelt(text: str) -> list[Fix]:
+    """None for a formula with quotes, between which these signs are only text."""
+    better = text
+    for pattern, spelling in _RESPELLINGS.items():
+        better = re.sub(pattern, spelling, better)
+    if better == text or "'" in text or '"' in text:
+        return []
+    return [Fix(text, better)]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from .. import onnx_defs
-from ..diagnostics import Diagnostic, an_error, did_you_mean, suggestion
+from ..diagnostics import Diagnostic, Fix, advice, an_error, did_you_mean, suggestion
 from ..symbolic.unknown import UNKNOWN
 from . import ir, kinds
 from .builtins import BUILTINS, Builtin
@@ -65,6 +65,8 @@ class Checker:
         checked = self.check(node)
         if isinstance(checked.kind, ListOf):
             help = f"Write `*{node.span.text}` for all of its items, or pick one with `[…]`."
+            if node.span.start:  # A whole formula, such as a `rank`, takes no star.
+                help = advice(help, Fix(node.span.text, f"*{node.span.text}"))
             return self.fail(node, "wrong-kind", f"`{node.span.text}` is a list, where one dim belongs", help)
         if checked.kind is FRACTION:
             return self._fractional(node)
@@ -80,7 +82,8 @@ class Checker:
         return self._expect(checked, LIST)
 
     def _fractional(self, node: Expression) -> Expression:
-        help = "Put `floor(…)` or `ceil(…)` around it, or divide with `//`."
+        fixes = [Fix(node.span.text, f"{function}({node.span.text})") for function in ("floor", "ceil")]
+        help = advice("Put `floor(…)` or `ceil(…)` around it, or divide with `//`.", *fixes)
         return self.fail(node, "fractional-dim", f"`{node.span.text}` can give a fraction, and a dim is whole", help)
 
     def _expect(self, node: Expression, wanted: Kind) -> Expression:
@@ -88,7 +91,9 @@ class Checker:
             return node
         text, help = node.span.text, ""
         if node.kind is TENSOR:
-            help = f"Use `{text}.shape`, `{text}.rank` or `{text}.value`."
+            fitting = [name for name in ("shape", "rank", "value") if kinds.fits(kinds.TENSOR_FIELDS[name], wanted)]
+            fixes = [Fix(text, f"{text}.{name}") for name in fitting]
+            help = advice(f"Use `{text}.shape`, `{text}.rank` or `{text}.value`.", *fixes)
         place = "a number" if wanted is FRACTION else wanted
         return self.fail(node, "wrong-kind", f"`{text}` is {node.kind}, where {place} belongs", help)
 

@@ -69,6 +69,18 @@ def read_layers(layers: Sequence[Paths], outer: Mapping[str, Library] | None = N
     """A catalog for each list of paths. A library of any layer serves all, and an earlier layer's wins."""
     catalogs = [Catalog() for _ in layers]
     files = [_parse_paths(paths, catalog.diagnostics) for paths, catalog in zip(layers, catalogs)]
+    return _fill(catalogs, files, outer)
+
+
+def read_texts(layers: Sequence[Mapping[str, str]]) -> list[Catalog]:
+    """As `read_layers`, from the text of each file by its name."""
+    files = [[_parse(_ParsedFile(name, text)) for name, text in layer.items()] for layer in layers]
+    return _fill([Catalog() for _ in layers], files, None)
+
+
+def _fill(
+    catalogs: list[Catalog], files: Sequence[list[_ParsedFile]], outer: Mapping[str, Library] | None
+) -> list[Catalog]:
     shelf = _shelf([file for layer in files for file in layer], outer)
     for catalog, layer in zip(catalogs, files):
         _read_files(layer, shelf, catalog)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, OpsheetError, an_error, has_errors, suggestion
+from ..diagnostics import Diagnostic, OpsheetError, an_error, followed_by, has_errors, suggestion
 from ..language.namespaces import FunctionNames, FunctionSource, Library
 from ..language.scope import CONSTANTS
 from ..text import yaml_reader
@@ -37,7 +37,7 @@ class Shelf:
     def put(self, document: Fields, report: list[Diagnostic], is_sound: bool) -> None:
         """Of two libraries of one name, the first stays."""
         name = document["library"]
-        if name in _builtin_names():
+        if name in builtin_names():
             cause = f"`{name}` is the name of a built-in set of functions"
             report.append(an_error("duplicate", cause, name.place, help="Choose another.", library=str(name)))
         else:
@@ -82,11 +82,11 @@ class Shelf:
             report.append(an_error("broken-library", cause, name.place, help=f"Mend it, at {document.place}."))
         elif name in self.outer:
             return self.outer[name]
-        elif name in _builtin_names():
+        elif name in builtin_names():
             return _builtin_set(str(name))
         else:
-            known = suggestion(name, [*self._shelved, *self.outer, *_builtin_names()])
-            help = f"{known} If it is your own, load its file too: give its folder, or add --ops.".lstrip()
+            known = suggestion(name, [*self._shelved, *self.outer, *builtin_names()])
+            help = followed_by(known, "If it is your own, load its file too: give its folder, or add --ops.")
             cause = f"there is no library or built-in set of functions `{name}`"
             report.append(an_error("unknown-name", cause, name.place, help=help, library=str(name)))
         return None
@@ -96,7 +96,7 @@ def merge(used: Library, library: Library, name: Text, report: list[Diagnostic])
     """Adds all of `used`, which `name` names, to `library`."""
     clashes = [f"{key}()" for key, each in used.functions.items() if library.functions.setdefault(key, each) != each]
     clashes += [key for key, each in used.dtype_sets.items() if library.dtype_sets.setdefault(key, each) != each]
-    if name in _builtin_names():  # Format 1 lets a built-in set replace a function that was defined before its `use`.
+    if name in builtin_names():  # Format 1 lets a built-in set replace a function that was defined before its `use`.
         library.functions.update(used.functions)
     elif clashes:
         cause = f"`{name}` defines `{clashes[0]}`, which this file has already"
@@ -150,12 +150,12 @@ def _add_function(heading: Text, text: Text, library: Library, report: list[Diag
 
 
 @cache
-def _builtin_names() -> list[str]:
+def builtin_names() -> list[str]:
     return sorted(path.stem for path in (BUILTIN / "functions").glob("*.yaml"))
 
 
 def builtin_sets() -> dict[str, Library]:
-    return {name: _builtin_set(name) for name in _builtin_names()}
+    return {name: _builtin_set(name) for name in builtin_names()}
 
 
 @cache

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .. import dtypes
-from ..diagnostics import Diagnostic, OpsheetError, Place, a_warning, an_error, suggestion
+from ..diagnostics import Diagnostic, Fix, OpsheetError, Place, a_warning, advice, an_error, suggestion
 from ..language import pattern_syntax
 from ..language.formula import Formula
 from ..language.kinds import BOOL, DTYPE, STRING, TENSOR, ListOf
@@ -283,7 +283,8 @@ class Reader:
         if kind is STRING:
             self._fail("wrong-kind", "this is text, not a condition", formula.place, "Remove the inner quotes.")
         elif kind == ListOf(BOOL):
-            self._fail("wrong-kind", "this is a list, not a condition", formula.place, "Put `all(…)` around it.")
+            help = advice("Put `all(…)` around it.", Fix(formula.text, f"all({formula.text})"))
+            self._fail("wrong-kind", "this is a list, not a condition", formula.place, help)
         return formula
 
     def _conditions(self, owner: Mapping[str, Items], names: FunctionNames) -> tuple[Condition, ...]:

@@ -210,12 +210,20 @@ def load(paths: Paths = (), strict: bool = True) -> Registry:
 def load_under(top: Paths, paths: Paths, strict: bool = True) -> tuple[Catalog, Registry]:
     """As `load`, with a layer on top whose faults are left to the caller. All the layers share their libraries."""
     installed = _installed()
-    in_variable = filter(None, os.environ.get("OPSHEET_PATH", "").split(os.pathsep))
-    catalog, given, from_variable = read_layers([top, paths, in_variable], installed.libraries)
+    catalog, given, from_variable = read_layers([top, paths, _in_variable()], installed.libraries)
     fatal = [item for item in given.diagnostics if strict or item.code == "unreadable"]
     if has_errors(fatal):
         raise OpsheetError(*fatal)
     return catalog, Registry([catalog, given, from_variable, installed])
+
+
+def paths_of_environment() -> list[str]:
+    """Those of OPSHEET_PATH, then the files of installed packages."""
+    return [*_in_variable(), *_installed().files]
+
+
+def _in_variable() -> list[str]:
+    return [path for path in os.environ.get("OPSHEET_PATH", "").split(os.pathsep) if path]
 
 
 @lru_cache(maxsize=1)

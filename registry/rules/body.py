@@ -20,18 +20,24 @@ from .build_outputs import name_unknown_sizes
 _SHAPE_FAULTS = ("shape-mismatch", "rank-mismatch", "unmet-condition", "bad-axis", "bad-dim")
 
 
-def build(
-    sheet: Sheet, signature: Signature, applied: Applied, wanted: Sequence[object], find_standard: FindStandard
-) -> tuple[Trace, list[Value | None]]:
-    """The ops for one node, and the tensor of each output that is `wanted`, else None."""
-    trace = Trace(applied.scope.facts, find_standard)
-    scope = BodyScope(trace, compile_body(sheet))
+def new_scope(sheet: Sheet, signature: Signature, applied: Applied, find_standard: FindStandard) -> BodyScope:
+    """The node's names, and the variables of the body, each of which is built when it is first read."""
+    scope = BodyScope(Trace(applied.scope.facts, find_standard), compile_body(sheet))
     scope.update(applied.scope)
     for name, tensor in applied.scope.scalar_inputs.items():
         if scope[name] is UNKNOWN:
             scope[name] = ScalarInput(tensor)
     for slot, places in zip(signature.outputs, applied.output_places):
         scope.list_lengths[slot.port.name] = len(places)
+    return scope
+
+
+def build(
+    sheet: Sheet, signature: Signature, applied: Applied, wanted: Sequence[object], find_standard: FindStandard
+) -> tuple[Trace, list[Value | None]]:
+    """The ops for one node, and the tensor of each output that is `wanted`, else None."""
+    scope = new_scope(sheet, signature, applied, find_standard)
+    trace = scope.trace
     variables = {variable.name: (variable, line) for line in sheet.body for variable in line.variables}
     outputs: list[Value | None] = [None] * len(wanted)
     for slot, places in zip(signature.outputs, applied.output_places):

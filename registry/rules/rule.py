@@ -114,6 +114,10 @@ class Rule:
         """The ops of the body for a node, and the tensor of each output that is `wanted`, else None."""
         return body.build(self.sheet, self.signature, applied, wanted, self._find_standard)
 
+    def body_scope(self, applied: Applied) -> Scope:
+        """The scope of the body's lines for a node."""
+        return body.new_scope(self.sheet, self.signature, applied, self._find_standard)
+
     def macs(self, scope: Scope) -> Dim | None:
         """The node's multiply-accumulates. None if the sheet does not say, or if they are not known."""
         if self.sheet.macs is None:
@@ -323,10 +327,10 @@ def values_of(names: Iterable[str], scope: Scope) -> str:
 
 
 def _name_and_value(name: str, scope: Scope) -> str:
-    return f"{name} = {_with_elements(scope[name])}"
+    return f"{name} = {with_elements(scope[name])}"
 
 
-def _with_elements(value: FormulaValue) -> str:
+def with_elements(value: FormulaValue) -> str:
     if isinstance(value, Tensor) and value.value:
         return f"{show(value)} {show(value.value)}"
     return show(value)

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 
 import yaml
 
-from ..diagnostics import Diagnostic, Place, an_error
+from ..diagnostics import Diagnostic, Fix, Place, advice, an_error
 from .located import Source, Text
 
 _PROSE = {"doc", "message", "source", "vendor", "error"}
 _SPACES = "\u00a0\u2007\u202f\u2009\u3000\u200b\ufeff"
 _LOOK_ALIKE = re.compile(f"[{_SPACES}\u2018\u2019\u201c\u201d\u201e\uff1a]")
+_PLAIN = str.maketrans(f"{_SPACES}\u2018\u2019\u201c\u201d\u201e\uff1a", " " * len(_SPACES) + '\'\'""":')
 _LINE = re.compile(r"(\s*(?:- +)*(?:[\w/.$-]+(?:\([\w, ]*\))?: +)?)(.*?)(\s+#.*)?")
 
 
@@ -55,11 +56,13 @@ def explain(error: yaml.YAMLError, source: Source) -> Diagnostic:
         written = source.place(line, 0).source
         if match := re.match(r" *\t", written):
             cause = "the line is indented with a tab, which YAML forbids"
-            return an_error("yaml", cause, source.place(line, match.end() - 1), help="Indent with spaces.")
+            text = written.lstrip(" \t")
+            fix = Fix(written, written.removesuffix(text).expandtabs(2) + text)
+            return an_error("yaml", cause, source.place(line, match.end() - 1), help=advice("Indent with spaces.", fix))
         if match := _LOOK_ALIKE.search(written):
             return _look_alike(match[0], source.place(line, match.start()))
     cause = f"this is not valid YAML: {error.problem}"
-    if (better := _requoted(place.source, whole=False)) and _gets_past(source, mark.line, better):
+    if (better := _requoted(place.source, whole=False)) and _gets_past(source, mark.line, better.new):
         return misread(cause, place)
     help = "Check the indentation, brackets and quotes"
     if context.line != mark.line:
@@ -93,17 +96,19 @@ def _look_alike(character: str, place: Place) -> Diagnostic:
     else:
         name, better = "curly quote", "straight quote"
     cause = f"this is a {name} (U+{ord(character):04X}), which YAML takes for a letter"
-    return an_error("look-alike", cause, place, help=f"Type a plain {better}.", character=character)
+    plain = re.sub("\uff1a(?=\\S)", ": ", place.source).translate(_PLAIN)
+    help = advice(f"Type a plain {better}.", Fix(place.source, plain))
+    return an_error("look-alike", cause, place, help=help, character=character)
 
 
 def quoting_help(line: str, whole: bool = False) -> str:
     """Help that shows the line mended. `whole` quotes its value in one piece, and not each formula in it."""
-    if better := _requoted(line, whole):
-        return f"Write it in quotes: {better.strip()}"
+    if fix := _requoted(line, whole):
+        return advice(f"Write it in quotes: {fix.new.strip()}", fix)
     return "Put the formula or text in quotes."
 
 
-def _requoted(line: str, whole: bool) -> str | None:
+def _requoted(line: str, whole: bool) -> Fix | None:
     """The line with its formulas quoted, if that is valid YAML and another line."""
     match = _LINE.fullmatch(line)
     if not match or len(line) > 500:
@@ -121,7 +126,7 @@ def _requoted(line: str, whole: bool) -> str | None:
         list(yaml.parse(head + quoted, yaml.SafeLoader))
     except yaml.YAMLError:
         return None
-    return head + quoted
+    return Fix(head + value, head + quoted)
 
 
 def _quote_inside(value: str, listed: bool = False) -> str:

@@ -23,6 +23,7 @@ MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 64
 MAX_NODES = 500_000  # in one document, with each alias counted at its full size
 
+LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = (
     dict.fromkeys(["", "~", "null", "Null", "NULL"])
@@ -68,7 +69,7 @@ def read_text(path: Path) -> str:
 
 def split_lines(text: str) -> list[str]:
     """The lines as YAML counts them."""
-    return re.split("\r\n|[\n\r\x85\u2028\u2029]", text)
+    return LINE_BREAK.split(text)
 
 
 def parse(text: str, file: str, report: list[Diagnostic], offset: int = 0) -> Iterator[Any]:

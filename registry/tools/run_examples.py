@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from ..diagnostics import Detail, Diagnostic, OpsheetError, Place, fault, suggestion
+from ..diagnostics import Detail, Diagnostic, OpsheetError, Place, advice, fault, suggestion
 from ..language import numbers
 from ..language.formula import Formula
 from ..language.operators import show
@@ -254,7 +254,8 @@ class _ExampleRun:
             cause = f"it should be refused with `{wanted_error}`, and gives {given}"
             raise self._failure(cause, expected=wanted_error, actual=given)
         if applied.warnings:
-            raise self._failure(applied.warnings[0].cause, help=applied.warnings[0].help)
+            warning = applied.warnings[0]
+            raise self._failure(warning.cause, help=advice(warning.help, *warning.fixes))
         self._check_outputs(applied)
         if self.example.macs:
             self._check_macs(self.example.macs, applied)

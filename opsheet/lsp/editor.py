@@ -1,0 +1,142 @@
+"""The files that the editor has open, and the diagnostics that it has been sent.
+
+Checks run on one worker thread, so that a slow example holds up no completion. A text that changes during its check is
+checked again, and the texts between are passed over.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from opsheet.lsp.checking import Finding, check
+from opsheet.lsp.cursor import Found
+from opsheet.lsp.names import Spot
+from opsheet.lsp.places import is_ours
+from opsheet.lsp.positions import Positions
+from opsheet.lsp.project import File, Project, needed
+from opsheet.registry.lookup.registry import paths_of_environment
+
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "note": types.DiagnosticSeverity.Information,
+}
+
+
+@dataclass(slots=True)
+class Buffer:
+    """One version of an open file."""
+
+    uri: str
+    version: int | None
+    file: File
+    positions: Positions
+    is_ours: bool
+    is_on_disk: bool  # It is no unnamed file, and no old revision that the editor shows.
+    published: list[types.Diagnostic] | None = None
+
+
+class Editor:
+    def __init__(self, server: LanguageServer, ops: Sequence[str]) -> None:
+        self._server, self._project = server, Project()
+        self._given = [Path(path).resolve() for path in (*ops, *paths_of_environment())]
+        self._buffers: dict[str, Buffer] = {}  # by URI, the last changed last
+        self._stale: list[str] = []  # the URIs that wait for a check, the most urgent last
+        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._publishing: asyncio.Task[None] | None = None
+
+    def sheet(self, uri: str) -> Buffer | None:
+        if (buffer := self._buffers.get(uri)) and buffer.is_ours:
+            return buffer
+        return None
+
+    def update(self, uri: str) -> None:
+        document, path = self._server.workspace.get_text_document(uri), to_fs_path(uri)
+        whole = re.sub("[\ud800-\udfff]", "\ufffd", document.source)  # An editor can hold half of an emoji.
+        file = File(os.path.realpath(path) if path else uri, whole.removeprefix("\ufeff"))
+        positions = Positions(whole, self._server.workspace.position_codec)
+        self._buffers.pop(uri, None)
+        self._buffers[uri] = Buffer(uri, document.version, file, positions, is_ours(file.outline), bool(path))
+        self._check_all()
+
+    def close(self, uri: str) -> None:
+        self._buffers.pop(uri, None)
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self._check_all()
+
+    def search(self) -> None:
+        """Looks for sheets in the workspace, and in the folder of each open sheet that lies outside it."""
+        workspace = self._server.workspace
+        folders = map(to_fs_path, [*workspace.folders, workspace.root_uri or ""])
+        roots = list(dict.fromkeys(Path(folder).resolve() for folder in folders if folder))
+        for buffer in self._buffers.values():
+            folder = Path(buffer.file.path).parent
+            if buffer.is_ours and buffer.is_on_disk and not any(map(folder.is_relative_to, roots)):
+                roots.append(folder)
+        self._project.search([*self._given, *roots])
+        self._check_all()
+
+    def around(self, buffer: Buffer) -> list[File]:
+        opened = {each.file.path: each.file for each in self._buffers.values() if each.is_ours and each.is_on_disk}
+        return self._project.around(buffer.file, opened)
+
+    async def findings(self, buffer: Buffer) -> list[Finding]:
+        others = needed(buffer.file, self.around(buffer))
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._worker, lambda: check(buffer.file, others).findings())
+
+    async def value(self, buffer: Buffer, found: Found) -> str | None:
+        """It takes one example, and so does not wait for the check of them all."""
+        others, name = needed(buffer.file, self.around(buffer)), found.meaning
+        return await asyncio.to_thread(
+            lambda: check(buffer.file, others).value(name.word, name.section, found.document)
+        )
+
+    def location(self, spot: Spot) -> types.Location:
+        for buffer in self._buffers.values():
+            if buffer.file.path == spot.file.file:
+                return types.Location(buffer.uri, buffer.positions.range(spot.start, spot.end))
+        positions = Positions(spot.file.text, self._server.workspace.position_codec)
+        return types.Location(Path(spot.file.file).as_uri(), positions.range(spot.start, spot.end))
+
+    def _check_all(self) -> None:
+        """A change to a library shows in the files that use it. For the others, the last check still holds."""
+        self._stale = list(self._buffers)
+        if self._publishing is None or self._publishing.done():
+            self._publishing = asyncio.ensure_future(self._publish())
+
+    async def _publish(self) -> None:
+        while self._stale:
+            buffer = self._buffers[self._stale.pop()]
+            diagnostics = await self._diagnostics(buffer)
+            if self._buffers.get(buffer.uri) is buffer and diagnostics != buffer.published:
+                buffer.published = diagnostics
+                params = types.PublishDiagnosticsParams(buffer.uri, diagnostics, buffer.version)
+                self._server.text_document_publish_diagnostics(params)
+
+    async def _diagnostics(self, buffer: Buffer) -> list[types.Diagnostic]:
+        if not buffer.is_ours:
+            return []
+        try:
+            findings = await self.findings(buffer)
+        except Exception as error:  # A bug of ours must not leave old diagnostics standing, nor end all later ones.
+            logging.getLogger(__name__).exception("while checking %s", buffer.uri)
+            message = f"opsheet has failed on this file, which is a bug in opsheet: {error!r}"
+            return [types.Diagnostic(buffer.positions.range(0, 0), message, _SEVERITIES["error"], source="opsheet")]
+        return [as_diagnostic(finding, buffer.positions) for finding in findings]
+
+
+def as_diagnostic(finding: Finding, positions: Positions) -> types.Diagnostic:
+    item, range = finding.diagnostic, positions.range(finding.start, finding.end)
+    return types.Diagnostic(range, item.message, _SEVERITIES[item.severity], code=item.code, source="opsheet")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from ..registry.diagnostics import Diagnostic
 from ..registry.loading.catalog import Catalog
 from ..registry.lookup.registry import Registry
@@ -13,11 +11,19 @@ from ..registry.tools.run_examples import check_examples
 from .lowering.run_body import check_body
 
 
-def check_catalog(
-    catalog: Catalog, registry: Registry, check_body: Callable[[Sheet, Registry], list[Diagnostic]] = check_body
-) -> list[Diagnostic]:
-    """`registry` has the catalog's sheets and tables, and all that they may name. Bodies take most of the time."""
+def check_catalog(catalog: Catalog, registry: Registry) -> list[Diagnostic]:
+    """`registry` has the catalog's sheets and tables, and all that they may name."""
+    found, passed = check_without_bodies(catalog, registry)
+    return found + [item for sheet in passed for item in check_body(sheet, registry)]
+
+
+def check_without_bodies(catalog: Catalog, registry: Registry) -> tuple[list[Diagnostic], list[Sheet]]:
+    """The quick part. It also gives the sheets whose examples have passed, and whose bodies are thus worth building."""
     found: list[Diagnostic] = []
+    passed = []
     for sheet in catalog.sheets:
-        found += check_examples(sheet, registry) or check_body(sheet, registry)
-    return [*found, *lint(catalog, registry)]
+        if faults := check_examples(sheet, registry):
+            found += faults
+        else:
+            passed.append(sheet)
+    return [*found, *lint(catalog, registry)], passed

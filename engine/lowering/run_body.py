@@ -94,19 +94,19 @@ def _as_data(result: Data | np.generic) -> Data:
 
 def check_body(sheet: Sheet, registry: Registry) -> list[Diagnostic]:
     """Builds the body for each example, and runs it for those whose inputs have values."""
-    if not sheet.body:
+    return [item for example in sheet.examples for item in check_body_with(example, sheet, registry)]
+
+
+def check_body_with(example: Example, sheet: Sheet, registry: Registry) -> list[Diagnostic]:
+    if not sheet.body or example.error is not None:
         return []
-    report: list[Diagnostic] = []
-    for example in sheet.examples:
-        if example.error is not None:
-            continue
-        try:
-            for rule in run_examples.rules_for(example, sheet, registry):
-                _check_example(example, rule)
-        except OpsheetError as error:
-            # An example may leave open what a model would not.
-            report += [_of_example(item, example) for item in error.diagnostics if item.code != "cannot-lower"]
-    return report
+    try:
+        for rule in run_examples.rules_for(example, sheet, registry):
+            _check_example(example, rule)
+    except OpsheetError as error:
+        # An example may leave open what a model would not.
+        return [_of_example(item, example) for item in error.diagnostics if item.code != "cannot-lower"]
+    return []
 
 
 def _of_example(item: Diagnostic, example: Example) -> Diagnostic:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from opsheet.engine.lowering.run_body import check_body
-from opsheet.engine.validation import check_catalog
+from opsheet.engine.lowering.run_body import check_body_with
+from opsheet.engine.validation import check_without_bodies
 from opsheet.lsp.outline import Document
 from opsheet.lsp.project import File
 from opsheet.registry.diagnostics import Diagnostic, Fix, OpsheetError, Place
@@ -39,22 +40,24 @@ class Finding:
     edits: list[Edit]  # Any one of them mends it.
 
 
-@dataclass(slots=True)
-class _Memory:
-    has_passed: bool = False
+@dataclass(frozen=True, slots=True)
+class _BodyCheck:
+    sheet: Sheet
+    example: int
+    passed: set[int]  # It joins these if all is well.
 
 
 @lru_cache(maxsize=512)
-def _memory(texts: tuple[str, ...], needed: tuple[File, ...], opsets: tuple[int, ...]) -> _Memory:
-    """The one for a body that depends on just these."""
-    return _Memory()
+def _passed_examples(texts: tuple[str, ...], needed: tuple[File, ...], opsets: tuple[int, ...]) -> set[int]:
+    """One set for each body that depends on just these, so that typing in one sheet does not build its neighbours."""
+    return set()
 
 
 class Checked:
     """A file that has been read with the files that it needs."""
 
     def __init__(self, file: File, needed: tuple[File, ...]) -> None:
-        self.file, self._needed = file, needed
+        self.file, self.needed = file, needed
         self._line_starts = [0, *(match.end() for match in LINE_BREAK.finditer(file.text)), len(file.text)]
         catalogs = read_texts(_layers(file, needed))
         self._registry = Registry(catalogs)
@@ -63,27 +66,35 @@ class Checked:
             tables=[table for table in catalogs[0].tables if table.place.file == file.path],
         )
         self._in_reading = [item for item in catalogs[0].diagnostics if item.place and item.place.file == file.path]
-        self._findings: list[Finding] | None = None
+        self._unbuilt: deque[_BodyCheck] = deque()
 
+    @cached_property
     def findings(self) -> list[Finding]:
-        if self._findings is None:
-            found = [*self._in_reading, *check_catalog(self._own, self._registry, self._check_body)]
-            self._findings = [self._finding(item) for item in found]
-        return self._findings
+        """Those so far. Bodies take most of a check's time, so `build_next` adds theirs one example at a time."""
+        found, passed = check_without_bodies(self._own, self._registry)
+        for sheet in passed:
+            if sheet.body:
+                done = self._passed_before(sheet)
+                self._unbuilt += [_BodyCheck(sheet, at, done) for at in range(len(sheet.examples)) if at not in done]
+        return [self._finding(item) for item in (*self._in_reading, *found)]
 
-    def _check_body(self, sheet: Sheet, registry: Registry) -> list[Diagnostic]:
-        """A body that has passed is not built again until something changes that it depends on."""
-        if not sheet.body:
-            return []
+    def build_next(self) -> bool:
+        """False once `findings` is complete."""
+        findings = self.findings
+        if self._unbuilt:
+            step = self._unbuilt[0]
+            found = check_body_with(step.sheet.examples[step.example], step.sheet, self._registry)
+            findings += map(self._finding, found)
+            if not found:
+                step.passed.add(step.example)
+            self._unbuilt.popleft()
+        return bool(self._unbuilt)
+
+    def _passed_before(self, sheet: Sheet) -> set[int]:
         own = self._document(self._offset(sheet.place))
         documents = [each for each in self.file.outline.documents if each is own or not each.has("op")]
         texts = tuple(self.file.text[each.start : each.end] for each in documents)
-        memory = _memory(texts, self._needed, tuple(registry.last_opset(sheet, op) for op in sheet.ops))
-        if memory.has_passed:
-            return []
-        found = check_body(sheet, registry)
-        memory.has_passed = not found
-        return found
+        return _passed_examples(texts, self.needed, tuple(self._registry.last_opset(sheet, op) for op in sheet.ops))
 
     def _document(self, offset: int) -> Document:
         return next(document for document in self.file.outline.documents if offset <= document.end)
@@ -160,6 +171,3 @@ def _layers(file: File, needed: tuple[File, ...]) -> list[dict[str, str]]:
     for each in (*needed, file):
         layers.setdefault(os.path.dirname(each.path), {})[each.path] = each.text
     return list(layers.values())
-
-
-check = lru_cache(maxsize=64)(Checked)

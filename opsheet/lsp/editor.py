@@ -1,7 +1,7 @@
 """The files that the editor has open, and the diagnostics that it has been sent.
 
-Checks run on one worker thread, so that a slow example holds up no completion. A text that changes during its check is
-checked again, and the texts between are passed over.
+Checks run on one worker thread, so that a slow example holds up no completion. A check is dropped, between two of its
+steps, once its text has changed. Only the latest text is checked next.
 """
 
 from __future__ import annotations
@@ -10,16 +10,18 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from opsheet.lsp.checking import Finding, check
+from opsheet.lsp.checking import Checked, Finding
 from opsheet.lsp.cursor import Found
 from opsheet.lsp.names import Spot
 from opsheet.lsp.places import is_ours
@@ -27,6 +29,8 @@ from opsheet.lsp.positions import Positions
 from opsheet.lsp.project import File, Project, needed
 from opsheet.registry.lookup.registry import paths_of_environment
 
+_Answer = TypeVar("_Answer")
+_PATIENCE = 0.04  # in seconds. After that the findings so far are sent, and those of the other bodies follow.
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -45,6 +49,12 @@ class Buffer:
     is_ours: bool
     is_on_disk: bool  # It is no unnamed file, and no old revision that the editor shows.
     published: list[types.Diagnostic] | None = None
+    checked: Checked | None = None
+
+    def read_with(self, others: tuple[File, ...]) -> Checked:
+        if self.checked is None or self.checked.needed != others:
+            self.checked = Checked(self.file, others)
+        return self.checked
 
 
 class Editor:
@@ -91,17 +101,20 @@ class Editor:
         opened = {each.file.path: each.file for each in self._buffers.values() if each.is_ours and each.is_on_disk}
         return self._project.around(buffer.file, opened)
 
-    async def findings(self, buffer: Buffer) -> list[Finding]:
+    async def _on_worker(self, job: Callable[[], _Answer]) -> _Answer:
+        return await asyncio.get_running_loop().run_in_executor(self._worker, job)
+
+    async def _checked(self, buffer: Buffer) -> Checked:
         others = needed(buffer.file, self.around(buffer))
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._worker, lambda: check(buffer.file, others).findings())
+        return await self._on_worker(lambda: buffer.read_with(others))
+
+    async def findings(self, buffer: Buffer) -> list[Finding]:
+        checked = await self._checked(buffer)
+        return await self._on_worker(lambda: list(checked.findings))
 
     async def value(self, buffer: Buffer, found: Found) -> str | None:
-        """It takes one example, and so does not wait for the check of them all."""
-        others, name = needed(buffer.file, self.around(buffer)), found.meaning
-        return await asyncio.to_thread(
-            lambda: check(buffer.file, others).value(name.word, name.section, found.document)
-        )
+        checked, name = await self._checked(buffer), found.meaning
+        return await self._on_worker(lambda: checked.value(name.word, name.section, found.document))
 
     def location(self, spot: Spot) -> types.Location:
         for buffer in self._buffers.values():
@@ -119,22 +132,35 @@ class Editor:
     async def _publish(self) -> None:
         while self._stale:
             buffer = self._buffers[self._stale.pop()]
-            diagnostics = await self._diagnostics(buffer)
-            if self._buffers.get(buffer.uri) is buffer and diagnostics != buffer.published:
-                buffer.published = diagnostics
-                params = types.PublishDiagnosticsParams(buffer.uri, diagnostics, buffer.version)
-                self._server.text_document_publish_diagnostics(params)
+            try:
+                await self._check(buffer)
+            except Exception as error:  # A bug of ours must not leave old diagnostics standing, nor end all later ones.
+                logging.getLogger(__name__).exception("while checking %s", buffer.uri)
+                message = f"opsheet has failed on this file, which is a bug in opsheet: {error!r}"
+                failure = types.Diagnostic(buffer.positions.range(0, 0), message, _SEVERITIES["error"])
+                self._send(buffer, [failure])
 
-    async def _diagnostics(self, buffer: Buffer) -> list[types.Diagnostic]:
+    async def _check(self, buffer: Buffer) -> None:
         if not buffer.is_ours:
-            return []
-        try:
-            findings = await self.findings(buffer)
-        except Exception as error:  # A bug of ours must not leave old diagnostics standing, nor end all later ones.
-            logging.getLogger(__name__).exception("while checking %s", buffer.uri)
-            message = f"opsheet has failed on this file, which is a bug in opsheet: {error!r}"
-            return [types.Diagnostic(buffer.positions.range(0, 0), message, _SEVERITIES["error"], source="opsheet")]
-        return [as_diagnostic(finding, buffer.positions) for finding in findings]
+            self._send(buffer, [])
+            return
+        deadline = time.monotonic() + _PATIENCE
+        checked = await self._checked(buffer)
+        await self._on_worker(lambda: checked.findings)
+        is_unfinished = True
+        while is_unfinished:
+            if buffer.uri in self._stale or buffer.uri not in self._buffers:
+                return
+            if time.monotonic() > deadline:
+                self._send(buffer, [as_diagnostic(each, buffer.positions) for each in checked.findings])
+            is_unfinished = await self._on_worker(checked.build_next)
+        self._send(buffer, [as_diagnostic(each, buffer.positions) for each in checked.findings])
+
+    def _send(self, buffer: Buffer, diagnostics: list[types.Diagnostic]) -> None:
+        if self._buffers.get(buffer.uri) is buffer and diagnostics != buffer.published:
+            buffer.published = diagnostics
+            params = types.PublishDiagnosticsParams(buffer.uri, diagnostics, buffer.version)
+            self._server.text_document_publish_diagnostics(params)
 
 
 def as_diagnostic(finding: Finding, positions: Positions) -> types.Diagnostic:

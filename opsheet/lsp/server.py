@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -29,6 +30,7 @@ class Server(LanguageServer):
         # Whole texts: sheets are small, and pygls would misplace an edit below a form feed or U+2028.
         super().__init__("opsheet", version("opsheet"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self.editor = Editor(self, ops)
+        self.feature(types.INITIALIZED)(_initialized)
         self.feature(types.TEXT_DOCUMENT_DID_OPEN)(_opened)
         self.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_changed)
         self.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_closed)
@@ -38,6 +40,11 @@ class Server(LanguageServer):
         self.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["."]))(_completion)
         quick_fixes = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
         self.feature(types.TEXT_DOCUMENT_CODE_ACTION, quick_fixes)(_code_actions)
+
+
+def _initialized(ls: Server, params: types.InitializedParams) -> None:
+    ls.editor.search()
+    gc.freeze()  # Otherwise the collector goes through all modules and outlines, in pauses of over 100 ms.
 
 
 def _opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:

@@ -72,15 +72,16 @@ class Editor:
         params = types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri))
         self.notify(self.client.text_document_did_close, params)
 
-    def diagnostics(self, uri):
-        """The next that come for the present version."""
-        while (params := self.wait(self.published[uri].get())).version != self.versions.get(uri):
-            pass
-        return list(params.diagnostics)
+    def diagnostics(self, uri, at_least=0):
+        """The next that come for the present version. Those of bodies may come later than the others."""
+        while True:
+            params = self.wait(self.published[uri].get())
+            if params.version == self.versions.get(uri) and len(params.diagnostics) >= at_least:
+                return list(params.diagnostics)
 
-    def check(self, uri, text):
+    def check(self, uri, text, at_least=0):
         self.type(uri, text)
-        return self.diagnostics(uri)
+        return self.diagnostics(uri, at_least)
 
     def _at_cursor(self, uri, marked):
         self.type(uri, marked.replace("‸", ""))

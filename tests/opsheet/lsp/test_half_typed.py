@@ -84,7 +84,9 @@ def test_every_question_about_a_damaged_file_is_answered(seed):
             text, at = damaged(text, rng)
         file = File("a.yaml", text)
         checked = Checked(file, ())
-        for finding in checked.findings():
+        while checked.build_next():
+            pass
+        for finding in checked.findings:
             assert all(0 <= each.start <= each.end <= len(text) for each in (finding, *finding.edits)), text
         for offset in (at, *(rng.randrange(len(text) + 1) for _ in range(4))):
             assert 0 <= cursor.complete(file, [], offset).start <= offset, text
@@ -100,4 +102,4 @@ def test_every_question_about_a_damaged_file_is_answered(seed):
 def test_deep_nesting_is_no_trouble(text):
     file = File("a.yaml", text)
     assert cursor.complete(file, [], len(text)).start == len(text)
-    assert Checked(file, ()).findings()
+    assert Checked(file, ()).findings

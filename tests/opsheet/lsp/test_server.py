@@ -113,7 +113,7 @@ MENDED = [
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_slip_is_shown_at_its_place_and_a_fix_mends_it(editor, uri, right, wrong, underlined, newline):
     text = changed(right, wrong).replace("\n", newline)
-    first = editor.check(uri, text)[0]
+    first = editor.check(uri, text, at_least=1)[0]
     assert underlined in (None, covered(text, first.range))
     assert edited(text, editor.fixes(uri, first)[0]) == SHEET.replace("\n", newline)
 
@@ -153,7 +153,8 @@ def test_the_diagnostics_are_those_of_validate(editor, uri, root, capsys, right,
     write(path, text)
     _, report = run_json(capsys, "validate", path, "--ops", root / "shared")
     path.unlink()
-    found = [(each.range.start.line + 1, each.code, each.message) for each in editor.check(uri, text)]
+    published = editor.check(uri, text, at_least=len(report["diagnostics"]))
+    found = [(each.range.start.line + 1, each.code, each.message) for each in published]
     assert sorted(found) == sorted((each["line"], each["code"], each["message"]) for each in report["diagnostics"])
     assert bool(found) == bool(wrong or right)
 
@@ -292,7 +293,8 @@ def test_an_unsaved_library_counts_until_it_is_closed(editor, uri, root):
 def test_a_body_that_has_passed_is_checked_again_when_a_function_changes(editor, uri):
     text = "functions: {keep(): 0}\n---\n" + changed("keepdims=0", "keepdims=keep()")
     assert editor.check(uri, text) == []
-    assert [each.code for each in editor.check(uri, text.replace("keep(): 0", "keep(): 1"))] == ["bad-body"]
+    found = editor.check(uri, text.replace("keep(): 0", "keep(): 1"), at_least=1)
+    assert [each.code for each in found] == ["bad-body"]
 
 
 def test_a_namesake_is_a_duplicate_only_in_the_same_folder(editor, uri, root):

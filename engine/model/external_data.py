@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import filecmp
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 import onnx
 
-from ...registry.diagnostics import Diagnostic, Place, a_warning, fault
-from ...registry.text.atomic_write import whole_file
+from ...registry.diagnostics import Diagnostic, Place, a_note, a_warning, fault
+from ...registry.text.atomic_write import is_stream, whole_file
 
 PIECE = 8 << 20
 LFS_POINTER = b"version https://git-lfs"
@@ -23,6 +23,13 @@ class Copy:
     source: Path
     target: Path
     size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    copies: dict[Path, Copy] = field(default_factory=dict)  # by target
+    renamed: dict[str, str] = field(default_factory=dict)  # the new `location` for an old one
+    notes: list[Diagnostic] = field(default_factory=list)
 
 
 def is_external(tensor: onnx.TensorProto) -> bool:
@@ -38,19 +45,33 @@ def location(tensor: onnx.TensorProto) -> str:
     return _entry(tensor, "location")
 
 
-def resolve(model: Path, name: str) -> Path:
-    """The real path of a model's data file, which need not exist. It is refused if it leaves the model's folder."""
+def _reachable(model: Path, name: str) -> Path | None:
+    """The real path of a model's data file, which need not exist. None if ONNX Runtime would refuse to go there.
+
+    The file must lie in the model's folder. Where the model is a link, it may also lie in the folder that this leads
+    to, as in Hugging Face's cache, where the model and its data are both links into one folder of blobs.
+    """
     spelt = PureWindowsPath(name)  # This reads both kinds of slash, and drives.
-    if spelt.parts and not spelt.anchor and ".." not in spelt.parts and "\0" not in name:
-        real, home = Path(os.path.realpath(model.parent / name)), Path(os.path.realpath(model)).parent
-        # In Hugging Face's cache, the model and its data are both links into one folder of blobs.
-        if real.is_relative_to(os.path.realpath(model.parent)) or (real.parent == home and home.name == "blobs"):
-            return real
+    if not spelt.parts or spelt.anchor or ".." in spelt.parts or "\0" in name:
+        return None
+    real = _real(model.parent / name)
+    if real.is_relative_to(_real(model.parent)) or real.is_relative_to(_real(model).parent):
+        return real
+    return None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Unlike `Path.resolve`, it puts up with a circle of links.
+
+
+def resolve(model: Path, name: str) -> Path:
+    if real := _reachable(model, name):
+        return real
     raise fault(
         "unsafe-external-data",
         f"the external data {name!r} is not a file within the model's folder",
         Place(str(model)),
-        help="Put the file itself, not a link, in that folder, and name it by a relative path without `..`.",
+        help="Name it by a relative path without `..`. If it is a link, the model must be one into the same folder.",
         location=name,
     )
 
@@ -91,10 +112,10 @@ def _graph_tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
 
 def _attribute_tensors(attributes: Iterable[onnx.AttributeProto]) -> Iterator[onnx.TensorProto]:
     for attribute in attributes:
-        for field, value in attribute.ListFields():
-            if field.message_type is None:
+        for slot, value in attribute.ListFields():
+            if slot.message_type is None:
                 continue
-            is_list = field.name.endswith("s")
+            is_list = slot.name.endswith("s")
             for item in value if is_list else [value]:
                 if isinstance(item, onnx.TensorProto):
                     yield item
@@ -104,35 +125,67 @@ def _attribute_tensors(attributes: Iterable[onnx.AttributeProto]) -> Iterator[on
                     yield from _graph_tensors(item)
 
 
-def plan(edited: onnx.ModelProto, source: Path | None, output: Path) -> tuple[list[Copy], list[Diagnostic]]:
-    """The data files that `output` lacks beside it, and a warning for each that can't be found."""
-    copies: dict[Path, Copy] = {}
-    warnings = []
-    place = Place(str(output))
+def plan(edited: onnx.ModelProto, source: Path | None, output: Path) -> Plan:
+    """What it takes for a model at `output` to find the data that the one at `source` finds."""
+    found, place = Plan(), Place(str(output))
     for name in dict.fromkeys(location(tensor) for tensor in tensors(edited) if is_external(tensor)):
         old = resolve(source, name) if source else None
-        new = Path(os.path.realpath(output.parent / name))
-        if new != old:  # A file that the source already uses there is known to be safe.
-            new = resolve(output, name)
-        if Path(os.path.realpath(output)) in (old, new):
+        new = _reachable(output, name)
+        if _real(output) in (old, new):
             cause = f"this file is to hold the model's weights ({name!r})"
             raise fault("external-data-clash", cause, place, help="Choose another name for the output.", location=name)
-        if old is None or not os.path.isfile(old):
-            if not os.path.isfile(new):
-                cause = f"the weights file {name!r} was not found"
-                help = "Put it beside the output before you run the model."
-                warnings.append(a_warning("missing-external-data", cause, place, help=help, location=name))
-        elif not os.path.lexists(new):
-            copies[new] = Copy(old, new, old.stat().st_size)
-        elif not (new.samefile(old) or filecmp.cmp(old, new, shallow=False)):
-            cause = f"the model's weights belong in {name!r}, but a different file of that name is there"
-            help = "Remove that file, or write to another folder."
-            raise fault("external-data-clash", cause, place, help=help, location=name)
-    return list(copies.values()), warnings
+        if old and os.path.isfile(old):
+            _bring_along(old, name, output, found)
+        elif not (new and os.path.isfile(new)):
+            cause, help = (
+                f"the weights file {name!r} was not found",
+                "Put it beside the output before you run the model.",
+            )
+            found.notes.append(a_warning("missing-external-data", cause, place, help=help, location=name))
+    return found
+
+
+def _bring_along(old: Path, name: str, output: Path, found: Plan) -> None:
+    place = Place(str(output))
+    if is_stream(output):
+        if output == Path(os.devnull):
+            return
+        cause = f"the model's weights are in {name!r}, which can't go along into a stream"
+        raise fault("cannot-write", cause, place, help="Give the name of a file.", location=name)
+    new = _reachable(output, name)
+    if new is None:  # A link of that name leads away, and only a model that is itself a link may follow it.
+        own = f"{output.name}.data{len(found.renamed) or ''}"
+        cause = f"{name!r} is a link that ONNX Runtime would not follow from here, so the weights are now in {own!r}"
+        found.notes.append(a_note("copied-external-data", cause, place, location=own))
+        found.renamed[name] = own
+        name, new = own, resolve(output, own)
+    if not os.path.lexists(new):
+        found.copies[new] = Copy(old, new, old.stat().st_size)
+    elif not _has_same_bytes(old, new):
+        cause = f"the model's weights belong in {name!r}, but a different file of that name is there"
+        help = "Remove that file, or write to another folder."
+        raise fault("external-data-clash", cause, place, help=help, location=name)
+
+
+def _has_same_bytes(file: Path, other: Path) -> bool:
+    try:
+        return file.samefile(other) or filecmp.cmp(file, other, shallow=False)
+    except OSError:
+        return False
+
+
+def relocated(model: onnx.ModelProto, renamed: Mapping[str, str]) -> onnx.ModelProto:
+    """A copy whose tensors name their files anew."""
+    result = onnx.ModelProto()
+    result.CopyFrom(model)
+    for entry in (entry for tensor in tensors(result) for entry in tensor.external_data):
+        if entry.key == "location":
+            entry.value = renamed.get(os.fsdecode(entry.value), entry.value)
+    return result
 
 
 @contextmanager
-def copied(copies: list[Copy], advance: Callable[[int], None]) -> Iterator[None]:
+def copied(copies: Iterable[Copy], advance: Callable[[int], None]) -> Iterator[None]:
     """Makes the copies, and takes them away again if the block fails."""
     with ExitStack() as undo:
         for copy in copies:

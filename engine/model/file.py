@@ -17,13 +17,13 @@ from google.protobuf.message import DecodeError, EncodeError
 from numpy.typing import NDArray
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, Place, a_note, fault
-from ...registry.text.atomic_write import whole_file
-from . import external_data, parse, weight_skipper
+from ...registry.text.atomic_write import is_stream, whole_file
+from . import external_data, parse, text_formats, weight_skipper
 
 PARSE_WHOLE = 4 << 20  # A file below this many bytes is not worth a search for weights.
 _HUGE = 1 << 26  # A tensor that claims this many elements must show that it has them.
 _PROTOBUF_LIMIT = 2**31 - 1
-_SHEET_SUFFIXES = (".yaml", ".yml", ".json")
+_SHEET_SUFFIXES = (".yaml", ".yml")
 _WIDEST_ELEMENT = 16
 
 
@@ -108,14 +108,17 @@ class Model:
     ) -> list[Diagnostic]:
         """Writes `edited` with its weights, whole or not at all. `progress` gets the bytes done and their total."""
         output = Path(path)
-        if output.suffix.lower() in _SHEET_SUFFIXES:
-            cause = "the output is a model, and this is not the name of one"
-            raise fault("cannot-write", cause, Place(str(output)), help="End it in .onnx or .onnxtxt.")
+        _check_output_name(output)
+        data, plan = _serialise(edited), external_data.Plan()
+        if b"location" in data:  # This spares most models a walk over their tensors.
+            plan = external_data.plan(edited, self._file, output)
+        if plan.renamed:
+            edited = external_data.relocated(edited, plan.renamed)
+            data = _serialise(edited)
         pieces: list[weight_skipper.Piece]
         notes: list[Diagnostic] = []
-        data = _serialise(edited)
-        if output.suffix.lower() in parse.TEXT_SUFFIXES:
-            text, notes = parse.to_text(self.restore(edited), str(output))
+        if form := text_formats.format_of(output):
+            text, notes = form.written(self.restore(edited), str(output))
             pieces = [text]
         else:
             pieces = self._weights.splice(data)
@@ -123,11 +126,7 @@ class Model:
                 raise _too_large()
         # The data files are taken away again if the model itself, which comes last, can't be put in place.
         with ExitStack() as data_files, whole_file(output) as stream:
-            copies: list[external_data.Copy] = []
-            missing: list[Diagnostic] = []
-            if b"location" in data:  # This spares most models a walk over their tensors.
-                copies, missing = external_data.plan(edited, self._file, output)
-            done, total = 0, weight_skipper.size_of(pieces) + sum(copy.size for copy in copies)
+            done, total = 0, weight_skipper.size_of(pieces) + sum(copy.size for copy in plan.copies.values())
 
             def advance(count: int) -> None:
                 nonlocal done
@@ -135,16 +134,16 @@ class Model:
                 if progress:
                     progress(done, total)
 
-            data_files.enter_context(external_data.copied(copies, advance))
+            data_files.enter_context(external_data.copied(plan.copies.values(), advance))
             for chunk in self._chunks(pieces):
                 advance(stream.write(chunk))
             if self._file and output.exists() and os.path.realpath(output) == os.path.realpath(self._file):
                 self._check_unchanged(output.stat())
-        if output.is_symlink() and output.is_file():
+        if output.is_symlink() and not is_stream(output):
             target = os.path.realpath(output)
             cause = f"this is a link, so the file that it leads to was replaced: {target}"
             notes.append(a_note("followed-link", cause, Place(str(output)), target=target))
-        return notes + missing
+        return notes + plan.notes
 
     def _whole(self, data: bytes, kind: str) -> bytes:
         return b"".join(self._chunks(self._weights.splice(data, kind)))
@@ -169,6 +168,23 @@ class Model:
             raise fault(
                 "model-changed", "this file has changed since it was read", Place(str(self.path)), help="Run again."
             )
+
+
+def _check_output_name(output: Path) -> None:
+    """A slip such as `-o sheet.yaml` or `-o tokenizer.json` must lose nothing."""
+    suffix, place = output.suffix.lower(), Place(str(output))
+    if suffix in _SHEET_SUFFIXES:
+        cause = "the output is a model, and this is not the name of one"
+        raise fault("cannot-write", cause, place, help="End it in .onnx or .onnxtxt.")
+    if suffix == ".ort":
+        help = "End it in .onnx, and convert that with `python -m onnxruntime.tools.convert_onnx_models_to_ort`."
+        raise fault("cannot-write", "only ONNX Runtime writes its own format, .ort", place, help=help)
+    if suffix == ".json" and os.path.isfile(output) and os.path.getsize(output):
+        try:
+            _read_file(output)
+        except OpsheetError:
+            cause = "this file exists already, and is not a model"
+            raise fault("file-exists", cause, place, help="Choose another name.") from None
 
 
 def _stamp(status: os.stat_result) -> tuple[int, ...]:
@@ -210,8 +226,8 @@ def _read_file(path: Path) -> Model:
             raise fault(
                 "bad-model", "a model is wanted here", help="Give a .onnx or .onnxtxt file, and sheets with --ops."
             )
-        if path.suffix.lower() in parse.TEXT_SUFFIXES:
-            proto = parse.from_text(stream.read(), str(path))
+        if form := text_formats.format_of(path):
+            proto = form.read(stream.read(), str(path))
         elif status.st_size < PARSE_WHOLE:
             proto = parse.from_bytes(stream.read())
         else:

@@ -16,7 +16,7 @@ from opsheet.engine.placement.place import check
 from opsheet.engine.placement.report import Cause, Report, Timeline
 from opsheet.registry.diagnostics import Diagnostic, Place, fault, has_errors
 from opsheet.registry.lookup.registry import load
-from opsheet.registry.text.atomic_write import write_text
+from opsheet.registry.text.atomic_write import would_replace, write_text
 
 _MOST_NAMES = 3
 _MOST_TRANSFERS = 8
@@ -47,7 +47,7 @@ def _write_page(report: Report, model: str, path: str) -> None:
     """It replaces an earlier page, but no other file: a slip such as `--html model.onnx` must lose nothing."""
     from opsheet.commands.check_page.page import page  # Only this needs jinja2.
 
-    if os.path.isfile(path) and os.path.getsize(path) and not path.lower().endswith((".html", ".htm")):
+    if would_replace(path) and os.path.getsize(path) and not path.lower().endswith((".html", ".htm")):
         help = "Give a name that ends in .html."
         raise fault("file-exists", "this file exists already, and is not a page", Place(path), help=help)
     write_text(path, page(report, model), overwrite=True)

@@ -13,7 +13,7 @@ from opsheet.engine.inference.infer import infer
 from opsheet.registry.loading import check_schema
 from opsheet.registry.loading.catalog import Catalog, read_into
 from opsheet.registry.lookup.registry import Registry, load
-from opsheet.registry.text.atomic_write import write_text
+from opsheet.registry.text.atomic_write import is_stream, write_text
 from opsheet.registry.text.yaml_writer import Commented, dump
 from opsheet.registry.tools.run_examples import check_examples
 
@@ -26,6 +26,7 @@ def run(args: Namespace) -> int:
     files = []
     if texts and args.output:
         files = write_named(texts, Path(args.output), (".yaml", ".yml"), "---\n", args.force, [args.model])
+    if files and not is_stream(files[0]):
         write_text(files[0].with_name(SCHEMA_FILE), check_schema.SCHEMA.read_text(encoding="utf-8"), overwrite=True)
     if args.format == "text":
         if not found:

@@ -14,6 +14,7 @@ from opsheet.commands.targets import write_named
 from opsheet.registry.diagnostics import Diagnostic, fault, has_errors
 from opsheet.registry.formats import markdown
 from opsheet.registry.formats.native.project import DEFAULT_NAME
+from opsheet.registry.text.atomic_write import is_stream
 
 
 class _Format(NamedTuple):
@@ -50,7 +51,7 @@ def run(args: Namespace) -> int:
         )
     else:
         suffix, function = FORMATS[args.to]
-        if target.is_dir():
+        if target.is_dir() and not is_stream(target):
             target /= Path(args.paths[0]).resolve().stem + suffix
         text = pkgutil.resolve_name(f"opsheet.registry.formats.{function}")(catalog, registry, args.core, report)
         files = write_named([("", text)], target, (target.suffix.lower(),), "", args.force, catalog.files)

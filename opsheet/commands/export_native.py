@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opsheet.commands.targets import make_folder
-from opsheet.registry.diagnostics import Diagnostic, Place, a_warning
+from opsheet.registry.diagnostics import Diagnostic, Place, a_warning, fault
 from opsheet.registry.formats.native.kernel_signature import KernelSignature
 from opsheet.registry.formats.native.project import SIGNATURES, native_project
 from opsheet.registry.sheets.records import Sheet
-from opsheet.registry.text.atomic_write import exists_already, write_text
+from opsheet.registry.text.atomic_write import exists_already, is_stream, write_text
 
 
 def write_project(
     sheets: Sequence[Sheet], folder: Path, name: str, force: bool, report: list[Diagnostic]
 ) -> list[Path]:
     """Gives the files that it has written. One that would not change is not touched, so it is not compiled again."""
+    if is_stream(folder):
+        raise fault("cannot-write", "a project has several files", Place(str(folder)), help="Give a folder.")
     project = native_project(sheets, name, report)
     marker = folder / SIGNATURES
     texts = {folder / path: text for path, text in project.generated.items()}

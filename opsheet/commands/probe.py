@@ -16,7 +16,7 @@ from opsheet.registry.loading import builtin_index
 from opsheet.registry.loading.reader import qualified
 from opsheet.registry.lookup.registry import Registry, load
 from opsheet.registry.onnx_defs import ANY_DOMAIN, DEFAULT_DOMAIN, standard_ops
-from opsheet.registry.text.atomic_write import exists_already, write_text
+from opsheet.registry.text.atomic_write import exists_already, is_stream, write_text
 from opsheet.registry.text.yaml_writer import Commented, dump
 
 
@@ -56,6 +56,8 @@ def _options(texts: Iterable[str]) -> dict[str, str]:
 
 def _check_output(path: Path, force: bool) -> None:
     """Before the provider is asked, which may take minutes."""
+    if is_stream(path):
+        return
     if path.is_file() and not force:
         raise exists_already(path)
     make_folder(path.parent, "Give the name of a .yaml file.")

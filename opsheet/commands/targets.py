@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opsheet.registry.diagnostics import Diagnostic, Place, a_note, fault
-from opsheet.registry.text.atomic_write import exists_already, write_text
+from opsheet.registry.text.atomic_write import exists_already, is_stream, would_replace, write_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +27,11 @@ def write_named(
 ) -> list[Path]:
     """Writes each (name, text), with `joint` between those that share a file. No file of `sources` is replaced.
 
-    A `target` with one of the suffixes is a file, and any other a folder.
+    A `target` with one of the suffixes is a file, and any other a folder. A stream, such as `-`, takes all the texts.
     """
+    if is_stream(target):
+        write_text(target, joint.join(text for _, text in texts), overwrite=False)
+        return [target]
     is_folder = target.suffix.lower() not in suffixes or target.is_dir()
     files: dict[str, _PlannedFile] = {}  # by path in lower case, since some file systems ignore case
     for name, text in texts:
@@ -42,7 +45,7 @@ def write_named(
         if path.exists() and any(path.samefile(source) for source in sources):
             help = "Choose another name."
             raise fault("file-exists", "this is one of the files to read", Place(str(path)), help=help)
-        if path.is_file() and not force:
+        if would_replace(path) and not force:
             raise exists_already(path)
     for file in files.values():
         make_folder(file.path.parent, f"Give a folder, or a name that ends in {suffixes[0]}.")

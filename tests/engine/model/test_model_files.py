@@ -213,6 +213,63 @@ def test_text_is_read_and_written(tmp_path):
     assert [note.code for note in model.write(edited, tmp_path / "out.onnxtxt")] == ["lossy-text"]
 
 
+@pytest.mark.filterwarnings("ignore:The onnxtxt format is experimental")
+@pytest.mark.parametrize("suffix", sorted(onnx.serialization.registry._extension_to_format))
+def test_each_format_is_the_one_that_onnx_means_by_its_suffix(tmp_path, suffix):
+    original = onnx.parser.parse_model(TEXT)
+    original.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "größe {("
+    onnx.save(original, path := tmp_path / f"m{suffix}")
+    model = read_model(path)
+    assert model.proto == original
+    assert model.write(model.copy(), output := tmp_path / f"out{suffix}") == []
+    assert onnx.load(output) == original
+
+
+@pytest.mark.parametrize("suffix", [".json", ".textproto"])
+def test_skipped_weights_go_into_text(tmp_path, suffix):
+    original = make([], [weight("w"), helper.make_tensor("odd", TensorProto.FLOAT, [3], [np.inf, -0.0, 0.1])])
+    model = read_model(save(tmp_path / "m.onnx", original))
+    assert model.write(model.copy(), tmp_path / f"out{suffix}") == []
+    assert onnx.load(tmp_path / f"out{suffix}").SerializeToString() == original.SerializeToString()
+    (edited := model.copy()).MergeFromString(UNKNOWN_FIELD)
+    assert [note.code for note in model.write(edited, tmp_path / f"out{suffix}")] == ["lossy-text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words", "line"),
+    [
+        ("m.json", '{\n"graph": }', "not JSON", 2),
+        ("m.json", '{"op": "Relu"}', "--ops", 0),
+        ("m.json", "[1]", "not an ONNX model", 0),
+        ("m.json", "{}", "no graph", 0),
+        ("m.json", "[" * 100_000, "not an ONNX model", 0),
+        ("m.pbtxt", 'ir_version: 8\nlayer { name: "conv" }', '"layer"', 2),
+        ("m.pbtxt", "graph {\n\n name: 5 }", "string", 3),
+        ("m.pbtxt", "graph <" + "node < attribute < g <" * 5000, "too deeply", 0),
+        ("m.pbtxt", "# nothing", "no graph", 0),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_other_bad_text_is_refused_at_its_line(tmp_path, name, text, words, line):
+    found = refusal(read_model, save(tmp_path / name, text.encode()))
+    assert (words in found.message, found.place.line) == (True, line)
+
+
+def test_a_json_file_is_replaced_only_if_it_is_a_model(tmp_path):
+    model = read_model(make())
+    assert refusal(model.write, model.copy(), save(tmp_path / "a.json", b'{"op": "A"}')).code == "file-exists"
+    assert (tmp_path / "a.json").read_bytes() == b'{"op": "A"}'
+
+
+def test_an_ort_file_is_named_for_what_it_is(tmp_path):
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "m.ort"), 4
+    onnxruntime.InferenceSession(onnx.parser.parse_model(TEXT).SerializeToString(), options)
+    assert "ONNX Runtime's own format" in refusal(read_model, tmp_path / "m.ort").message
+    assert "(.ort)" in refusal(read_model, (tmp_path / "m.ort").rename(tmp_path / "m.onnx")).message
+    assert "convert" in refusal(read_model(make()).write, make(), tmp_path / "out.ort").message
+
+
 def test_bad_text_is_refused(tmp_path):
     path = tmp_path / "m.onnxtxt"
     place = refusal(read_model, save(path, TEXT.replace("Mul(", "Mul((").encode())).place
@@ -267,17 +324,58 @@ def test_external_data_stays_in_the_folder(tmp_path, location):
     assert refusal(model.write, model.copy(), tmp_path / "out.onnx").code == "unsafe-external-data"
 
 
-def test_a_cache_of_links_into_blobs_works(tmp_path):
-    with_external(tmp_path / "blobs")
-    save(tmp_path / "blobs/1234", np.ones(4, np.float32).tobytes())
-    (tmp_path / "snapshot").mkdir()
-    (tmp_path / "snapshot/model.onnx").symlink_to("../blobs/m.onnx")
-    (tmp_path / "snapshot/w.bin").symlink_to("../blobs/1234")
-    model = read_model(tmp_path / "snapshot/model.onnx")
-    assert model.array(model.proto.graph.initializer[0]).tolist() == [1] * 4
-    for folder in (tmp_path, tmp_path / "snapshot"):
-        assert model.write(model.copy(), folder / "out.onnx") == []
-    assert (tmp_path / "w.bin").read_bytes() == (tmp_path / "blobs/1234").read_bytes()
+def added_weights(path):
+    """As ONNX Runtime finds them."""
+    return onnxruntime.InferenceSession(str(path)).run(None, {"x": np.zeros(4, np.float32)})[0].tolist()
+
+
+def linked(tmp_path, store="blobs", blob="blobs/1234"):
+    with_external(tmp_path / store)
+    save(tmp_path / blob, np.ones(4, np.float32).tobytes())
+    (tmp_path / "snapshot").mkdir(exist_ok=True)
+    (tmp_path / "snapshot/model.onnx").symlink_to(f"../{store}/m.onnx")
+    (tmp_path / "snapshot/w.bin").symlink_to(f"../{blob}")
+    return tmp_path / "snapshot/model.onnx"
+
+
+@pytest.mark.parametrize(
+    "blob", ["store/1234", "store/ab/1234", "snapshot/sub/1234", "other/1234", "store2/1234", "12"]
+)
+def test_links_are_followed_as_far_as_onnx_runtime_follows_them(tmp_path, blob):
+    path = linked(tmp_path, "store", blob)
+    if blob.startswith(("store/", "snapshot/")):
+        model = read_model(path)
+        assert model.array(model.proto.graph.initializer[0]).tolist() == added_weights(path) == [1] * 4
+    else:
+        assert refusal(read_model, path).code == "unsafe-external-data"
+        with pytest.raises(Exception, match="escapes"):
+            added_weights(path)
+
+
+@pytest.mark.parametrize(
+    ("output", "notes"),
+    [
+        ("out.onnx", []),
+        ("blobs/out.onnx", []),
+        ("snapshot/out.onnx", ["copied-external-data"]),
+        ("snapshot/model.onnx", ["followed-link"]),
+    ],
+)
+def test_a_model_from_a_cache_of_links_finds_its_data_wherever_it_is_written(tmp_path, output, notes):
+    path = linked(tmp_path)
+    for _ in range(2):
+        model = read_model(path)
+        assert [note.code for note in model.write(model.copy(), tmp_path / output)] == notes
+    assert added_weights(tmp_path / output) == added_weights(path) == [1] * 4
+
+
+def test_external_data_does_not_go_into_a_pipe(tmp_path):
+    save(tmp_path / "w.bin", bytes(16))
+    model = read_model(with_external(tmp_path))
+    (tmp_path / "b").mkdir()
+    os.mkfifo(tmp_path / "b/pipe")
+    assert "can't go along" in refusal(model.write, model.copy(), tmp_path / "b/pipe").message
+    assert os.listdir(tmp_path / "b") == ["pipe"]
 
 
 @pytest.mark.parametrize("stop", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])

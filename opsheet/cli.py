@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import io
 import keyword
-import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 
-from opsheet import render
+from opsheet import process, render
 from opsheet.registry.diagnostics import OpsheetError, suggestion
+from opsheet.registry.text.atomic_write import STDOUT, descriptor
 
 _EPILOG = "Exit status: 0 fine, 1 findings, 2 can't run. `opsheet COMMAND --help` tells more."
 
@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     def model(sub: argparse.ArgumentParser, dims: bool = True) -> None:
-        sub.add_argument("model", metavar="MODEL", help="a .onnx or .onnxtxt file")
+        sub.add_argument("model", metavar="MODEL", help="a .onnx file, or one of onnx's text formats")
         if dims:
             sub.add_argument("--dim", action="append", default=[], metavar="NAME=FORMULA", help="set a named size")
 
@@ -162,6 +162,10 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return process.run(lambda: _main(arguments))
+
+
+def _main(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     args, extra = parser.parse_known_args(arguments)
     if extra:
@@ -174,15 +178,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not args.command:
         parser.print_help(sys.stderr)
         return 2
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        status = _run(args)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    return status
+    with _report_apart_from_result(args):
+        return _run(args)
+
+
+def _report_apart_from_result(args: argparse.Namespace) -> AbstractContextManager[object]:
+    """Where the result goes to stdout, as with `-o -`, all that is printed goes to stderr."""
+    paths = (getattr(args, flag, None) for flag in ("output", "html"))
+    if any(path and descriptor(path) == STDOUT for path in paths):
+        return redirect_stdout(sys.stderr)
+    return nullcontext()

@@ -94,7 +94,7 @@ def _print_diagnostics(diagnostics: Sequence[Diagnostic]) -> None:
         if item.node:
             at_nodes[item.code] += 1
         if not item.node or at_nodes[item.code] <= _most_of(item.code):
-            print(_text(item), file=sys.stderr)
+            print(diagnostic_text(item), file=sys.stderr)
     for code, number in at_nodes.items():
         if (more := number - _most_of(code)) > 0:
             print(f"… and {more:,} more of [{code}]; `--format json` lists them all", file=sys.stderr)
@@ -106,7 +106,7 @@ def _most_of(code: str) -> int:
     return _MOST_OF_A_CODE
 
 
-def _text(item: Diagnostic) -> str:
+def diagnostic_text(item: Diagnostic) -> str:
     """The cause's first line, then the place, then the other lines and the help, indented."""
     headline, *below = item.cause.split("\n")
     if item.help:

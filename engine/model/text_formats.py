@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,10 +71,16 @@ def _onnx_syntax_fault(error: Exception, text: str, file: str) -> OpsheetError:
     said = str(error)
     if isinstance(error.args[0], bytes):
         said = error.args[0].decode(errors="replace")
-    place = Place(file)
+    place, help = Place(file), ""
     if found := re.search(r"line: (\d+) column: (\d+)", said):
-        place = _place(file, text, int(found[1]), int(found[2]))
-    return fault("bad-model", f"this is not ONNX's text syntax: {said.strip().splitlines()[-1]}", place)
+        place = _place(file, text, int(found[1]), 0)
+        before = place.source.encode()[: int(found[2]) - 1].decode(errors="ignore")  # It counts bytes.
+        place = replace(place, column=len(before) + 1)
+        if not (stray := place.source[len(before) : len(before) + 1]).isascii():
+            help = (
+                f"The character here is {unicodedata.name(stray, ascii(stray))}. Only ASCII may stand outside quotes."
+            )
+    return fault("bad-model", f"this is not ONNX's text syntax: {said.strip().splitlines()[-1]}", place, help=help)
 
 
 def _from_textproto(text: str, file: str) -> onnx.ModelProto:

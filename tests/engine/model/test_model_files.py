@@ -274,6 +274,8 @@ def test_bad_text_is_refused(tmp_path):
     path = tmp_path / "m.onnxtxt"
     place = refusal(read_model, save(path, TEXT.replace("Mul(", "Mul((").encode())).place
     assert (place.line, place.source) == (3, "  y = Mul((x, w)")
+    found = refusal(read_model, save(path, TEXT.replace("y = Mul(x, w", '["größe"] y = Mul(x,\xa0w').encode()))
+    assert (found.place.column, "NO-BREAK SPACE" in found.help) == (23, True)
     assert refusal(read_model, save(path, b"g (" + b"seq(" * 100_000)).code == "model-too-deep"
     assert "UTF-8" in refusal(read_model, save(path, b"\xff\xff")).message
     for number in ("1e999999", "-", "9" * 30 + "e9999"):

@@ -8,7 +8,7 @@ import keyword
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 
 from opsheet import process, render
 from opsheet.registry.diagnostics import OpsheetError, suggestion
@@ -178,13 +178,10 @@ def _main(arguments: Sequence[str] | None) -> int:
     if not args.command:
         parser.print_help(sys.stderr)
         return 2
-    with _report_apart_from_result(args):
+    outputs = [path for flag in ("output", "html") if (path := getattr(args, flag, None))]
+    with ExitStack() as stack:
+        if outputs:  # The other commands have nothing to clean up, and so stop at once.
+            stack.enter_context(process.unwinding_on_signals())
+        if STDOUT in map(descriptor, outputs):  # It then carries the result alone.
+            stack.enter_context(redirect_stdout(sys.stderr))
         return _run(args)
-
-
-def _report_apart_from_result(args: argparse.Namespace) -> AbstractContextManager[object]:
-    """Where the result goes to stdout, as with `-o -`, all that is printed goes to stderr."""
-    paths = (getattr(args, flag, None) for flag in ("output", "html"))
-    if any(path and descriptor(path) == STDOUT for path in paths):
-        return redirect_stdout(sys.stderr)
-    return nullcontext()

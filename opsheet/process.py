@@ -31,8 +31,10 @@ def run(command: Callable[[], int]) -> int:
     if sys.stdout is None:
         return _cannot_print("it is closed")
     try:
-        with _unwinding_on_signals():
-            return _flushed(command)
+        try:
+            return command()
+        finally:
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
     except OSError as error:
@@ -42,17 +44,6 @@ def run(command: Callable[[], int]) -> int:
             _cannot_print(str(error.strerror))
         _drop_unwritten()
         return 2
-
-
-def _flushed(command: Callable[[], int]) -> int:
-    """Not after a signal: a full pipe would hold the process up."""
-    try:
-        status = command()
-    except SystemExit:  # argparse's, after `--help`
-        sys.stdout.flush()
-        raise
-    sys.stdout.flush()
-    return status
 
 
 def _prepare_streams() -> None:
@@ -81,7 +72,7 @@ def _drop_unwritten() -> None:
 
 
 @contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
+def unwinding_on_signals() -> Iterator[None]:
     """The signal still ends the process, but only after the block has cleaned up. One that is ignored stays so."""
 
     def stop(number: int, _: object) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from onnx import GraphProto, NodeProto, TypeProto
 
 from ...registry.language.values import Value
+from ...registry.rules.applied import Applied
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 
@@ -50,10 +51,11 @@ class Frame:
     claims: Mapping[str, TypeProto] = field(default_factory=dict)
     # Results by op, attributes and inputs. Frames with the same facts and opsets share them.
     cache: dict[Hashable, Sequence[Value]] = field(default_factory=dict)
+    typed: dict[Hashable, Applied] = field(default_factory=dict)  # likewise, by `Rule.types_key`
     # By the node's index and the attribute's name; the name is "" for the body of a function.
     children: dict[tuple[int, str], Frame] = field(default_factory=dict)
     runs: Dim | None = None  # of a loop's body, each time that its node runs; None if that is not known
-    distinct: list[int] = field(default_factory=list)  # The other nodes repeat one that was inferred before.
+    distinct: list[int] = field(default_factory=list)  # The other nodes have the types of one before them.
     order: list[int] | None = None  # of the nodes, where they had to be sorted
     # Of the loops in it, by the node's index: what an earlier turn of an outer loop found out about them.
     memories: dict[tuple[int, str], LoopMemory] = field(default_factory=dict)

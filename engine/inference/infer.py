@@ -21,6 +21,7 @@ from ...registry.symbolic.facts import Facts
 from ..model import protos
 from ..model.file import Model, read_model
 from . import declared_shapes
+from .collector import collector_paused
 from .input_sizes import InputSizes
 from .result import Inference
 from .walker import Walker
@@ -70,7 +71,8 @@ def run(walker: Walker, sizes: InputSizes, admits: Callable[[Open], bool] | None
     frame.values.update({name: walker.given(value, facts) for name, value in sizes.values.items()})
     walker.dim_named = sizes.claimed  # a claim may bring in names of its own
     try:
-        walker.run(frame)
+        with collector_paused():
+            walker.run(frame)
     except RecursionError:
         raise fault("too-large", "the model's subgraphs and functions nest too deeply") from None
     walker.forget_data_values(frame)

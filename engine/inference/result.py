@@ -20,6 +20,7 @@ from ...registry.symbolic.short_dims import Shortener
 from ...registry.symbolic.short_facts import values_of
 from . import loadable
 from .annotate import Annotator
+from .collector import collector_paused
 from .frame import Frame
 from .input_sizes import InputSizes
 from .stated_facts import Stated, stated
@@ -138,6 +139,7 @@ class Inference(Mapping[str, Value]):
             final, shape=tuple(old if old is not None and lost & dims.symbols(old) else new for old, new in pairs)
         )
 
+    @collector_paused()
     def annotated(self) -> loadable.Annotated:
         if has_errors(self.diagnostics):  # onnx's inference is not safe to run on such a model, nor is there a need.
             model = self.walker.model.copy()

@@ -1,7 +1,8 @@
 """The walk over a graph's nodes.
 
 Equal values are one object (`keep`). So a node's op, its attributes and the identities of its inputs make a cheap key,
-and a node that repeats an earlier one costs a dictionary lookup. That is most nodes of a real model.
+and a node that repeats an earlier one costs a dictionary lookup. That is most nodes of a real model. Many others
+repeat an earlier one in all but the elements of their inputs, and for those only the elements are computed anew.
 
 Beside its type, a value has a `Provenance`, which passes to all that is computed from it. Say an op has no sheet, and
 the file claims a shape for its output. That output is *doubted*: what follows from it is reported, but binds nothing,
@@ -12,6 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from onnx import GraphProto, NodeProto
@@ -21,7 +23,7 @@ from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
 from ...registry.lookup.registry import OpRules, Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name
 from ...registry.rules.build_outputs import name_unknown_sizes
-from ...registry.rules.rule import RUN_TIME_CODES, Rule
+from ...registry.rules.rule import RUN_TIME_CODES, Rule, Settings
 from ...registry.symbolic.dims import Dim, TooLargeError, symbol, symbols
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
@@ -42,6 +44,20 @@ class Provenance(NamedTuple):
 
 
 SOUND = Provenance()
+
+
+class NodeKey(NamedTuple):
+    """Nodes with one key have the same outputs."""
+
+    form: Hashable  # the op, the attributes, and which outputs it has
+    whole: Hashable  # that, and the inputs
+
+
+class _Ready(NamedTuple):
+    """For the nodes of one form, if a sheet describes them and has nothing to say against them."""
+
+    rule: Rule
+    settings: Settings
 
 
 class _Outcome(NamedTuple):
@@ -67,6 +83,7 @@ class Walker:
         self.overrides: dict[tuple[str, str], NodeStep] = {}  # by domain and op; these win over sheets
         self.dim_named: Callable[[str], Dim | None] = symbol  # what a name in a claim stands for
         self._rules: dict[tuple[str, str, int], OpRules] = {}
+        self._ready: dict[Hashable, _Ready] = {}
         self._kept: dict[tuple[Value, Provenance], Value] = {}
         self._provenance: dict[int, Provenance] = {}  # by the identity of a value, where it is not sound
         self._tally = _Tally()
@@ -149,9 +166,9 @@ class Walker:
             if outputs is None:
                 if settings and frame.order is None and not all(map(values.sees, protos.outer_names(node))):
                     return index
-                frame.distinct.append(index)
                 is_small = sum(map(len, settings)) < _MAX_KEY
-                outputs = self.step(NodeContext(self, frame, index, node, inputs), key if is_small else None)
+                context = NodeContext(self, frame, index, node, inputs)
+                outputs = self.step(context, NodeKey(key[:4], key) if is_small else None)
             for name, value in zip(names, outputs):
                 if name in values:
                     twice = an_error("redefined-tensor", f"its output `{name}` is defined twice", tensor=name)
@@ -160,7 +177,7 @@ class Walker:
                     values[name] = value
         return None
 
-    def step(self, context: NodeContext, key: Hashable = None) -> Sequence[Value]:
+    def step(self, context: NodeContext, key: NodeKey | None = None) -> Sequence[Value]:
         """The outputs of one node. They are remembered under `key` if another such node would give the same."""
         frame, facts, tally = context.frame, context.frame.facts, self._tally
         inherited = self.provenance(*context.inputs)
@@ -170,19 +187,18 @@ class Walker:
         if inherited.is_doubted:
             outcome = self._outputs_in_doubt(context)
         else:
-            outcome = self._outputs(context)
+            outcome = self._outputs(context, key)
         facts.blind = inherited.is_blind  # The nodes of a subgraph have set their own.
 
         provenance = inherited
         if tally.claims_used > claims_before:
             provenance = inherited._replace(is_doubted=True)
-        names = context.node.output[:]
-        padded = [*outcome.outputs, *[NOTHING_KNOWN] * (len(names) - len(outcome.outputs))]
-        kept = [self._finish(frame, name, value, provenance) for name, value in zip(names, padded)]
+        padded = chain(outcome.outputs, repeat(NOTHING_KNOWN))
+        kept = [self._finish(frame, name, value, provenance) for name, value in zip(context.node.output[:], padded)]
 
         is_particular = len(facts.fresh_names) > fresh_before or tally.gaps > gaps_before
         if key and outcome.is_repeatable and not is_particular:
-            frame.cache[key] = kept
+            frame.cache[key.whole] = kept
         return kept
 
     def _outputs_in_doubt(self, context: NodeContext) -> _Outcome:
@@ -192,7 +208,7 @@ class Walker:
         self._tally.claims_used += 1
         frame.facts, frame.cache = facts.branch(), {}
         try:
-            outcome = self._outputs(context)
+            outcome = self._outputs(context, None)
         finally:
             frame.facts, frame.cache = facts, cache
         self.soften(first, "This rests on a shape that the file claims, which may be stale.")
@@ -248,13 +264,13 @@ class Walker:
             return None
         return rule
 
-    def _outputs(self, context: NodeContext) -> _Outcome:
+    def _outputs(self, context: NodeContext, key: NodeKey | None) -> _Outcome:
         """A fault is reported, and leaves the outputs unknown."""
         node = context.node
-        if override := self.overrides.get((domain_name(node.domain), node.op_type)):
+        if self.overrides and (override := self.overrides.get((domain_name(node.domain), node.op_type))):
             return _Outcome(override(context))
         try:
-            return self._described_outputs(context)
+            return self._described_outputs(context, key)
         except OpsheetError as error:
             if self._frames_left < 0:
                 raise
@@ -263,10 +279,13 @@ class Walker:
             context.report(a_warning("too-large", "its sizes are too complex, so its outputs are unknown"))
         return _Outcome(())
 
-    def _described_outputs(self, context: NodeContext) -> _Outcome:
+    def _described_outputs(self, context: NodeContext, key: NodeKey | None) -> _Outcome:
         """By the first that describes the op: a sheet, a function of the model, our control flow, or onnx."""
         frame, node = context.frame, context.node
         domain, op = domain_name(node.domain), node.op_type
+        form = key and (key.form, node.overload, frame.opsets.get(domain), tuple(map(bool, context.inputs)))
+        if key and (ready := self._ready.get(form)):
+            return self._by_sheet(context, ready, key)
         rule, function = self._chosen_rule(frame, node), self.functions.get((domain, op, node.overload))
         if domain not in frame.opsets:
             context.report(_missing_import(domain, is_described=bool(rule or function)))
@@ -274,16 +293,32 @@ class Walker:
             context.report(*dropped)
             return _Outcome(opset_changes.dtypes_only(rule.signature, context.inputs, len(node.output)))
         if rule and not onnx_fallback.is_newer(rule):
-            attributes = protos.attributes(node, self.model)
-            applied = rule.apply(context.inputs, attributes, node.output[:], frame.facts, node.input[:])
-            if applied.warnings:
-                context.report(*applied.warnings)
-            return _Outcome(applied.outputs, not (function or applied.warnings) and domain in frame.opsets)
+            ready = _Ready(rule, rule.settings(protos.attributes(node, self.model)))
+            if not key or function or domain not in frame.opsets:
+                return self._by_sheet(context, ready, None)
+            self._ready[form] = ready
+            return self._by_sheet(context, ready, key)
+        frame.distinct.append(context.index)
         if function:
             return _Outcome(function_calls.call(context, function))
         if domain == DEFAULT_DOMAIN and op in control_flow.STEPS:
             return _Outcome(control_flow.STEPS[op](context))
         return _Outcome(onnx_fallback.infer(context))
+
+    def _by_sheet(self, context: NodeContext, ready: _Ready, key: NodeKey | None) -> _Outcome:
+        frame, node, inputs, rule = context.frame, context.node, context.inputs, ready.rule
+        facts, outputs = frame.facts, node.output[:]
+        types_key = (key.form, rule.types_key(inputs)) if key and inputs else None
+        if (typed := frame.typed.get(types_key)) is None:
+            frame.distinct.append(context.index)
+            fresh_before = len(facts.fresh_names)
+            typed = rule.typed(inputs, ready.settings, outputs, facts, node.input[:])
+            if types_key and not typed.warnings and len(facts.fresh_names) == fresh_before:
+                frame.typed[types_key] = typed
+        applied = rule.filled(typed, inputs, outputs)
+        if applied.warnings:
+            context.report(*applied.warnings)
+        return _Outcome(applied.outputs, not applied.warnings and key is not None)
 
 
 def _missing_import(domain: str, is_described: bool) -> Diagnostic:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import onnx
@@ -11,7 +11,7 @@ from ...registry.cores.matching import Judge
 from ...registry.language.values import Tensor, Value
 from ..inference.frame import Frame
 from ..inference.node_context import NodeContext
-from ..inference.walker import Walker
+from ..inference.walker import NodeKey, Walker
 from .attempts import Attempts
 from .choose_core import best_attempt
 from .graph import Site
@@ -43,7 +43,7 @@ class RowWalker(Walker):
         self._attempts = first
         self._sites = {_identity(site.frame, site.node): site for site in nodes}
 
-    def step(self, context: NodeContext, key: Hashable = None) -> Sequence[Value]:
+    def step(self, context: NodeContext, key: NodeKey | None = None) -> Sequence[Value]:
         frame, node, inputs = context.frame, context.node, context.inputs
         outputs = super().step(context)  # With no key: equal nodes may go to different cores.
         if (site := self._sites.get(_identity(frame, node))) is None:

@@ -16,6 +16,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from .. import dtypes
+from ..symbolic import dims
 from ..symbolic.conditions import Open, Truth
 from ..symbolic.dims import Expr
 from ..symbolic.unknown import UNKNOWN
@@ -28,6 +29,9 @@ from .values import MAX_ELEMENTS, FormulaValue, PlacedTensor, Ramp, Shape, Tenso
 
 KindRule: TypeAlias = Callable[[Sequence[Kind]], Kind]  # from the kinds of the arguments
 F = TypeVar("F", bound=Callable[..., FormulaValue])
+
+_SIZES = dims.TYPES
+_MOST_FACTORS = 16  # of a product that is remembered
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,15 +165,21 @@ def _sum(scope: Scope, xs: FormulaValue) -> FormulaValue:
     """The sum."""
     total: FormulaValue = 0
     for item in _items(xs, scope):
-        total = arithmetic("+", total, item, scope)
+        total = total + item if type(total) is int and type(item) is int else arithmetic("+", total, item, scope)
     return total
 
 
 @builtin(LIST, gives=_like_items)
 def _prod(scope: Scope, xs: FormulaValue) -> FormulaValue:
     """The product."""
+    items = _items(xs, scope)
+    if len(items) <= _MOST_FACTORS and _SIZES.issuperset(map(type, items)):
+        try:
+            return dims.product(tuple(items))
+        except dims.TooLargeError:
+            return UNKNOWN
     total: FormulaValue = 1
-    for item in _items(xs, scope):
+    for item in items:
         total = arithmetic("*", total, item, scope)
     return total
 
@@ -230,6 +240,9 @@ def _len(scope: Scope, xs: FormulaValue) -> FormulaValue:
 @builtin(INT, INT, INT, gives=INTS)
 def _range(scope: Scope, start: FormulaValue, stop: FormulaValue = None, step: FormulaValue = None) -> FormulaValue:
     """Python's `range`, as a list. It is unknown unless its limits are fixed."""
+    if type(start) is int and stop is None and step is None:
+        scope.spend(max(start, 0))
+        return list(range(start))
     limits = [start, stop, step]
     while len(limits) > 1 and limits[-1] is None:
         limits.pop()
@@ -243,7 +256,7 @@ def _range(scope: Scope, start: FormulaValue, stop: FormulaValue = None, step: F
 @builtin(LIST, gives=ListOf(LIST))
 def _zip(scope: Scope, *xs: FormulaValue) -> FormulaValue:
     """Python's `zip`, as a list."""
-    return [list(row) for row in zip(*(_items(items, scope) for items in xs))]
+    return list(map(list, zip(*[_items(items, scope) for items in xs])))
 
 
 @builtin(LIST, gives=ListOf(LIST))
@@ -389,6 +402,9 @@ def _on_ramp(ramp: Ramp, shape: Shape, index: Sequence[FormulaValue], scope: Sco
 @builtin(TENSOR, gives=ListOf(LIST))
 def _pairs(scope: Scope, *x: FormulaValue) -> FormulaValue:
     """The elements of these tensors, broadcast and zipped."""
+    known = [tensor for tensor in x if isinstance(tensor, Tensor) and tensor.value and tensor.shape is not None]
+    if x and len(known) == len(x) and all(tensor.shape == known[0].shape for tensor in known):
+        return list(map(list, zip(*[tensor.value or () for tensor in known])))
     shape = scope.perhaps(lambda _: shape_builtins.broadcast(scope, [field(tensor, "shape") for tensor in x]))
     indices = _positions(scope, shape)
     if not isinstance(indices, list):

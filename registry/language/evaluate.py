@@ -1,14 +1,16 @@
 """What a checked formula means. `Evaluator` turns its tree into closures once, and each node then runs those.
 
 A body has the same meaning: its compiler is a subclass, which adds what tensors need.
+
+Most values are plain ints and lists. Each closure deals with those itself, and leaves the rest to `operators`.
 """
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 from weakref import WeakKeyDictionary
 
 from ..symbolic.conditions import Open, Truth
@@ -16,12 +18,13 @@ from ..symbolic.unknown import UNKNOWN
 from . import ir, numbers, operators
 from .operators import as_list, show, truth
 from .scope import Callback, Scope
-from .values import FormulaValue
+from .values import FormulaValue, Tensor
 
 Test: TypeAlias = Callable[[Scope], Truth]
 Assign: TypeAlias = Callable[[Scope, FormulaValue], None]
 
 _ON_INTS = {"+": operator.add, "-": operator.sub}  # the signs that can't fail on two ints, nor make them huge
+_IS_SAME = {"is": True, "==": True, "is not": False, "!=": False}
 _FUNCTION_BODIES: WeakKeyDictionary[ir.Function, Callback] = WeakKeyDictionary()
 
 
@@ -64,8 +67,7 @@ class Evaluator:
             case ir.FunctionCall():
                 return self.function_call(node)
             case ir.Unary("not", operand):
-                test = self.test(operand)
-                return lambda scope: scope.facts.negate(test(scope))
+                return _negation(self.test(operand))
             case ir.Unary():
                 return self.unary(node)
             case ir.IsUnknown(operand):
@@ -80,6 +82,8 @@ class Evaluator:
         """For a formula that stands where a condition belongs, so that only its truth matters."""
         if not isinstance(node, ir.Junction):
             condition = self.condition(node)
+            if _is_condition(node):
+                return cast(Test, condition)
             return lambda scope: truth(condition(scope), scope.facts)
         left, right, is_or = self.test(node.left), self.test(node.right), node.word == "or"
 
@@ -87,7 +91,7 @@ class Evaluator:
             a = left(scope)
             if a is is_or:
                 return a
-            if isinstance(a, bool):
+            if type(a) is bool:
                 return right(scope)
             b = scope.perhaps(right)
             return _joined(is_or, scope.facts.restate(a), b, scope)  # the right side may have assumed something
@@ -109,7 +113,15 @@ class Evaluator:
         return operator.itemgetter(node.name)
 
     def field(self, owner: Callback, name: str) -> Callback:
-        return lambda scope: operators.field(owner(scope), name)
+        of_tensor = operators.FIELDS_OF_TENSORS.get(name)
+
+        def run(scope: Scope) -> FormulaValue:
+            value = owner(scope)
+            if of_tensor and type(value) is Tensor:
+                return of_tensor(value)
+            return operators.field(value, name)
+
+        return run
 
     def is_unknown(self, operand: Callback) -> Callback:
         return lambda scope: operand(scope) is UNKNOWN
@@ -135,13 +147,16 @@ class Evaluator:
         if len(signs) > 1:
             return lambda scope: compare_chain(signs, [operand(scope) for operand in operands], scope)
         (left, right), (sign,) = operands, signs
-        on_ints = operators.COMPARE_INTS.get(sign)
+        other = node.operands[1]
+        if sign in _IS_SAME and isinstance(other, ir.Constant) and other.value is None:
+            return _absence(left, _IS_SAME[sign])
+        on_ints, compare = operators.COMPARE_INTS.get(sign), operators.COMPARISONS[sign]
 
         def run(scope: Scope) -> FormulaValue:
             a, b = left(scope), right(scope)
             if on_ints and type(a) is int and type(b) is int:
                 return on_ints(a, b)
-            return operators.compare(sign, a, b, scope)
+            return compare(a, b, scope)
 
         return run
 
@@ -185,9 +200,14 @@ class Evaluator:
     def lookup(self, node: ir.Lookup) -> Callback:
         key, keys = self.compile(node.key), [self.compile(each) for each in node.mapping.keys]
         items = [self.compile(item) for item in node.mapping.items]
+        words = [each.value for each in node.mapping.keys if isinstance(each, ir.Constant) and type(each.value) is str]
+        by_word = dict(zip(words, items)) if len(set(words)) == len(items) else {}
 
         def run(scope: Scope) -> FormulaValue:
-            wanted, known = key(scope), [each(scope) for each in keys]
+            wanted = key(scope)
+            if type(wanted) is str and wanted in by_word:
+                return by_word[wanted](scope)
+            known = [each(scope) for each in keys]
             tests = [operators.equal(wanted, each, scope) for each in known]
             options = [(test, item) for test, item in zip(tests, items) if test is not False]
             if not scope.require(scope.facts.any_of(tests)):
@@ -204,8 +224,8 @@ class Evaluator:
     def index(self, node: ir.Index) -> Callback:
         items = self.compile(node.items)
         if isinstance(node.index, ir.Cut):
-            limits = self.limits(node.index)
-            return lambda scope: operators.items_between(items(scope), [limit(scope) for limit in limits], scope)
+            start, stop, step = self.limits(node.index)
+            return lambda scope: operators.items_between(items(scope), (start(scope), stop(scope), step(scope)), scope)
         index = self.compile(node.index)
         return lambda scope: operators.item_at(items(scope), index(scope), scope)
 
@@ -238,6 +258,8 @@ class Evaluator:
 
     def builtin_call(self, node: ir.BuiltinCall) -> Callback:
         call, sees_unknown = node.builtin.call, node.builtin.sees_unknown
+        if len(node.arguments) == 1 and not isinstance(node.arguments[0], ir.Spread):
+            return _call_with_one(call, self.compile(node.arguments[0]), sees_unknown)
         arguments = self.list_of(node.arguments)
 
         def run(scope: Scope) -> FormulaValue:
@@ -275,14 +297,13 @@ class Evaluator:
             _Loop(self.loop_source(clause.source), _assignment(clause.target), list(map(self.filter, clause.tests)))
             for clause in node.clauses
         ]
+        first, *inner = loops
 
         def run(scope: Scope) -> FormulaValue:
-            items = []
-            for is_sure in _turns(loops, scope):
-                if not is_sure:
-                    return UNKNOWN
-                items.append(element(scope))
-            return items
+            items: list[FormulaValue] = []
+            if _collect(first, inner, element, scope, items):
+                return items
+            return UNKNOWN
 
         return run
 
@@ -304,6 +325,41 @@ def compare_chain(signs: Sequence[str], values: Sequence[FormulaValue], scope: S
     return scope.facts.all_of([operators.compare(sign, a, b, scope) for sign, a, b in pairs])
 
 
+def _is_condition(node: ir.Expression) -> bool:
+    """Whether its value is always a `Truth`."""
+    return isinstance(node, ir.Comparison | ir.IsUnknown) or (isinstance(node, ir.Unary) and node.sign == "not")
+
+
+def _negation(test: Test) -> Callback:
+    def run(scope: Scope) -> FormulaValue:
+        verdict = test(scope)
+        if type(verdict) is bool:
+            return not verdict
+        return scope.facts.negate(verdict)
+
+    return run
+
+
+def _absence(operand: Callback, if_absent: bool) -> Callback:
+    def run(scope: Scope) -> FormulaValue:
+        value = operand(scope)
+        if value is UNKNOWN:
+            return UNKNOWN
+        return (value is None) is if_absent
+
+    return run
+
+
+def _call_with_one(call: Callable[..., FormulaValue], argument: Callback, sees_unknown: bool) -> Callback:
+    def run(scope: Scope) -> FormulaValue:
+        value = argument(scope)
+        if value is UNKNOWN and not sees_unknown:
+            return UNKNOWN
+        return call(scope, value)
+
+    return run
+
+
 def _constant(written: ir.ConstantValue) -> Callback:
     value: FormulaValue = numbers.single(written) if isinstance(written, float) else written
     return lambda scope: value
@@ -317,35 +373,41 @@ def _plain_list(parts: Sequence[Callback]) -> Callback:
     return run
 
 
-def _turns(loops: Sequence[_Loop], scope: Scope) -> Iterator[bool]:
-    """Sets the variables for each turn. True for one that gives an item, and False for one that may or may not."""
-    loop, inner = loops[0], loops[1:]
+def _collect(loop: _Loop, inner: Sequence[_Loop], element: Callback, scope: Scope, items: list[FormulaValue]) -> bool:
+    """Adds the item of each turn. False as soon as it is not known whether a turn gives one."""
     source = loop.source(scope)
     if source is UNKNOWN:
-        yield False
-        return
+        return False
     values = as_list(source, scope)
     scope.spend(len(values))
     for value in values:
         loop.assign(scope, value)
-        passes: Truth = True
         for test in loop.tests:
-            if (passes := test(scope)) is not True:
+            if (passes := test(scope)) is False:
                 break
-        if passes is True and inner:
-            yield from _turns(inner, scope)
-        elif passes is not False:
-            if isinstance(passes, Open):
-                scope.open_filter = passes
-            yield passes is True
+            if passes is not True:
+                if isinstance(passes, Open):
+                    scope.open_filter = passes
+                return False
+        else:
+            if not inner:
+                items.append(element(scope))
+            elif not _collect(inner[0], inner[1:], element, scope, items):
+                return False
+    return True
 
 
 def _assignment(target: ir.Expression) -> Assign:
     if isinstance(target, ir.Local):
         variable = target.variable
-        return lambda scope, value: scope.__setitem__(variable, value)
+
+        def store(scope: Scope, value: FormulaValue) -> None:
+            scope[variable] = value
+
+        return store
     assert isinstance(target, ir.ListLiteral)
     parts = [_assignment(item) for item in target.items]
+    variables = [item.variable for item in target.items if isinstance(item, ir.Local)]
 
     def unpack(scope: Scope, value: FormulaValue) -> None:
         if value is UNKNOWN:
@@ -353,6 +415,9 @@ def _assignment(target: ir.Expression) -> Assign:
         items = as_list(value, scope)
         if len(items) != len(parts):
             raise ValueError(f"{show(value)} does not have {len(parts)} items")
+        if len(variables) == len(parts):
+            scope.update(zip(variables, items))
+            return
         for assign, item in zip(parts, items):
             assign(scope, item)
 

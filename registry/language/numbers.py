@@ -98,7 +98,7 @@ def single(number: float | Float) -> Float:
 def compute(sign: str, a: Number, b: Number, facts: Facts) -> Number | Unknown:
     """`a sign b`."""
     try:
-        if isinstance(a, int | Expr) and isinstance(b, int | Expr):
+        if isinstance(a, Dim) and isinstance(b, Dim):
             return _on_dims(sign, a, b, facts)
         if sign not in _ON_FLOATS:
             raise TypeError(f"`{sign}` takes integers")
@@ -114,7 +114,7 @@ def _on_dims(sign: str, a: Dim, b: Dim, facts: Facts) -> Dim | Ratio | Unknown:
         if isinstance(a, int) and isinstance(b, int):
             return BITWISE[sign](a, b)
         return UNKNOWN
-    if isinstance(a, bool) or isinstance(b, bool):
+    if type(a) is bool or type(b) is bool:
         a, b = +a, +b
     match sign:
         case "+":
@@ -204,7 +204,7 @@ def _on_ratios(sign: str, a: Ratio, b: Ratio, facts: Facts) -> Dim | Ratio | Unk
         return _quotient(dims.multiply(a.top, b.top), bottom)
     # Over their common bottom, the two are whole.
     combined = _on_dims(sign, dims.multiply(a.top, b.bottom), dims.multiply(b.top, a.bottom), facts)
-    if sign in ("/", "//") or not isinstance(combined, int | Expr):
+    if sign in ("/", "//") or not isinstance(combined, Dim):
         return combined
     return _quotient(combined, bottom)
 
@@ -280,7 +280,7 @@ def _square_root(size: Expr, facts: Facts) -> Dim | Unknown:
 
 def whole(value: object) -> Dim | None:
     """The integer that a number is, if it surely is one."""
-    if isinstance(value, int | Expr):
+    if isinstance(value, Dim):
         return +value
     if isinstance(value, Real) and value.over is None and not value.steps:
         return value.base
@@ -314,7 +314,7 @@ def _to_float(value: Number | Unknown, kind: FloatType, facts: Facts) -> Real | 
 
 def rounded(value: Number | Unknown, up: bool, facts: Facts) -> Dim | Unknown:
     """`ceil` or `floor`."""
-    if isinstance(value, int | Expr):
+    if isinstance(value, Dim):
         return +value
     if isinstance(value, np.floating):
         if not np.isfinite(value):
@@ -340,7 +340,7 @@ def rounded(value: Number | Unknown, up: bool, facts: Facts) -> Dim | Unknown:
 def truncated(value: Number, facts: Facts) -> Dim | Unknown:
     """Rounded towards 0."""
     down = rounded(value, False, facts)
-    if down is UNKNOWN or isinstance(value, int | Expr) or facts.surely_at_most(0, down):
+    if down is UNKNOWN or isinstance(value, Dim) or facts.surely_at_most(0, down):
         return down
     up = rounded(value, True, facts)
     if up is UNKNOWN:
@@ -461,6 +461,8 @@ def _agrees(real: Real, line: _Line, up: bool, checked: range) -> bool:
 
 
 def at_most(a: Number, b: Number, facts: Facts) -> Truth:
+    if type(a) in dims.TYPES and type(b) in dims.TYPES:
+        return facts.at_most(a, b)
     if isinstance(a, int | np.floating) and isinstance(b, int | np.floating):
         return _python_number(a) <= _python_number(b)
     if isinstance(a, Ratio) or isinstance(b, Ratio):
@@ -499,6 +501,8 @@ def _not_negative(number: Number | Unknown, facts: Facts) -> Truth:
 
 
 def equal(a: Number, b: Number, facts: Facts) -> Truth:
+    if type(a) in dims.TYPES and type(b) in dims.TYPES:
+        return facts.equal(a, b)
     p, q = whole(a), whole(b)
     if p is not None and q is not None:
         return facts.equal(p, q)
@@ -515,7 +519,7 @@ def _extreme_dim(greatest: bool, a: Dim, b: Dim, facts: Facts) -> Dim:
 
 def extreme(greatest: bool, a: Number, b: Number, facts: Facts) -> Number | Unknown:
     """`max` or `min`."""
-    if isinstance(a, int | Expr) and isinstance(b, int | Expr):
+    if isinstance(a, Dim) and isinstance(b, Dim):
         return _extreme_dim(greatest, a, b, facts)
     for low, high in ((a, b), (b, a)):
         if at_most(low, high, facts) is True:
@@ -535,6 +539,8 @@ def extreme(greatest: bool, a: Number, b: Number, facts: Facts) -> Number | Unkn
 
 def cast(value: object, dtype: str | None, facts: Facts) -> Number | Open | str | Unknown:
     """`value` as an element of a tensor of this dtype."""
+    if type(value) is int and dtype == "int64" and -(2**63) <= value < 2**63:
+        return value
     if isinstance(value, Open):
         if dtype == "bool":
             return value
@@ -558,7 +564,7 @@ def _to_integer(value: Number, low: int, high: int, facts: Facts) -> Dim | Unkno
         return (value - low) % (high - low + 1) + low
     if is_under_a_byte and not isinstance(value, int):
         return UNKNOWN
-    integer = truncated(value, facts)
+    integer = value if isinstance(value, Expr) else truncated(value, facts)
     if integer is UNKNOWN or len(dims.text(integer)) > dims.MAX_TEXT:
         return UNKNOWN
     if isinstance(integer, Expr) and high >= dims.MAX_SIZE:

@@ -6,8 +6,9 @@ Arithmetic on two numbers is in `numbers`. A fault of the formula raises one of 
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -34,7 +35,9 @@ from .values import (
     tracked_size,
 )
 
-COMPARE_INTS = {
+Comparison: TypeAlias = Callable[[FormulaValue, FormulaValue, Scope], Truth]
+
+COMPARE_INTS: dict[str, Callable[[int, int], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -44,6 +47,9 @@ COMPARE_INTS = {
 }
 _NO_VALUE_YET = (Unknown, Pending, ScalarInput)
 _NO_NUMBER_YET = (*_NO_VALUE_YET, Open)
+_ATOMIC = frozenset([int, bool, str, type(None)])  # Python's `==` on these is ours.
+_PLAIN = _ATOMIC | {list, Tensor}  # and so is its truth
+_LIMITS = frozenset([int, type(None)])
 _MOST_SHOWN = 16  # items of a list, in a message
 
 
@@ -95,7 +101,9 @@ def is_undecided(value: FormulaValue) -> bool:
 
 
 def truth(value: FormulaValue, facts: Facts) -> Truth:
-    if value is True or value is False or isinstance(value, Open):
+    if type(value) in _PLAIN:
+        return bool(value)
+    if isinstance(value, Open):
         return value
     if isinstance(value, _NO_VALUE_YET):
         return UNKNOWN
@@ -139,7 +147,7 @@ def signed(sign: str, value: FormulaValue, scope: Scope) -> FormulaValue:
 
 
 def equal(a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
-    if type(a) is int and type(b) is int:
+    if type(a) in _ATOMIC and type(b) in _ATOMIC:
         return a == b
     if a is UNKNOWN or b is UNKNOWN:
         return UNKNOWN
@@ -147,6 +155,8 @@ def equal(a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
         return a is b
     if isinstance(a, list) and isinstance(b, list):
         scope.spend(len(a))
+        if _ATOMIC.issuperset(map(type, a + b)):
+            return a == b
         return len(a) == len(b) and scope.facts.all_of([equal(p, q, scope) for p, q in zip(a, b)])
     if is_number(a) and is_number(b):
         return numbers.equal(a, b, scope.facts)
@@ -155,20 +165,12 @@ def equal(a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
     return type(a) is type(b) and bool(a == b)
 
 
-def compare(sign: str, a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
-    facts = scope.facts
-    if sign in ("==", "is"):
-        return equal(a, b, scope)
-    if sign in ("!=", "is not"):
-        return facts.negate(equal(a, b, scope))
-    if sign == "in":
-        return _contains(b, a, scope)
-    if sign == "not in":
-        return facts.negate(_contains(b, a, scope))
-    if is_undecided(a) or is_undecided(b):
-        return UNKNOWN
+def _at_most(a: FormulaValue, b: FormulaValue, scope: Scope, sign: str) -> Truth:
     if not (is_number(a) and is_number(b)):
+        if is_undecided(a) or is_undecided(b):
+            return UNKNOWN
         raise TypeError(f"{show(a)} {sign} {show(b)} has no meaning")
+    facts = scope.facts
     if sign in (">", ">="):
         a, b = b, a
     if sign in ("<=", ">="):
@@ -177,7 +179,7 @@ def compare(sign: str, a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
     return not is_nan and facts.negate(numbers.at_most(b, a, facts))
 
 
-def _contains(items: FormulaValue, item: FormulaValue, scope: Scope) -> Truth:
+def _is_in(item: FormulaValue, items: FormulaValue, scope: Scope) -> Truth:
     if items is UNKNOWN or (item is UNKNOWN and isinstance(items, str)):
         return UNKNOWN
     if isinstance(items, str):
@@ -186,7 +188,30 @@ def _contains(items: FormulaValue, item: FormulaValue, scope: Scope) -> Truth:
         return item in items
     listed = as_list(items, scope)
     scope.spend(len(listed))
+    if type(item) in _ATOMIC and _ATOMIC.issuperset(map(type, listed)):
+        return item in listed
     return scope.facts.any_of([equal(item, each, scope) for each in listed])
+
+
+def _opposite(comparison: Comparison) -> Comparison:
+    return lambda a, b, scope: scope.facts.negate(comparison(a, b, scope))
+
+
+COMPARISONS: dict[str, Comparison] = {
+    "==": equal,
+    "is": equal,
+    "!=": _opposite(equal),
+    "is not": _opposite(equal),
+    "in": _is_in,
+    "not in": _opposite(_is_in),
+    **{sign: partial(_at_most, sign=sign) for sign in ("<", "<=", ">", ">=")},
+}
+
+
+def compare(sign: str, a: FormulaValue, b: FormulaValue, scope: Scope) -> Truth:
+    if type(a) is int and type(b) is int and sign in COMPARE_INTS:
+        return COMPARE_INTS[sign](a, b)
+    return COMPARISONS[sign](a, b, scope)
 
 
 def agree(condition: Truth, a: FormulaValue, b: FormulaValue, facts: Facts) -> FormulaValue:
@@ -265,7 +290,9 @@ def item_at(items: FormulaValue, index: FormulaValue, scope: Scope) -> FormulaVa
 
 
 def items_between(items: FormulaValue, limits: Sequence[FormulaValue], scope: Scope) -> FormulaValue:
-    if items is UNKNOWN or any(is_undecided(limit) or isinstance(limit, Expr) for limit in limits):
+    if items is UNKNOWN:
+        return UNKNOWN
+    if not _LIMITS.issuperset(map(type, limits)) and any(is_undecided(x) or isinstance(x, Expr) for x in limits):
         return UNKNOWN
     if not isinstance(items, str):
         items = as_list(items, scope)
@@ -277,7 +304,7 @@ def items_between(items: FormulaValue, limits: Sequence[FormulaValue], scope: Sc
 def field(owner: FormulaValue, name: str) -> FormulaValue:
     """`owner.name`. Every field of what is absent is absent, and of what is unknown, unknown."""
     if isinstance(owner, Tensor) and name in TENSOR_FIELDS:
-        return _tensor_field(owner, name)
+        return FIELDS_OF_TENSORS[name](owner)
     if owner is None or owner is UNKNOWN:
         return owner
     if isinstance(owner, Container) and name in TENSOR_FIELDS:
@@ -287,25 +314,25 @@ def field(owner: FormulaValue, name: str) -> FormulaValue:
     raise TypeError(f"{show(owner)} has no `.{name}`")
 
 
-def _tensor_field(tensor: Tensor, name: str) -> FormulaValue:
-    match name:
-        case "value" if tensor.value is not None:
-            return list(tensor.value)
-        case "value" if (size := tracked_size(tensor.dtype, tensor.shape)) is not None:
-            return [UNKNOWN] * size
-        case "shape":
-            return listed(tensor.shape)
-        case "ramp" if tensor.ramp is not None:
-            return list(tensor.ramp)
-        case "rank" if tensor.shape is not None:
-            return len(tensor.shape)
-        case "dtype":
-            return tensor.dtype or UNKNOWN
-        case "kind" if tensor != NOTHING_KNOWN:  # which may be a container
-            return "tensor"
-        case "item" if tensor != NOTHING_KNOWN:
-            return None
+def _elements(tensor: Tensor) -> FormulaValue:
+    if tensor.value is not None:
+        return list(tensor.value)
+    if (size := tracked_size(tensor.dtype, tensor.shape)) is not None:
+        return [UNKNOWN] * size
     return UNKNOWN
+
+
+FIELDS_OF_TENSORS: dict[str, Callable[[Tensor], FormulaValue]] = {
+    "value": _elements,
+    "shape": lambda tensor: listed(tensor.shape),
+    "ramp": lambda tensor: UNKNOWN if tensor.ramp is None else list(tensor.ramp),
+    "rank": lambda tensor: UNKNOWN if tensor.shape is None else len(tensor.shape),
+    "dtype": lambda tensor: tensor.dtype or UNKNOWN,
+    "length": lambda tensor: UNKNOWN,
+    # That of which nothing is known may be a container.
+    "kind": lambda tensor: UNKNOWN if tensor == NOTHING_KNOWN else "tensor",
+    "item": lambda tensor: UNKNOWN if tensor == NOTHING_KNOWN else None,
+}
 
 
 def _container_field(container: Container, name: str) -> FormulaValue:

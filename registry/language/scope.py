@@ -49,6 +49,8 @@ class Scope(dict[object, FormulaValue]):
     was computed there keeps what it held back, and requires it once the `let` is read without a guard.
     """
 
+    __slots__ = ("_held_back", "_tentative", "_work", "facts", "lets", "open_filter", "own", "scalar_inputs")
+
     def __init__(self, facts: Facts, lets: Mapping[str, Callback] | Mapping[object, Callback] | None = None) -> None:
         self.facts = facts
         self.lets: Mapping[object, Callback] = lets or {}  # type: ignore[assignment]
@@ -59,8 +61,18 @@ class Scope(dict[object, FormulaValue]):
         self._tentative: dict[object, _Tentative] = {}
         self._work = 0
 
+    def fork(self) -> Scope:
+        """With the same values, and to go on with by itself."""
+        scope = Scope(self.facts, self.lets)
+        scope.update(self)
+        scope.scalar_inputs.update(self.scalar_inputs)
+        return scope
+
     def __missing__(self, key: object) -> FormulaValue:
         if key in self.lets:
+            if self._held_back is None and key not in self._tentative:
+                value = self[key] = self.lets[key](self)
+                return value
             return self._let(key)
         if isinstance(key, str) and key in CONSTANTS:
             return CONSTANTS[key]
@@ -69,9 +81,6 @@ class Scope(dict[object, FormulaValue]):
     def _let(self, key: object) -> FormulaValue:
         outer = self._held_back
         if key not in self._tentative:
-            if outer is None:
-                value = self[key] = self.lets[key](self)
-                return value
             self._held_back = effects = list[Effect]()
             try:
                 self._tentative[key] = _Tentative(self.lets[key](self), effects)
@@ -98,6 +107,8 @@ class Scope(dict[object, FormulaValue]):
 
     def require(self, condition: Truth) -> bool:
         """False if the condition is. An open one becomes a constraint."""
+        if condition is True:
+            return True
         if self._held_back is None:
             return self.facts.require(condition)
         if not isinstance(condition, bool):

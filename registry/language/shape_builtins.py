@@ -35,13 +35,13 @@ def checked_axis(axis: FormulaValue, rank: int) -> int:
 def as_size(value: FormulaValue) -> Dim:
     if isinstance(value, bool):
         return int(value)
-    if not isinstance(value, int | Expr):
+    if not isinstance(value, Dim):
         raise TypeError(f"{show(value)} is not an integer")
     return value
 
 
 def broadcast(scope: Scope, shapes: Sequence[FormulaValue]) -> list[FormulaValue] | Unknown:
-    if any(shape is UNKNOWN for shape in shapes):
+    if UNKNOWN in shapes:
         return UNKNOWN
     lists = [as_list(shape, scope) for shape in shapes]
     rank = max(map(len, lists), default=0)
@@ -49,17 +49,19 @@ def broadcast(scope: Scope, shapes: Sequence[FormulaValue]) -> list[FormulaValue
     sizes: list[Dim | Unknown] = [1] * rank
     for shape in lists:
         for axis, size in enumerate(shape, rank - len(shape)):
-            if type(size) is not int:
+            if type(size) not in dims.TYPES:
                 size = UNKNOWN if is_undecided(size) else as_size(size)
-            sizes[axis] = _broadcast_sizes(scope, sizes[axis], size, lists)
+            so_far = sizes[axis]
+            if type(so_far) is int and so_far == 1:
+                sizes[axis] = size
+            elif size is not so_far and not (type(size) is int and size == 1):
+                sizes[axis] = _broadcast_sizes(scope, so_far, size, lists)
     return list(sizes)
 
 
 def _broadcast_sizes(scope: Scope, a: Dim | Unknown, b: Dim | Unknown, shapes: Sequence[object]) -> Dim | Unknown:
     facts = scope.facts
-    if type(a) is int and a == 1:
-        return b
-    if a == b or b == 1:
+    if dims.is_same(a, b):
         return a
     if a is UNKNOWN:
         return _beside_unknown(b, facts)
@@ -227,7 +229,7 @@ def _long_axes(term: str, shape: FormulaValue, equation: str, scope: Scope) -> d
         if not isinstance(part, list):
             return None
         for from_end, size in enumerate(reversed(part)):
-            if not isinstance(size, int | Expr):
+            if not isinstance(size, Dim):
                 return None
             if size != 1:
                 axes[_Axis(letter, from_end)] = size

@@ -69,7 +69,7 @@ def add_shapes(
     bare = [False] * len(wanted)
     for slot, places in zip(signature.outputs, applied.output_places):
         for place in places:
-            bare[place] = bool(wanted[place]) and _is_bare(slot.port)
+            bare[place] = bool(wanted[place]) and is_bare(slot.port)
     if not any(bare):
         return
     try:
@@ -86,5 +86,6 @@ def add_shapes(
             outputs[place] = new
 
 
-def _is_bare(port: Port) -> bool:
+def is_bare(port: Port) -> bool:
+    """Whether its pattern leaves the shape to the body."""
     return any(form.items is None and form.formula.tree.kind is not TENSOR for form in tensor_forms(port.pattern))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
+from types import NoneType
 
 from .. import dtypes
 from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault
@@ -36,7 +38,7 @@ MAX_RANK = 1024
 
 def name_unknown_sizes(value: Value, facts: Facts) -> Value:
     """A fresh name keeps an unknown size's identity. The tensors of a sequence may differ, so theirs get none."""
-    if isinstance(value, Tensor) and value.shape and None in value.shape:
+    if isinstance(value, Tensor) and value.shape and NoneType in map(type, value.shape):  # `==` is slow in sympy
         return replace(value, shape=tuple(facts.fresh() if dim is None else dim for dim in value.shape))
     return value
 
@@ -46,15 +48,9 @@ class OutputBuilder:
     slot: Slot
     scope: Scope
     warnings: list[Diagnostic]
-    has_known_inputs: bool = False  # Something is known of the elements of each, so a `ramp` is worth computing.
 
-    def compute(self) -> Value:
-        value, ramp = self._typed_with_elements(), self.slot.port.ramp
-        if ramp and self.has_known_inputs and isinstance(value, Tensor):
-            return self._with_ramp(value, ramp)
-        return value
-
-    def _typed_with_elements(self) -> Value:
+    def typed(self) -> Value:
+        """Without what `value` and `ramp` say of its elements."""
         port, rank = self.slot.port, None
         if port.rank and type(stated := port.rank(self.scope)) is int:
             rank = stated
@@ -63,20 +59,29 @@ class OutputBuilder:
             return Tensor(value.dtype, value.shape)
         if port.length and isinstance(value, Container):
             value = replace(value, length=self._size(port.length(self.scope), port.length))
-        if port.value is None:
-            return value
+        return value
+
+    def filled(self, value: Value, has_known_inputs: bool) -> Value:
+        """With its elements. A `ramp` is worth computing only if something is known of the elements of each input."""
+        port = self.slot.port
         try:
             if isinstance(value, Container):
-                return self._with_shapes(value, port.value)
-            return self._with_elements(value, port.value)
+                return self._with_shapes(value, port.value) if port.value else value
+            size = tracked_size(value.dtype, value.shape)
+            if size and port.value:
+                return self._with_elements(value, size, port.value)
+            if size is None and port.ramp and has_known_inputs and value.shape is not None:
+                return self._with_ramp(value, port.ramp)
         except OpsheetError as error:  # the shape is still right
             self.warnings += [replace(item, severity="warning") for item in error.diagnostics]
-            return value
+        if value.ramp and port.value:
+            return Tensor(value.dtype, value.shape)
+        return value
 
     def _build(self, form: Form, rank: int | None) -> Value:
+        if isinstance(form, TensorForm):
+            return self._tensor(form, rank)
         match form:
-            case TensorForm():
-                return self._tensor(form, rank)
             case ContainerForm(kind, item, None):
                 return Container(kind, self._build(item, None))
             case ContainerForm(kind, item, TensorForm() as key):
@@ -127,19 +132,21 @@ class OutputBuilder:
 
     def _tensor(self, form: TensorForm, rank: int | None) -> Value:
         head = self._head(form)
-        if isinstance(head, Tensor | Container) and form.items is None:
+        if form.items is None and isinstance(head, Value):
             return head
         dtype = self._dtype(head, form)
         parts: list[list[Dim | None] | None] = [None]  # None for a part whose length is not known
         if form.items is not None:
             parts = [self._sizes(item) for item in form.items]
-        sizes = [size for part in parts for size in part or ()]
-        gaps = [index for index, part in enumerate(parts) if part is None]
-        self._check_rank(len(sizes), rank, bool(gaps))
-        if not gaps:
-            return Tensor(dtype, tuple(sizes))
+        sizes = tuple(chain.from_iterable(filter(None, parts)))
+        has_gaps = None in parts
+        if rank is not None or len(sizes) > MAX_RANK:
+            self._check_rank(len(sizes), rank, has_gaps)
+        if not has_gaps:
+            return Tensor(dtype, sizes)
         if rank is None:
             return Tensor(dtype)
+        gaps = [index for index, part in enumerate(parts) if part is None]
         before = [size for part in parts[: gaps[0]] for size in part or ()]
         after = [size for part in parts[gaps[-1] :] for size in part or ()]
         return Tensor(dtype, (*before, *[None] * (rank - len(before) - len(after)), *after))
@@ -162,12 +169,12 @@ class OutputBuilder:
         if not isinstance(value, list):
             cause = f"`{item.formula}` is {show(value)}, where a list belongs"
             raise fault("bad-dim", cause, item.formula.place, value=show(value))
-        return [self._size(size, item.formula) for size in value]
+        return [size if type(size) is dims.Symbol else self._size(size, item.formula) for size in value]
 
     def _size(self, size: FormulaValue, formula: Formula) -> Dim | None:
         if type(size) is int and 0 <= size < 2**63:
             return size
-        if type(size) is dims.Symbol:
+        if type(size) is dims.Symbol or (type(size) in dims.TYPES and size in self.scope.facts.sizes):
             return size
         if operators.is_undecided(size):  # An open condition counts as 1 or 0.
             size = numbers.cast(size, "int64", self.scope.facts)
@@ -178,9 +185,11 @@ class OutputBuilder:
         if isinstance(size, Expr) and self.scope.require(self.scope.facts.at_most(0, size)):
             if self.scope.is_guarded and dims.data_values(size):  # To name it would say that it is not negative.
                 return None
+            if not self.scope.is_guarded and not dims.data_values(size):
+                self.scope.facts.sizes.add(size)
             return self.scope.facts.as_size(size)
         name, reason, help = self.slot.port.outside, "is no integer", ""
-        if isinstance(size, int | Expr):
+        if isinstance(size, Dim):
             reason = "is negative or too large"
         if formula.text == "-1":
             help = "Write `?` for a size that depends on the data, or a formula."
@@ -198,9 +207,7 @@ class OutputBuilder:
             return tuple(self._size(size, formula) for size in sizes)
         return None
 
-    def _with_elements(self, tensor: Tensor, formula: Formula) -> Tensor:
-        if not (size := tracked_size(tensor.dtype, tensor.shape)):
-            return Tensor(tensor.dtype, tensor.shape) if tensor.ramp else tensor
+    def _with_elements(self, tensor: Tensor, size: int, formula: Formula) -> Tensor:
         elements = formula(self.scope)
         if elements is None or elements is UNKNOWN:
             return tensor
@@ -208,13 +215,11 @@ class OutputBuilder:
             cause = f"`value` gives {show(elements)}, and {show(tensor)} needs a flat list of {size}"
             raise fault("bad-value", cause, formula.place, value=show(elements))
         cast = tuple([numbers.cast(item, tensor.dtype, self.scope.facts) for item in elements])
-        if all(item is UNKNOWN for item in cast):
+        if cast[0] is UNKNOWN and all(item is UNKNOWN for item in cast):
             return Tensor(tensor.dtype, tensor.shape)
         return Tensor(tensor.dtype, tensor.shape, cast)
 
     def _with_ramp(self, tensor: Tensor, formula: Formula) -> Tensor:
-        if tensor.shape is None or tracked_size(tensor.dtype, tensor.shape) is not None:
-            return tensor
         ramp = formula(self.scope)
         if ramp is not None and ramp is not UNKNOWN and not (isinstance(ramp, list) and len(ramp) == 2):
             cause = f"`ramp` gives {show(ramp)}, and must give [first, step]"
@@ -228,9 +233,7 @@ class OutputBuilder:
         if numbers.whole(step) == 0:
             element = numbers.cast(first, tensor.dtype, self.scope.facts)
             return None if element is UNKNOWN else Ramp(element, 0)
-        if tensor.dtype not in ("int32", "int64") or not (
-            isinstance(first, int | Expr) and isinstance(step, int | Expr)
-        ):
+        if tensor.dtype not in ("int32", "int64") or not (isinstance(first, Dim) and isinstance(step, Dim)):
             return None
         count = reduce(dims.multiply, tensor.shape or (), 1)
         ends = (first, dims.add(first, dims.multiply(step, dims.add(count, -1))))

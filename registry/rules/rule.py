@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault
 from ..language.operators import show
 from ..language.pattern import tensor_forms
 from ..language.scope import CONSTANTS, Scope
-from ..language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, Tensor, Value
-from ..sheets.attributes import read_attribute, read_attributes
+from ..language.values import NOTHING_KNOWN, FormulaValue, NodeInfo, Tensor, Value, tracked_size
+from ..sheets.attributes import AttributeReader, read_attribute
+from ..sheets.elements_read import inputs_read_for_types
 from ..sheets.records import Condition, Port, Sheet
 from ..sheets.signature import Slot, positions, signature
 from ..symbolic import dims
@@ -34,6 +36,13 @@ RUN_TIME_CODES = frozenset(
 _MOST_NAMED = 4  # tensors of a node, in a message
 
 
+class Settings(NamedTuple):
+    """A node's attributes as formulas see them."""
+
+    values: Mapping[str, FormulaValue]
+    warnings: Sequence[Diagnostic]
+
+
 class Rule:
     """In its methods, an absent input is None, and `attributes` holds plain Python values by their outside names, with
     a `Tensor` for a tensor. `find_standard` gives the rules of the ops that the sheet's body calls.
@@ -48,6 +57,9 @@ class Rule:
         self._has_counted_inputs = any(slot.port.count for slot in self.signature.inputs)
         self._has_output_lists = sum(slot.variadic for slot in self.signature.outputs) > 1
         self._has_ramp = any(port.ramp for port in sheet.outputs)
+        self._gives_elements = self._has_ramp or any(port.value for port in sheet.outputs)
+        self._attributes = AttributeReader(self.signature.attributes)
+        self._are_read = cache(self._find_read)
         # Without those, the places follow from the number of tensors alone.
         self._plain_input_places = cache(partial(positions, self.signature.inputs))
         self._plain_output_places = cache(partial(positions, self.signature.outputs))
@@ -83,32 +95,108 @@ class Rule:
         `outputs` has an entry for each output of the node: its name, or anything false where it is left out.
         `names` are those of the inputs in the model, for messages.
         """
+        return self.filled(self.typed(inputs, self.settings(attributes), outputs, facts, names), inputs, outputs)
+
+    def settings(self, attributes: Mapping[str, object]) -> Settings:
+        """The first of the three steps of `apply`. Nodes with the same attributes can share its result."""
         warnings: list[Diagnostic] = []
+        try:
+            return Settings(self._attributes.read(attributes, warnings), warnings)
+        except OpsheetError as error:
+            raise error.at(self.sheet.place) from None
+
+    def typed(
+        self,
+        inputs: Sequence[Value | None],
+        settings: Settings,
+        outputs: Sequence[object],
+        facts: Facts,
+        names: Sequence[str] = (),
+    ) -> Applied:
+        """The second step: the checks, and the outputs without their elements. See `types_key`."""
+        warnings = list(settings.warnings)
         given: list[GivenTensor] = []
         try:
-            scope = self._bind(inputs, attributes, len(outputs), facts, warnings, names, given)
+            scope = self._bind(inputs, settings.values, len(outputs), facts, warnings, names, given)
             for condition in self.sheet.require:
                 _check(condition, scope, warnings)
             places = self.output_places(scope, len(outputs))
-            has_known_inputs = self._has_ramp and all(map(_has_elements, inputs))
-            values = self._outputs(scope, outputs, places, warnings, has_known_inputs)
-            applied = Applied(values, warnings, scope, places)
+            applied = Applied(self._outputs(scope, outputs, places, warnings), warnings, scope, places)
             if self.sheet.body:
                 body.add_shapes(self.sheet, self.signature, applied, outputs, self._find_standard)
         except OpsheetError as error:
             found = error.at(self.sheet.place).diagnostics
             raise OpsheetError(*(_naming_tensors(item, given) for item in found)) from None
         except (dims.TooLargeError, RecursionError):
-            raise fault("too-large", "the sizes at this node are too complex to work with", self.sheet.place) from None
-        for index, item in enumerate(warnings):
-            warnings[index] = replace(item, place=item.place or self.sheet.place)
+            raise self._too_large() from None
+        if warnings:
+            self._place(warnings)
         return applied
+
+    def types_key(self, inputs: Sequence[Value | None]) -> Hashable:
+        """Nodes with the same settings, outputs and key can share the result of `typed`.
+
+        Most nodes that compute a shape differ only in their elements, and most quantised ones in their scales.
+        """
+        key: list[object] = []
+        for value, is_read in zip(inputs, self._are_read(len(inputs))):
+            key.append(value if is_read or type(value) is not Tensor else (value.dtype, value.shape))
+        return tuple(key)
+
+    def filled(self, typed: Applied, inputs: Sequence[Value | None], outputs: Sequence[object]) -> Applied:
+        """The third step: the elements of the outputs. `typed` stays as it is."""
+        if not self._gives_elements:
+            return typed
+        has_known_inputs = self._has_ramp and all(map(_has_elements, inputs))
+        if not has_known_inputs and not any(map(_may_have_elements, typed.outputs)):
+            return typed
+        scope, values, warnings = typed.scope.fork(), list(typed.outputs), list(typed.warnings)
+        try:
+            if not self._has_counted_inputs:
+                self._renew_inputs(scope, inputs)
+            for slot, at in zip(self.signature.outputs, typed.output_places):
+                if at and (slot.port.value or slot.port.ramp) and not slot.port.updates:
+                    builder = OutputBuilder(slot, scope, warnings)
+                    for place in _each_place(builder, at, outputs):
+                        values[place] = builder.filled(values[place], has_known_inputs)
+        except (dims.TooLargeError, RecursionError):
+            raise self._too_large() from None
+        if warnings:
+            self._place(warnings)
+        return Applied(values, warnings, scope, typed.output_places)
+
+    def _renew_inputs(self, scope: Scope, inputs: Sequence[Value | None]) -> None:
+        """The scope may be that of an earlier node, whose inputs had other elements."""
+        for slot, at in zip(self.signature.inputs, self._plain_input_places(len(inputs))):
+            if slot.variadic:
+                scope[slot.port.name] = [inputs[place] or NOTHING_KNOWN for place in at]
+            elif at and (value := inputs[at.start]):
+                scope[slot.port.name] = _as_formula_value(slot, value, scope)
+
+    def _find_read(self, total: int) -> list[bool]:
+        """For each of a node's inputs, whether its elements may bear on `typed`."""
+        if self._has_counted_inputs or (self.sheet.body and any(map(body.is_bare, self.sheet.outputs))):
+            return [True] * total
+        found = [True] * total
+        for slot, at in zip(self.signature.inputs, self._plain_input_places(total)):
+            found[at.start : at.stop] = [slot.port.name in self._read_for_types] * len(at)
+        return found
+
+    @cached_property
+    def _read_for_types(self) -> set[str]:
+        return inputs_read_for_types(self.sheet)
+
+    def _too_large(self) -> OpsheetError:
+        return fault("too-large", "the sizes at this node are too complex to work with", self.sheet.place)
+
+    def _place(self, warnings: list[Diagnostic]) -> None:
+        warnings[:] = [replace(item, place=item.place or self.sheet.place) for item in warnings]
 
     def bind(
         self, inputs: Sequence[Value | None], attributes: Mapping[str, object], outputs: int | Unknown, facts: Facts
     ) -> Scope:
         """The scope of a node's formulas. `outputs` is their number."""
-        return self._bind(inputs, attributes, outputs, facts, [], (), [])
+        return self._bind(inputs, self._attributes.read(attributes, []), outputs, facts, [], (), [])
 
     def build_body(self, applied: Applied, wanted: Sequence[object]) -> tuple[Trace, list[Value | None]]:
         """The ops of the body for a node, and the tensor of each output that is `wanted`, else None."""
@@ -131,7 +219,7 @@ class Rule:
         """For each input of the sheet, its places among the `total` inputs of a node."""
         if not self._has_counted_inputs:
             return self._plain_input_places(total)
-        scope = self._scope(read_attributes(self.signature.attributes, attributes, []), UNKNOWN, Facts())
+        scope = self._scope(self._attributes.read(attributes, []), UNKNOWN, Facts())
         return self._input_places(total, scope)
 
     def _input_places(self, total: int, scope: Scope) -> list[range]:
@@ -159,14 +247,15 @@ class Rule:
     def _scope(self, attributes: Mapping[str, FormulaValue], outputs: int | Unknown, facts: Facts) -> Scope:
         scope = Scope(facts, self.sheet.lets)
         scope.update(self._absent)
-        scope.update({name: value for name, value in attributes.items() if name in self._absent})
+        for name in self._absent.keys() & attributes:
+            scope[name] = attributes[name]
         scope["node"] = NodeInfo(self.op, self.opset if self.is_opset_known else UNKNOWN, outputs)
         return scope
 
     def _bind(
         self,
         inputs: Sequence[Value | None],
-        attributes: Mapping[str, object],
+        values: Mapping[str, FormulaValue],
         outputs: int | Unknown,
         facts: Facts,
         warnings: list[Diagnostic],
@@ -174,11 +263,10 @@ class Rule:
         given: list[GivenTensor],
     ) -> Scope:
         """Adds the node's tensors to `given`."""
-        values = read_attributes(self.signature.attributes, attributes, warnings)
         scope, slots = self._scope(values, outputs, facts), self.signature.inputs
         places = self._input_places(len(inputs), scope)
         used = places[-1].stop if places else 0
-        if any(inputs[used:]):
+        if used < len(inputs) and any(inputs[used:]):
             cause = f"the node has {len(inputs)} inputs, and those after the first {used} are ignored"
             warnings.append(a_warning("extra-input", cause, inputs=len(inputs), described=used))
         names = names or [""] * len(inputs)
@@ -189,30 +277,31 @@ class Rule:
                 groups.append((slot, [GivenTensor(slot, _from_attribute(port, value))]))
         for slot, tensors in groups:
             given += tensors
-            scope[slot.port.name] = _as_formula_value(slot, tensors, scope)
-        Binder(self.sheet, scope).bind([(slot, tensors) for slot, tensors in groups if tensors or slot.variadic])
+            if slot.variadic:
+                scope[slot.port.name] = [tensor.value for tensor in tensors]
+            elif tensors:
+                scope[slot.port.name] = _as_formula_value(slot, tensors[0].value, scope)
+            else:
+                scope[slot.port.name] = None
+        if groups or self.sheet.bound:
+            Binder(self.sheet, scope).bind([(slot, tensors) for slot, tensors in groups if tensors or slot.variadic])
         if self._has_counted_inputs:
             for slot, tensors in groups:
                 counts.check_count(slot, len(tensors), scope)
         return scope
 
     def _outputs(
-        self,
-        scope: Scope,
-        wanted: Sequence[object],
-        places: Sequence[range],
-        warnings: list[Diagnostic],
-        has_known_inputs: bool,
+        self, scope: Scope, wanted: Sequence[object], places: Sequence[range], warnings: list[Diagnostic]
     ) -> list[Value]:
         values: list[Value] = [NOTHING_KNOWN] * len(wanted)
         for slot, at in zip(self.signature.outputs, places):
-            builder = OutputBuilder(slot, scope, warnings, has_known_inputs)
+            builder = OutputBuilder(slot, scope, warnings)
             if slot.variadic:
-                values[at.start : at.stop] = _list_output(builder, len(at))
-            elif at and wanted[at.start]:
-                values[at.start] = builder.compute()
+                counts.check_count(slot, len(at), scope)
+            for place in _each_place(builder, at, wanted):
+                values[place] = builder.typed()
         described = places[-1].stop if places else 0
-        if any(wanted[described:]):
+        if described < len(wanted) and any(wanted[described:]):
             cause = f"the node has {len(wanted)} outputs, and the sheet describes {described}"
             warnings.append(a_warning("extra-output", cause, outputs=len(wanted), described=described))
         return values
@@ -220,6 +309,10 @@ class Rule:
 
 def _has_elements(value: Value | None) -> bool:
     return value is None or (isinstance(value, Tensor) and bool(value.value or value.ramp))
+
+
+def _may_have_elements(value: Value) -> bool:
+    return not isinstance(value, Tensor) or bool(value.ramp or tracked_size(value.dtype, value.shape))
 
 
 def _tensors(slot: Slot, places: range, inputs: Sequence[Value | None], names: Sequence[str]) -> list[GivenTensor]:
@@ -236,13 +329,8 @@ def _tensors(slot: Slot, places: range, inputs: Sequence[Value | None], names: S
     return tensors
 
 
-def _as_formula_value(slot: Slot, tensors: Sequence[GivenTensor], scope: Scope) -> FormulaValue:
-    """What the name of an input stands for."""
-    if slot.variadic:
-        return [tensor.value for tensor in tensors]
-    if not tensors:
-        return None
-    value = tensors[0].value
+def _as_formula_value(slot: Slot, value: Value, scope: Scope) -> FormulaValue:
+    """What the name of an input that is no list stands for."""
     if not slot.port.scalar or not isinstance(value, Tensor):
         return value
     scope.scalar_inputs[slot.port.name] = value
@@ -262,18 +350,25 @@ def _from_attribute(port: Port, value: FormulaValue) -> Tensor:
     return Tensor(dtype, (), elements)
 
 
-def _list_output(builder: OutputBuilder, count: int) -> list[Value]:
+def _each_place(builder: OutputBuilder, places: range, wanted: Sequence[object]) -> Iterable[int]:
+    """Of the tensors to compute for one output of the sheet."""
+    if builder.slot.variadic:
+        return _each_of_list(builder, places)
+    if places and wanted[places.start]:
+        return places
+    return ()
+
+
+def _each_of_list(builder: OutputBuilder, places: range) -> Iterator[int]:
+    """Sets the names that are each tensor's own."""
     scope, port = builder.scope, builder.slot.port
-    counts.check_count(builder.slot, count, scope)
-    if builder.slot.optional and not count:
-        return []
-    lists = {name: _one_for_each(name, scope[name], count, port) for name in port.variadic or ()}
-    values = []
-    for index in range(count):
+    if builder.slot.optional and not places:
+        return
+    lists = {name: _one_for_each(name, scope[name], len(places), port) for name in port.variadic or ()}
+    for index, place in enumerate(places):
         scope.own = {name: items[index] for name, items in lists.items()}
-        values.append(builder.compute())
+        yield place
     scope.own = {}
-    return values
 
 
 def _one_for_each(name: str, items: FormulaValue, count: int, port: Port) -> list[FormulaValue]:

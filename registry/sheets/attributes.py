@@ -15,6 +15,7 @@ from ..language.values import Container, FormulaValue, Tensor
 from .records import Attribute
 
 _ITEMS = {"ints": int, "floats": np.float32, "strings": str}
+_AS_THEY_ARE = {"int": int, "string": str, "tensor": Tensor}
 _SCALARS = ("int", "float", "string", "bool", "dtype")
 _WORDS = {int: "an int", bool: "a bool", float: "a float", str: "a string", list: "a list", Tensor: "a tensor"}
 _HUGE = 10**300  # An int beyond this can't be made a float at all.
@@ -22,6 +23,8 @@ _HUGE = 10**300  # An int beyond this can't be made a float at all.
 
 def convert(value: object, kind: str) -> FormulaValue:
     """Raises TypeError if plain `value` is not of this attribute type."""
+    if type(value) is _AS_THEY_ARE.get(kind):
+        return cast(FormulaValue, value)
     match kind, value:
         case "int", int(number):
             return int(number)
@@ -46,23 +49,42 @@ def convert(value: object, kind: str) -> FormulaValue:
     raise TypeError(f"is {_WORDS.get(type(value), 'of another type')} ({show(value)}), and must be of type {kind}")
 
 
+class AttributeReader:
+    """`declared` is by outside name."""
+
+    def __init__(self, declared: Mapping[str, Attribute]) -> None:
+        self._declared = declared
+        self._defaults: dict[str, FormulaValue] = {}
+        self._needed: set[str] = set()  # those with no default that would serve
+        for outside, attribute in declared.items():
+            try:
+                self._defaults[attribute.name] = read_attribute(attribute, {})
+            except TypeError:
+                self._needed.add(outside)
+
+    def read(self, given: Mapping[str, object], warnings: list[Diagnostic]) -> dict[str, FormulaValue]:
+        """Each declared attribute by its name in formulas: as given, else its default, else None."""
+        values, faults = dict(self._defaults), []
+        for outside, attribute in self._declared.items():
+            if outside in given or outside in self._needed:
+                try:
+                    values[attribute.name] = read_attribute(attribute, given)
+                except TypeError as error:
+                    cause = f"attribute `{outside}` {error}"
+                    faults.append(an_error("bad-attribute", cause, attribute.place, attribute=outside))
+        for name in sorted(given.keys() - self._declared.keys()):
+            cause, help = f"attribute `{name}` is not declared, and is ignored", did_you_mean(name, self._declared)
+            warnings.append(a_warning("undeclared-attribute", cause, help=help, attribute=name))
+        if faults:
+            raise OpsheetError(*faults, *warnings)  # a misspelt attribute explains a missing one
+        return values
+
+
 def read_attributes(
     declared: Mapping[str, Attribute], given: Mapping[str, object], warnings: list[Diagnostic]
 ) -> dict[str, FormulaValue]:
-    """Each declared attribute by its name in formulas: as given, else its default, else None."""
-    values, faults = {}, []
-    for outside, attribute in declared.items():
-        try:
-            values[attribute.name] = read_attribute(attribute, given)
-        except TypeError as error:
-            cause = f"attribute `{outside}` {error}"
-            faults.append(an_error("bad-attribute", cause, attribute.place, attribute=outside))
-    for name in sorted(given.keys() - declared.keys()):
-        cause = f"attribute `{name}` is not declared, and is ignored"
-        warnings.append(a_warning("undeclared-attribute", cause, help=did_you_mean(name, declared), attribute=name))
-    if faults:
-        raise OpsheetError(*faults, *warnings)  # a misspelt attribute explains a missing one
-    return values
+    """For a single node."""
+    return AttributeReader(declared).read(given, warnings)
 
 
 def read_attribute(attribute: Attribute, given: Mapping[str, object]) -> FormulaValue:

@@ -28,6 +28,33 @@ def inputs_whose_elements_are_read(sheet: Sheet, with_body: bool) -> set[str]:
     return read
 
 
+def inputs_read_for_types(sheet: Sheet) -> set[str]:
+    """The inputs of which more than the dtype and the shape may bear on an output's type or on a condition.
+
+    Unlike `inputs_whose_elements_are_read`, this leaves out what only `value` and `ramp` read, and it counts every
+    input that is used whole, as in `type: x`.
+    """
+    inputs = {port.name for port in sheet.inputs}
+    waiting = [condition.check.tree for condition in sheet.require]
+    for port in (*sheet.inputs, *sheet.outputs):
+        waiting += [formula.tree for formula in pattern.formulas(port.pattern)]
+        waiting += [formula.tree for formula in (port.rank, port.length, port.count and port.count.formula) if formula]
+    waiting += [sheet.lets[name].tree for port in sheet.outputs for name in port.variadic or () if name in sheet.lets]
+    read = {name for port in sheet.outputs for name in port.variadic or ()}
+    while waiting:
+        match node := waiting.pop():
+            case ir.LetName(name) if name not in read:
+                read.add(name)
+                waiting.append(node.definition)
+            case ir.Name(name) | ir.OwnName(name):
+                read.add(name)
+            case ir.FieldOf(ir.Name(), "shape" | "rank" | "dtype") | ir.Comparison((ir.Name(), ir.Constant(None))):
+                pass
+            case _:  # A function sees only its arguments, so its body need not be looked at.
+                waiting += ir.children(node)
+    return read & inputs
+
+
 def computes_from_elements(sheet: Sheet) -> bool:
     """Whether an output's `value` rests on the inputs' elements, as that of `Add` does and that of `Shape` does not."""
     for node in ir.walk_with_functions(port.value.tree for port in sheet.outputs if port.value):

@@ -48,8 +48,11 @@ class Bounds:
         self._samples: Sequence[int] = range(samples.COUNT)  # those of the choices that meet all that is known
         if parent:
             self.known, self._samples = above(parent.known), parent._samples
-        self._ranges: dict[Expr, Range] = {}  # This and `_proofs` are caches, which hold until `narrow`.
-        self._proofs: dict[Expr, bool] = {}
+        self._parent = parent  # It answers for a size that has none of `_narrowed`, and may have done so before.
+        self._narrowed: set[Expr] = set()
+        self._ranges: dict[Expr, Range] = {}  # This and `_unproved` are caches, which hold until `narrow`.
+        self._unproved: set[Expr] = set()
+        self._proved: set[Expr] = set()
         self._steps = 0  # left for the proof at hand
 
     def narrow(self, base: Expr, low: int | None, high: int | None) -> None:
@@ -67,22 +70,27 @@ class Bounds:
             values = samples.values(base)
             self._samples = [index for index in self._samples if values and least <= values[index] <= most]
         self._ranges.clear()
-        self._proofs.clear()
+        self._unproved.clear()
+        self._narrowed |= dims.symbols(base)
 
     def range(self, dim: Dim) -> Range:
         """Limits that `dim` stays within. It need not reach them."""
         if isinstance(dim, int):
             return dim, dim
-        if dim not in self._ranges:
-            scale, base, offset = dims.split(dim)
-            if base == dim:
-                low, high = self._range_of_base(base)
-            else:
-                low, high = self.range(base)
+        if found := self._ranges.get(dim):
+            return found
+        if self._parent and self._narrowed.isdisjoint(dims.symbols(dim)):
+            return self._parent.range(dim)
+        scale, base, offset = dims.split(dim)
+        if scale == 1 and not offset:
+            found = self._range_of_base(base)
+        else:
+            low, high = self.range(base)
             if scale < 0:
                 low, high = high, low
-            self._ranges[dim] = scale * low + offset, scale * high + offset
-        return self._ranges[dim]
+            found = scale * low + offset, scale * high + offset
+        self._ranges[dim] = found
+        return found
 
     def _range_of_base(self, base: Expr) -> Range:
         if isinstance(base, DataValue):
@@ -103,11 +111,12 @@ class Bounds:
     def _range_of_polynomial(self, base: Expr) -> Range:
         low = high = 0
         for monomial, coefficient in dims.terms(base).items():
-            ends = [coefficient]
+            least = most = coefficient
             for atom in monomial:
-                products = [end * limit for end in ends for limit in self.range(atom)]
-                ends = [min(products), max(products)]
-            low, high = low + ends[0], high + ends[-1]
+                a, b = self.range(atom)
+                products = (least * a, least * b, most * a, most * b)
+                least, most = min(products), max(products)
+            low, high = low + least, high + most
         return low, high
 
     def _range_of_division(self, atom: Expr) -> Range:
@@ -121,6 +130,10 @@ class Bounds:
         return min(quotients), max(quotients)
 
     def not_negative(self, dim: Dim) -> bool:
+        if isinstance(dim, int):
+            return dim >= 0
+        if self._parent and self._narrowed.isdisjoint(dims.symbols(dim)):
+            return self._parent.not_negative(dim)
         self._steps = _STEPS
         try:
             return self._prove(dim)
@@ -131,15 +144,17 @@ class Bounds:
         low, high = self.range(dim)
         if low >= 0 or high < 0:
             return low >= 0
-        if dim in self._proofs:
-            return self._proofs[dim]
-        if self._steps <= 0 or self._is_refuted(dim):
+        if dim in self._proved or (self._parent and dim in self._parent._proved):
+            return True
+        if self._steps <= 0 or dim in self._unproved or self._is_refuted(dim):
             return False
         self._steps -= 1
-        proved = any(self._attempts(dim))
-        if proved or self._steps > 0:  # A failure for lack of steps is not final.
-            self._proofs[dim] = proved
-        return proved
+        if any(self._attempts(dim)):
+            self._proved.add(dim)
+            return True
+        if self._steps > 0:  # A failure for lack of steps is not final.
+            self._unproved.add(dim)
+        return False
 
     def _is_refuted(self, dim: Expr) -> bool:
         if not self._samples or not (values := samples.values(dim)):
@@ -178,7 +193,7 @@ class Bounds:
         scale, base, offset = dims.split(dim)
         factor = dims.build({dims.common_factor(base): 1})
         least, _ = self.range(factor)
-        if factor == 1 or least < 0:
+        if isinstance(factor, int) or least < 0:
             return False
         share = 0  # of the offset, which the other factor must make up for
         if offset < 0:

@@ -28,7 +28,7 @@ import json
 import keyword
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -45,8 +45,9 @@ MAX_TEXT = 600  # a longer size gets a fresh name
 _MAX_TERMS = 256
 _MAX_DEGREE = 64
 _MAX_BITS = 4096  # of a coefficient or a divisor
-_SYMPY_ORDER = cmp_to_key(sympy.Basic.compare)
-_cached = lru_cache(maxsize=16384)
+_CACHE_SIZE = 2**16
+_cached = lru_cache(maxsize=_CACHE_SIZE)
+_SYMPY_ORDER = cmp_to_key(_cached(sympy.Basic.compare))
 _Number = TypeVar("_Number")
 
 
@@ -84,6 +85,12 @@ class _Atom(sympy.Function):
             return sympy.Integer(cls.on_ints(*map(int, args)))
         return None  # sympy then keeps the call as it is.
 
+    @classmethod
+    @_cached
+    def of(cls, *operands: Dim) -> Expr:
+        """As a call of the class, without sympy's checks. At least one operand is symbolic."""
+        return Expr.__new__(cls, *[sympy.Integer(each) if isinstance(each, int) else each for each in operands])
+
     def _sympystr(self, printer: object) -> str:
         return _factor_text(self)
 
@@ -110,8 +117,18 @@ class DataValue(Symbol):
     __slots__ = ()
 
 
+# The exact types of sizes. To look a type up here is faster than `isinstance`, and leaves out `bool`.
+TYPES = frozenset([int, Symbol, DataValue, sympy.Add, sympy.Mul, sympy.Pow, FloorDiv, Mod, Least, Greatest])
+
+
+@_cached
 def symbol(name: str) -> Expr:
     return sympy.Symbol(name)
+
+
+def is_same(a: Dim, b: Dim) -> bool:
+    """`a == b`, which is slow in sympy where it is false."""
+    return a is b or (hash(a) == hash(b) and bool(a == b))
 
 
 @_cached
@@ -123,6 +140,12 @@ def data_values(dim: Dim) -> tuple[Expr, ...]:
 def arguments(atom: Expr) -> tuple[Dim, ...]:
     """The operands of a `// % min max`."""
     return tuple(int(arg) if arg.is_Integer else arg for arg in atom.args)
+
+
+@_cached
+def is_plain(dim: Dim) -> bool:
+    """Whether it has no `// % min max`."""
+    return all(isinstance(atom, Symbol) for atom in atoms(dim))
 
 
 def atoms(dim: Dim) -> list[Expr]:
@@ -139,25 +162,40 @@ def symbols(dim: Dim) -> frozenset[Expr]:
     return frozenset().union(*map(symbols, atoms(dim)))
 
 
+class _KnownTerms(dict[Dim, Terms]):
+    """A cache that `build` fills as it goes, so that few sizes ever have to be taken apart."""
+
+    def __missing__(self, dim: Dim) -> Terms:
+        if isinstance(dim, int):
+            return {(): int(dim)} if dim else {}
+        found = {}
+        for term in sympy.Add.make_args(dim):
+            coefficient, factors = 1, []
+            for factor in sympy.Mul.make_args(term):
+                if factor.is_Integer:
+                    coefficient = int(factor)
+                elif factor.is_Pow:
+                    factors += [factor.base] * int(factor.exp)
+                else:
+                    factors.append(factor)
+            found[_monomial(factors)] = coefficient
+        return self.add(dim, found.items())
+
+    def add(self, dim: Expr, parts: Collection[tuple[Monomial, int]]) -> Terms:
+        if len(self) >= _CACHE_SIZE:
+            self.clear()
+        if len(parts) > 1:
+            parts = sorted(parts, key=lambda part: _term_order(part[0]))
+        found = self[dim] = dict(parts)
+        return found
+
+
+_KNOWN_TERMS = _KnownTerms()
+# The coefficient of each monomial, the highest degree first. The result is shared: don't change it.
+terms: Callable[[Dim], Terms] = _KNOWN_TERMS.__getitem__
+
+
 @_cached
-def terms(dim: Dim) -> Terms:
-    """The coefficient of each monomial, the highest degree first. The result is shared: don't change it."""
-    if isinstance(dim, int):
-        return {(): dim} if dim else {}
-    found = {}
-    for term in sympy.Add.make_args(dim):
-        coefficient, factors = 1, []
-        for factor in sympy.Mul.make_args(term):
-            if factor.is_Integer:
-                coefficient = int(factor)
-            elif factor.is_Pow:
-                factors += [factor.base] * int(factor.exp)
-            else:
-                factors.append(factor)
-        found[_monomial(factors)] = coefficient
-    return {monomial: found[monomial] for monomial in sorted(found, key=_term_order)}
-
-
 def _term_order(monomial: Monomial) -> tuple[int, list[str]]:
     return -len(monomial), [text(atom) for atom in monomial]
 
@@ -168,18 +206,25 @@ def _monomial(factors: Iterable[Expr]) -> Monomial:
 
 def build(parts: Terms) -> Dim:
     """The size that has these terms."""
-    kept = frozenset(term for term in parts.items() if term[1])
+    kept = [term for term in parts.items() if term[1]]
     if len(kept) > _MAX_TERMS:
         raise TooLargeError
-    if any(monomial for monomial, _ in kept):
-        return _build(kept)
+    if len(kept) > 1 or (kept and kept[0][0]):
+        return _build(frozenset(kept))
     return parts.get((), 0)
 
 
 @_cached
 def _build(parts: frozenset[tuple[Monomial, int]]) -> Expr:
-    products = [_term(monomial, coefficient) for monomial, coefficient in parts if monomial]
-    return _in_order(sympy.Add, products, dict(parts).get((), 0), neutral=0)
+    products, constant = [], 0
+    for monomial, coefficient in parts:
+        if monomial:
+            products.append(_term(monomial, coefficient))
+        else:
+            constant = coefficient
+    dim = _in_order(sympy.Add, products, constant, neutral=0)
+    _KNOWN_TERMS.add(dim, parts)
+    return dim
 
 
 @_cached
@@ -195,7 +240,8 @@ def _term(monomial: Monomial, coefficient: int) -> Expr:
 
 def _in_order(kind: type[Expr], parts: list[Expr], number: int, neutral: int) -> Expr:
     """What `kind(number, *parts)` gives. The parts are collected already, and sympy's own pass is most of the time."""
-    parts = sorted(parts, key=_SYMPY_ORDER)
+    if len(parts) > 1:
+        parts.sort(key=_SYMPY_ORDER)
     if number != neutral:
         parts.insert(0, sympy.Integer(number))
     if len(parts) == 1:
@@ -203,9 +249,15 @@ def _in_order(kind: type[Expr], parts: list[Expr], number: int, neutral: int) ->
     return kind._from_args(parts, is_commutative=True)
 
 
-@_cached
 def add(a: Dim, b: Dim, times: int = 1) -> Dim:
     """`a + times*b`."""
+    if type(b) is int and (type(a) is int or (not b and type(a) is not bool)):
+        return a + times * b if b else a
+    return _add(a, b, times)
+
+
+@_cached
+def _add(a: Dim, b: Dim, times: int) -> Dim:
     total = dict(terms(a))
     for monomial, coefficient in terms(b).items():
         total[monomial] = total.get(monomial, 0) + times * coefficient
@@ -235,13 +287,22 @@ def multiply(a: Dim, b: Dim) -> Dim:
 
 
 @_cached
+def product(factors: tuple[Dim, ...]) -> Dim:
+    """The numbers go first, so that few sizes are built on the way."""
+    return reduce(multiply, sorted(factors, key=lambda factor: type(factor) is not int), 1)
+
+
+@_cached
 def split(dim: Expr) -> Affine:
-    body = {monomial: coefficient for monomial, coefficient in terms(dim).items() if monomial}
+    """A size that is its own base has the scale 1 and the offset 0."""
+    body = dict(terms(dim))
+    offset = body.pop((), 0)
     scale = math.gcd(*body.values())
     if next(iter(body.values())) < 0:
         scale = -scale
-    base = build({monomial: coefficient // scale for monomial, coefficient in body.items()})
-    return Affine(scale, base, terms(dim).get((), 0))
+    if scale == 1 and not offset:
+        return Affine(1, dim, 0)
+    return Affine(scale, build({monomial: coefficient // scale for monomial, coefficient in body.items()}), offset)
 
 
 def without(monomial: Monomial, factor: Monomial) -> Monomial | None:
@@ -295,7 +356,7 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
     if (quotient := exact_quotient(a, b)) is not None:
         return quotient
     common = build({common_factor(a, b): math.gcd(*terms(a).values(), *terms(b).values())})
-    if common != 1:
+    if not is_same(common, 1):
         return floor_divide(exact_quotient(a, common), exact_quotient(b, common))
     scale, base, offset = split(b)
     if not offset and scale > 1 and (quotient := exact_quotient(a, base)) is not None:
@@ -303,7 +364,7 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
     for monomial, coefficient in terms(a).items():  # (k*n + 1) // n is k + 1 // n
         if (whole := exact_quotient(build({monomial: coefficient}), b)) is not None:
             return add(whole, floor_divide(subtract(a, multiply(whole, b)), b))
-    return FloorDiv(a, b)
+    return FloorDiv.of(a, b)
 
 
 def _divide_by_int(a: Expr, d: int) -> Dim:
@@ -325,7 +386,7 @@ def _divide_by_int(a: Expr, d: int) -> Dim:
                 return add(outside, floor_divide(add(inner, subtract(rest, monomial[0]), e), e * d))
     if d.bit_length() > _MAX_BITS:
         raise TooLargeError
-    return add(outside, FloorDiv(rest, d))
+    return add(outside, FloorDiv.of(rest, d))
 
 
 @_cached
@@ -353,17 +414,17 @@ def modulo(a: Dim, b: Dim) -> Dim:
     quotient = floor_divide(a, b)
     if isinstance(b, int) or not isinstance(quotient, FloorDiv):
         return subtract(a, multiply(b, quotient))
-    return Mod(a, b)
+    return Mod.of(a, b)
 
 
 def extreme(kind: type[Least | Greatest], dims: Iterable[Dim]) -> Dim:
     """`min` or `max`, with no attempt to decide it."""
-    items = sorted(set(dims), key=lambda dim: (isinstance(dim, int), text(dim)))
+    items = sorted(set(dims), key=lambda dim: (isinstance(dim, int), text(dim), expression_text(dim)))
     if len(items) == 1:
         return items[0]
     if isinstance(items[0], int):  # They all are.
         return kind.on_ints(*items)
-    return kind(*items)
+    return kind.of(*items)
 
 
 def fold(dim: Dim, leaf: Callable[[Expr], _Number], operations: Mapping[str, Callable[..., _Number]]) -> _Number | int:
@@ -444,7 +505,7 @@ def _name_text(name: str) -> str:
 
 def factors_of(dim: Dim) -> list[Dim]:
     """Factors of the forms `k`, `a` and `a + c`, for an atom `a`, and then the rest, which may have more."""
-    if dim == 1:
+    if is_same(dim, 1):
         return []
     if isinstance(dim, int) or len(terms(dim)) > 32:
         return [dim]

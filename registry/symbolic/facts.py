@@ -59,6 +59,7 @@ class Facts(Logic):
         """`taken` holds the names that fresh ones must avoid."""
         super().__init__(parent)
         self.constraints: list[Fact] = []
+        self.sizes: set[Expr] = set()  # known to be fit for a dim, just as they are spelt
         self.limits: dict[Expr, Dim] = {}  # what a fresh name that was made here is at most
         if parent is None:
             self.origin: tuple[str | None, str | None] = (None, None)  # the node and the op that new facts come from

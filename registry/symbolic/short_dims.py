@@ -34,7 +34,7 @@ class Shortener:
         self._shortest: dict[Dim, Dim] = {}
 
     def shortest(self, dim: Dim) -> Dim:
-        if all(isinstance(atom, Symbol) for atom in dims.atoms(dim)):
+        if dims.is_plain(dim):
             return dim
         if dim not in self._shortest:
             try:

@@ -130,10 +130,9 @@ class Logic:
         return child
 
     def _remember(self, key: Hashable, compute: Callable[[], _Answer]) -> _Answer:
-        if key not in self._answers:
+        if (answer := self._answers.get(key)) is None:
             answer = self._answers[key] = compute()
-            return answer
-        return cast("_Answer", self._answers[key])
+        return cast("_Answer", answer)
 
     def _difference(self, a: Dim, b: Dim) -> Dim:
         """`a - b`, without the names that are solved."""
@@ -151,6 +150,8 @@ class Logic:
         return self.bounds.not_negative(self._difference(b, a))
 
     def at_most(self, a: Dim, b: Dim) -> Truth:
+        if type(a) is int and type(b) is int:
+            return a <= b
         if self.surely_at_most(a, b):
             return True
         if self.surely_at_most(dims.add(b, 1), a):
@@ -224,15 +225,15 @@ class Logic:
         sizes = [atom for atom in dims.common_factor(base) if self.bounds.range(atom)[0] >= 0]
         last = dims.exact_quotient(base, dims.build({tuple(sizes): 1}))
         factors = list(sizes)
-        if last != 1:
+        if not dims.is_same(last, 1):
             factors.append(last)
         if len(factors) < 2:
             return []
         return factors
 
     def equal(self, a: Dim, b: Dim) -> Truth:
-        if a == b:
-            return True
+        if a is b or (type(a) is int and type(b) is int):
+            return a is b or a == b
         return self._remember(("equal", a, b), lambda: self._equal(a, b))
 
     def _equal(self, a: Dim, b: Dim) -> Truth:
@@ -329,6 +330,8 @@ class Logic:
         parts = _undecided_parts(truths, AllOf, deciding=False)
         if parts is None:
             return False
+        if not parts:
+            return True
         merged: dict[Hashable, _Undecided] = {}
         for part in parts:
             if not isinstance(part, Within):
@@ -423,8 +426,10 @@ class Logic:
 
     def simplify(self, dim: Dim) -> Dim:
         """`dim` in the light of what has been learnt since it was made. Names of inputs stay."""
-        solved = {name: self._solved[name] for name in dims.symbols(dim) & self.fresh_names if name in self._solved}
-        if not solved and all(isinstance(atom, Symbol) for atom in dims.atoms(dim)):
+        solved = {}
+        if self._has_solved:
+            solved = {name: self._solved[name] for name in dims.symbols(dim) & self.fresh_names if name in self._solved}
+        if not solved and dims.is_plain(dim):
             return dim
         return self._remember(("simplify", dim), lambda: self._rewrite(dim, solved))
 
@@ -470,14 +475,16 @@ def _undecided_parts(truths: Iterable[Truth], kind: type[AllOf | AnyOf], decidin
     parts: list[_Undecided] = []
     is_decided = False
     for truth in truths:  # to the end, since computing an operand may record a fact
-        if truth is deciding:
-            is_decided = True
+        if isinstance(truth, bool):
+            is_decided |= truth is deciding
         elif isinstance(truth, kind):
             parts += truth.parts
-        elif not isinstance(truth, bool):
+        else:
             parts.append(truth)
     if is_decided:
         return None
+    if len(parts) < 2:
+        return parts
     return list(dict.fromkeys(parts))
 
 

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from dataclasses import replace
+from functools import cache, lru_cache
 
-from onnx import GraphProto, TypeProto, ValueInfoProto
+from onnx import GraphProto, TensorShapeProto, TypeProto, ValueInfoProto
 
+from ...registry import dtypes
 from ...registry.language.values import Tensor, Value
 from ...registry.symbolic.dims import Dim
 from ..model import protos, weight_skipper
 from .frame import Frame
 
 _BATCH = 50_000  # entries that are parsed at once
+_header = lru_cache(maxsize=4096)(weight_skipper.header)
 
 
 class Annotator:
@@ -30,6 +33,7 @@ class Annotator:
     ) -> None:
         self.final, self.text, self.numbers_as_text, self.bare = final, text, numbers_as_text, bare
         self._types: dict[int, bytes] = {}
+        self._dims: dict[Dim | None, bytes] = {}
 
     def graph(self, graph: GraphProto, frame: Frame, is_main: bool = True) -> None:
         """Entries that are there are changed in place. A tensor of unknown dtype gets none: runtimes refuse that."""
@@ -83,10 +87,23 @@ class Annotator:
         return self._types[id(value)]
 
     def _serialised(self, value: Value, is_bare: bool) -> bytes:
-        info = ValueInfoProto()
-        if value.dtype:
+        if not value.dtype:
+            return b""
+        if is_bare or not isinstance(final := self.final(value), Tensor) or final.shape is None:
+            info = ValueInfoProto()
             self._write(value, info.type, is_bare)
-        return info.SerializeToString()
+            return info.SerializeToString()
+        shape = _field(TypeProto.Tensor.SHAPE_FIELD_NUMBER, b"".join(map(self._dim, final.shape)))
+        tensor = _field(TypeProto.TENSOR_TYPE_FIELD_NUMBER, _dtype(value.dtype) + shape)
+        return _field(ValueInfoProto.TYPE_FIELD_NUMBER, tensor)
+
+    def _dim(self, size: Dim | None) -> bytes:
+        """A shape of this one dim. In the wire format, messages that are joined are merged."""
+        if (found := self._dims.get(size)) is None:
+            shape = TensorShapeProto()
+            protos.write_size(size, shape.dim.add(), self.text, self.numbers_as_text)
+            found = self._dims[size] = shape.SerializeToString()
+        return found
 
     def _write(self, value: Value, proto: TypeProto, is_bare: bool) -> None:
         value = self.final(value)
@@ -99,8 +116,16 @@ def entry(name: str, typed: bytes) -> bytes:
     size = len(spelt) + len(typed) + 2
     if size < 128:  # both headers are then two bytes, written out for speed
         return b"\x6a%c\x0a%c%b%b" % (size, len(spelt), spelt, typed)
-    info = weight_skipper.header(ValueInfoProto.NAME_FIELD_NUMBER, len(spelt)) + spelt + typed
-    return weight_skipper.header(GraphProto.VALUE_INFO_FIELD_NUMBER, len(info)) + info
+    return _field(GraphProto.VALUE_INFO_FIELD_NUMBER, _field(ValueInfoProto.NAME_FIELD_NUMBER, spelt) + typed)
+
+
+def _field(number: int, data: bytes) -> bytes:
+    return _header(number, len(data)) + data
+
+
+@cache
+def _dtype(dtype: str) -> bytes:
+    return TypeProto.Tensor(elem_type=dtypes.CODES[dtype]).SerializeToString()
 
 
 def _without_shape(value: Value) -> Value:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from onnx import GraphProto, NodeProto, TypeProto
 
 from ...registry.language.values import Value
 from ...registry.rules.applied import Applied
+from ...registry.rules.rule import Rule, Settings
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
 
@@ -31,6 +32,25 @@ class Values(dict[str, Any]):
         return not name or name in self or (self.outer is not None and self.outer.sees(name))
 
 
+class Ready(NamedTuple):
+    """What the nodes of one op with the same attributes have in common."""
+
+    rule: Rule
+    settings: Settings
+
+
+@dataclass(slots=True)
+class NodeMemory:
+    """What earlier nodes gave."""
+
+    outputs: dict[Hashable, Sequence[Value]] = field(default_factory=dict)  # by op, attributes and inputs
+    typed: dict[Hashable, Applied] = field(default_factory=dict)  # likewise, but by `Rule.types_key`
+
+    def clear(self) -> None:
+        self.outputs.clear()
+        self.typed.clear()
+
+
 @dataclass(slots=True)
 class LoopMemory:
     """What outlasts one run of a subgraph. Without it, loops inside each other would take twice the turns for each."""
@@ -49,9 +69,8 @@ class Frame:
     prefix: str = ""  # before the labels of its nodes
     calls: tuple[tuple[str, str, str], ...] = ()  # the functions that it stands in: domain, name and overload
     claims: Mapping[str, TypeProto] = field(default_factory=dict)
-    # Results by op, attributes and inputs. Frames with the same facts and opsets share them.
-    cache: dict[Hashable, Sequence[Value]] = field(default_factory=dict)
-    typed: dict[Hashable, Applied] = field(default_factory=dict)  # likewise, by `Rule.types_key`
+    memory: NodeMemory = field(default_factory=NodeMemory)  # Frames with the same facts and opsets share it.
+    ready: dict[Hashable, Ready] = field(default_factory=dict)  # by a node's form; shared where the opsets are the same
     # By the node's index and the attribute's name; the name is "" for the body of a function.
     children: dict[tuple[int, str], Frame] = field(default_factory=dict)
     runs: Dim | None = None  # of a loop's body, each time that its node runs; None if that is not known

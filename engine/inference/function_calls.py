@@ -25,7 +25,7 @@ def call(context: NodeContext, function: FunctionProto) -> list[Value]:
     body = Frame([with_attributes(inner, given) for inner in function.node], Values(), frame.facts, opsets)
     body.prefix, body.calls = f"{context.label}/", (*frame.calls, key)
     if opsets == frame.opsets:
-        body.cache, body.typed = frame.cache, frame.typed
+        body.memory, body.ready = frame.memory, frame.ready
     body.values.update(zip(function.input, [*context.inputs, *[None] * len(function.input)]))
     frame.children[context.index, ""] = body
     context.walk.run(body)

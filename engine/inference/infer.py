@@ -73,9 +73,9 @@ def run(walker: Walker, sizes: InputSizes, admits: Callable[[Open], bool] | None
     try:
         with collector_paused():
             walker.run(frame)
+            walker.finish(frame)
     except RecursionError:
         raise fault("too-large", "the model's subgraphs and functions nest too deeply") from None
-    walker.forget_data_values(frame)
     diagnostics = [*walker.registry.diagnostics, *_notes(proto, opsets, sizes), *merged(walker)]
     result = Inference(walker, frame, sizes, diagnostics)
     diagnostics += declared_shapes.conflicts(frame, sizes.claimed, sizes.symbols, result.final)

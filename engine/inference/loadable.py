@@ -69,18 +69,22 @@ def _frame_of(model: ModelProto) -> ModelProto:
 def _sample(model: ModelProto, frame: Frame, annotator: Annotator) -> ModelProto:
     """One of each kind of node, with its types. Known elements are constants, as they are once a runtime has folded."""
     places = {index: place for place, index in enumerate(frame.order or ())}
-    nodes = [node for index in frame.distinct if (node := model.graph.node[places.get(index, index)]).input]
-    read = {name for node in nodes for name in node.input[:]}
-    if frame.children:
-        read.update(name for node in nodes for name in protos.outer_names(node))
+    all_nodes, nodes, read, made = model.graph.node, [], set[str](), []
+    for index in frame.distinct:
+        node = all_nodes[places.get(index, index)]
+        if inputs := node.input[:]:
+            nodes.append(node)
+            read.update(inputs)
+            made += node.output[:]
+    for index in {index for index, name in frame.children if name}:
+        read.update(protos.outer_names(frame.nodes[index]))
     values, sample = frame.values, _frame_of(model)
-    names = read.union(*[node.output[:] for node in nodes]) & values.keys()
+    names = read.union(made) & values.keys()
     typed = ((name, annotator.serialised(values[name])) for name in names)
     sample.graph.MergeFromString(b"".join([entry(name, data) for name, data in typed if data]))
     sample.graph.node.extend(nodes)
-    for name in read & values.keys():
-        if (constant := protos.as_constant(values[name], name)) is not None:
-            sample.graph.initializer.append(constant)
+    constants = [protos.as_constant(values[name], name) for name in read & values.keys()]
+    sample.graph.initializer.extend(filter(None, constants))
     return sample
 
 

@@ -7,7 +7,7 @@ axis, which its author did not mean, and a runtime refuses it. Neither reading i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from onnx import NodeProto, checker, helper
@@ -20,6 +20,12 @@ from ...registry.sheets.signature import Signature
 
 _CODE = "other-opset"
 _HELP = "Export the model again, or change its opset with a converter, which rewrites the nodes too."
+
+
+def is_usual(signature: Signature, attributes: Mapping[str, object], inputs: int) -> bool:
+    """A quick test that nothing is `dropped`."""
+    schema = signature.schema
+    return schema is None or (inputs <= schema.max_input and attributes.keys() <= signature.attributes.keys())
 
 
 def dropped(node: NodeProto, signature: Signature) -> list[Diagnostic]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -51,6 +52,7 @@ class Inference(Mapping[str, Value]):
         self.diagnostics = diagnostics
         self.walker, self.frame, self.sizes = walker, frame, sizes
         self._finals: dict[int, Value] = {}
+        self._plain: dict[Dim, Dim] = {}
 
     @cached_property
     def _facts(self) -> Stated:
@@ -120,11 +122,16 @@ class Inference(Mapping[str, Value]):
             return replace(value, item=self.final(value.item))
         if value.shape is None:
             return value
-        return replace(value, shape=tuple(self.plain(size) if isinstance(size, Expr) else size for size in value.shape))
+        shape = tuple([self.plain(size) if isinstance(size, Expr) else size for size in value.shape])
+        if all(map(operator.is_, shape, value.shape)):
+            return value
+        return replace(value, shape=shape)
 
     def plain(self, size: Dim) -> Dim:
         """The shortest spelling of a size, where the constraints and the assumptions hold."""
-        return self._shortener.shortest(self.frame.facts.simplify(size))
+        if (found := self._plain.get(size)) is None:
+            found = self._plain[size] = self._shortener.shortest(self.frame.facts.simplify(size))
+        return found
 
     def text(self, size: Dim) -> str:
         return self.sizes.text(size)

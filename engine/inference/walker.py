@@ -14,8 +14,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
 from onnx import GraphProto, NodeProto
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, a_warning, an_error, fault
@@ -23,19 +24,22 @@ from ...registry.language.values import NOTHING_KNOWN, Container, Tensor, Value
 from ...registry.lookup.registry import OpRules, Registry
 from ...registry.onnx_defs import DEFAULT_DOMAIN, LATEST, domain_name
 from ...registry.rules.build_outputs import name_unknown_sizes
-from ...registry.rules.rule import RUN_TIME_CODES, Rule, Settings
+from ...registry.rules.rule import RUN_TIME_CODES, Rule
 from ...registry.symbolic.dims import Dim, TooLargeError, symbol, symbols
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
 from ..model import protos
 from ..model.file import Model
 from . import control_flow, data_values, declared_shapes, function_calls, onnx_fallback, opset_changes, toposort
-from .frame import Frame, Values
+from .frame import Frame, NodeMemory, Ready, Values
 from .node_context import NodeContext, NodeStep, at_node
 
 MAX_FRAMES = 100_000  # runs of a subgraph or a function, beyond four for each node of the main graph
+_NUMBERS = (int, np.floating)
 _MAX_KEY = 4096  # bytes of attributes, in a node whose result is remembered
 _KERNEL_DOMAINS = (DEFAULT_DOMAIN, "ai.onnx.ml", "com.microsoft")  # in which a runtime's kernel beats a function
+
+NodeKey: TypeAlias = tuple[Hashable, ...]  # the op, its domain, its outputs and its attributes; then each input
 
 
 class Provenance(NamedTuple):
@@ -44,20 +48,6 @@ class Provenance(NamedTuple):
 
 
 SOUND = Provenance()
-
-
-class NodeKey(NamedTuple):
-    """Nodes with one key have the same outputs."""
-
-    form: Hashable  # the op, the attributes, and which outputs it has
-    whole: Hashable  # that, and the inputs
-
-
-class _Ready(NamedTuple):
-    """For the nodes of one form, if a sheet describes them and has nothing to say against them."""
-
-    rule: Rule
-    settings: Settings
 
 
 class _Outcome(NamedTuple):
@@ -83,7 +73,8 @@ class Walker:
         self.overrides: dict[tuple[str, str], NodeStep] = {}  # by domain and op; these win over sheets
         self.dim_named: Callable[[str], Dim | None] = symbol  # what a name in a claim stands for
         self._rules: dict[tuple[str, str, int], OpRules] = {}
-        self._ready: dict[Hashable, _Ready] = {}
+        self._function_names = {(domain, name) for domain, name, _ in self.functions}
+        self._without_names: dict[Hashable, Sequence[Value]] = {}  # Such results hold in every run of a subgraph.
         self._kept: dict[tuple[Value, Provenance], Value] = {}
         self._provenance: dict[int, Provenance] = {}  # by the identity of a value, where it is not sound
         self._tally = _Tally()
@@ -91,7 +82,7 @@ class Walker:
 
     def keep(self, value: Value, provenance: Provenance = SOUND) -> Value:
         """The one object for this value with this provenance."""
-        if provenance == SOUND:
+        if provenance is SOUND or provenance == SOUND:
             return self._kept.setdefault((value, SOUND), value)
         kept = self._kept.setdefault((value, provenance), replace(value))
         self._provenance[id(kept)] = provenance
@@ -117,6 +108,7 @@ class Walker:
         frame = Frame(graph.node, Values(), facts, opsets, graph, claims=declared_shapes.of(graph))
         if outer:
             frame.values.outer, frame.prefix, frame.calls = outer.values, outer.prefix, outer.calls
+            frame.ready = outer.ready
         for tensor in graph.initializer:
             frame.values[tensor.name] = self.keep(protos.constant(tensor, self.model))
         for sparse in graph.sparse_initializer:
@@ -140,18 +132,21 @@ class Walker:
                 self.diagnostics.append(an_error("undefined-tensor", cause, tensor=name))
                 frame.values[name] = NOTHING_KNOWN
 
-    def forget_data_values(self, frame: Frame) -> None:
-        """Ends the walk over a model."""
+    def finish(self, frame: Frame) -> None:
+        """Ends the walk over a model, and drops what served only that: memories, ramps and the names of data."""
         plain = {}
         for (_, provenance), value in list(self._kept.items()):
             if (changed := data_values.without(value)) is not value:
                 plain[id(value)] = self.keep(changed, provenance)
-        for each in frame.with_inner() if plain else ():
-            each.values.update({name: plain[id(value)] for name, value in each.values.items() if id(value) in plain})
+        for each in frame.with_inner():
+            each.memory.clear()
+            each.ready.clear()
+            if plain:
+                each.values.update({name: plain[id(old)] for name, old in each.values.items() if id(old) in plain})
 
     def _visit(self, frame: Frame, nodes: Iterable[tuple[int, NodeProto]]) -> int | None:
         """Stops at a node that reads a name not yet defined, and gives its index. This loop is the hot path."""
-        values, remembered = frame.values, frame.cache.get
+        values, remembered = frame.values, frame.memory.outputs.get
         lookup = values.__getitem__
         for index, node in nodes:
             try:
@@ -164,11 +159,15 @@ class Walker:
             key = (node.op_type, node.domain, wanted, settings, *map(id, inputs))
             outputs = remembered(key)
             if outputs is None:
-                if settings and frame.order is None and not all(map(values.sees, protos.outer_names(node))):
+                if settings and frame.order is None and _reads_undefined(node, values):
                     return index
-                is_small = sum(map(len, settings)) < _MAX_KEY
                 context = NodeContext(self, frame, index, node, inputs)
-                outputs = self.step(context, NodeKey(key[:4], key) if is_small else None)
+                if settings and sum(map(len, settings)) > _MAX_KEY:
+                    outputs = self.step(context)
+                elif values.outer is None:
+                    outputs = self.step(context, key)
+                else:
+                    outputs = self._step_in_subgraph(context, key)
             for name, value in zip(names, outputs):
                 if name in values:
                     twice = an_error("redefined-tensor", f"its output `{name}` is defined twice", tensor=name)
@@ -177,17 +176,30 @@ class Walker:
                     values[name] = value
         return None
 
+    def _step_in_subgraph(self, context: NodeContext, key: NodeKey) -> Sequence[Value]:
+        """A loop's body is walked several times, each under facts of its own. Those don't bear on plain numbers."""
+        frame, shared = context.frame, (key, *context.frame.opsets.items())
+        if outputs := self._without_names.get(shared):
+            frame.distinct.append(context.index)
+            frame.memory.outputs[key] = outputs
+            return outputs
+        outputs = self.step(context, key)
+        if key in frame.memory.outputs and all(map(_has_no_name, (*context.inputs, *outputs))):
+            self._without_names[shared] = outputs
+        return outputs
+
     def step(self, context: NodeContext, key: NodeKey | None = None) -> Sequence[Value]:
         """The outputs of one node. They are remembered under `key` if another such node would give the same."""
         frame, facts, tally = context.frame, context.frame.facts, self._tally
-        inherited = self.provenance(*context.inputs)
+        inherited = self.provenance(*context.inputs) if self._provenance else SOUND
+        frame.distinct.append(context.index)
         claims_before, gaps_before, fresh_before = tally.claims_used, tally.gaps, len(facts.fresh_names)
 
         facts.origin, facts.blind = (context.label, context.node.op_type), inherited.is_blind
         if inherited.is_doubted:
             outcome = self._outputs_in_doubt(context)
         else:
-            outcome = self._outputs(context, key)
+            outcome = self._outputs(context, key and (key[:4], len(key)))
         facts.blind = inherited.is_blind  # The nodes of a subgraph have set their own.
 
         provenance = inherited
@@ -198,19 +210,19 @@ class Walker:
 
         is_particular = len(facts.fresh_names) > fresh_before or tally.gaps > gaps_before
         if key and outcome.is_repeatable and not is_particular:
-            frame.cache[key.whole] = kept
+            frame.memory.outputs[key] = kept
         return kept
 
     def _outputs_in_doubt(self, context: NodeContext) -> _Outcome:
         """A claim may be stale, so what follows from it binds nothing, and a fault is only a warning."""
         frame, first = context.frame, len(self.diagnostics)
-        facts, cache = frame.facts, frame.cache
+        facts, memory = frame.facts, frame.memory
         self._tally.claims_used += 1
-        frame.facts, frame.cache = facts.branch(), {}
+        frame.facts, frame.memory = facts.branch(), NodeMemory()
         try:
             outcome = self._outputs(context, None)
         finally:
-            frame.facts, frame.cache = facts, cache
+            frame.facts, frame.memory = facts, memory
         self.soften(first, "This rests on a shape that the file claims, which may be stale.")
         return outcome
 
@@ -264,13 +276,15 @@ class Walker:
             return None
         return rule
 
-    def _outputs(self, context: NodeContext, key: NodeKey | None) -> _Outcome:
-        """A fault is reported, and leaves the outputs unknown."""
+    def _outputs(self, context: NodeContext, form: Hashable) -> _Outcome:
+        """A fault is reported, and leaves the outputs unknown. Nodes of one `form` differ only in their inputs."""
         node = context.node
         if self.overrides and (override := self.overrides.get((domain_name(node.domain), node.op_type))):
             return _Outcome(override(context))
         try:
-            return self._described_outputs(context, key)
+            if ready := context.frame.ready.get(form):
+                return _by_sheet(context, ready, form)
+            return self._described_outputs(context, form)
         except OpsheetError as error:
             if self._frames_left < 0:
                 raise
@@ -279,46 +293,65 @@ class Walker:
             context.report(a_warning("too-large", "its sizes are too complex, so its outputs are unknown"))
         return _Outcome(())
 
-    def _described_outputs(self, context: NodeContext, key: NodeKey | None) -> _Outcome:
+    def _described_outputs(self, context: NodeContext, form: Hashable) -> _Outcome:
         """By the first that describes the op: a sheet, a function of the model, our control flow, or onnx."""
         frame, node = context.frame, context.node
         domain, op = domain_name(node.domain), node.op_type
-        form = key and (key.form, node.overload, frame.opsets.get(domain), tuple(map(bool, context.inputs)))
-        if key and (ready := self._ready.get(form)):
-            return self._by_sheet(context, ready, key)
-        rule, function = self._chosen_rule(frame, node), self.functions.get((domain, op, node.overload))
+        rule = self._chosen_rule(frame, node)
+        function = self.functions.get((domain, op, node.overload)) if self.functions else None
         if domain not in frame.opsets:
             context.report(_missing_import(domain, is_described=bool(rule or function)))
+        if rule and not onnx_fallback.is_newer(rule):
+            attributes, signature = protos.attributes(node, self.model), rule.signature
+            is_usual = opset_changes.is_usual(signature, attributes, len(context.inputs))
+            if is_usual or not opset_changes.dropped(node, signature):
+                ready = Ready(rule, rule.settings(attributes))
+                if not (form and is_usual and domain in frame.opsets) or (domain, op) in self._function_names:
+                    return _by_sheet(context, ready, None)
+                frame.ready[form] = ready
+                return _by_sheet(context, ready, form)
         if rule and (dropped := opset_changes.dropped(node, rule.signature)):
             context.report(*dropped)
             return _Outcome(opset_changes.dtypes_only(rule.signature, context.inputs, len(node.output)))
-        if rule and not onnx_fallback.is_newer(rule):
-            ready = _Ready(rule, rule.settings(protos.attributes(node, self.model)))
-            if not key or function or domain not in frame.opsets:
-                return self._by_sheet(context, ready, None)
-            self._ready[form] = ready
-            return self._by_sheet(context, ready, key)
-        frame.distinct.append(context.index)
         if function:
             return _Outcome(function_calls.call(context, function))
         if domain == DEFAULT_DOMAIN and op in control_flow.STEPS:
             return _Outcome(control_flow.STEPS[op](context))
         return _Outcome(onnx_fallback.infer(context))
 
-    def _by_sheet(self, context: NodeContext, ready: _Ready, key: NodeKey | None) -> _Outcome:
-        frame, node, inputs, rule = context.frame, context.node, context.inputs, ready.rule
-        facts, outputs = frame.facts, node.output[:]
-        types_key = (key.form, rule.types_key(inputs)) if key and inputs else None
-        if (typed := frame.typed.get(types_key)) is None:
-            frame.distinct.append(context.index)
-            fresh_before = len(facts.fresh_names)
-            typed = rule.typed(inputs, ready.settings, outputs, facts, node.input[:])
-            if types_key and not typed.warnings and len(facts.fresh_names) == fresh_before:
-                frame.typed[types_key] = typed
-        applied = rule.filled(typed, inputs, outputs)
-        if applied.warnings:
-            context.report(*applied.warnings)
-        return _Outcome(applied.outputs, not applied.warnings and key is not None)
+
+def _by_sheet(context: NodeContext, ready: Ready, form: Hashable) -> _Outcome:
+    """Without a `form`, nothing is remembered."""
+    frame, node, inputs, rule = context.frame, context.node, context.inputs, ready.rule
+    facts, outputs = frame.facts, node.output[:]
+    key = (form, rule.types_key(inputs)) if form and inputs else None
+    if typed := frame.memory.typed.get(key):
+        del frame.distinct[-1]
+    else:
+        fresh_before = len(facts.fresh_names)
+        typed = rule.typed(inputs, ready.settings, outputs, facts, node.input[:])
+        if key and not typed.warnings and len(facts.fresh_names) == fresh_before:
+            frame.memory.typed[key] = typed
+    applied = rule.filled(typed, inputs, outputs)
+    if applied.warnings:
+        context.report(*applied.warnings)
+    return _Outcome(applied.outputs, not applied.warnings and form is not None)
+
+
+def _reads_undefined(node: NodeProto, values: Values) -> bool:
+    """In its subgraphs."""
+    for attribute in node.attribute[:]:
+        if attribute.type in protos.GRAPH_KINDS:
+            return not all(map(values.sees, protos.outer_names(node)))
+    return False
+
+
+def _has_no_name(value: Value | None) -> bool:
+    if value is None:
+        return True
+    if not isinstance(value, Tensor) or value.shape is None or value.ramp:
+        return False
+    return all(isinstance(item, _NUMBERS) for item in (*value.shape, *(value.value or ())))
 
 
 def _missing_import(domain: str, is_described: bool) -> Diagnostic:

@@ -25,6 +25,7 @@ _HUGE = 1 << 26  # A tensor that claims this many elements must show that it has
 _PROTOBUF_LIMIT = 2**31 - 1
 _SHEET_SUFFIXES = (".yaml", ".yml")
 _WIDEST_ELEMENT = 16
+_PLAIN_KINDS = {onnx.TensorProto.INT64: "<i8", onnx.TensorProto.INT32: "<i4", onnx.TensorProto.FLOAT: "<f4"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,6 +54,8 @@ class Model:
             if tensor.data_type == onnx.TensorProto.STRING:  # ONNX Runtime takes any bytes, and onnx only UTF-8.
                 texts = [item.decode(errors="surrogateescape") for item in tensor.string_data]
                 return np.array(texts, dtype=object).reshape(tuple(tensor.dims))
+            if (kind := _PLAIN_KINDS.get(tensor.data_type)) and (raw := tensor.raw_data):  # as most small constants are
+                return np.frombuffer(raw, kind).reshape(tensor.dims[:])
             return onnx.numpy_helper.to_array(tensor)
         except OpsheetError:
             raise

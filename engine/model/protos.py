@@ -26,6 +26,8 @@ from .file import Model
 
 _OPERATOR_ATTRIBUTES = ("operator", "op_type", "op_name", "func_name")
 _NUMBER_FIELDS = {"int64": "int64_data", "int32": "int32_data", "float32": "float_data", "float64": "double_data"}
+_COUNTABLE = (*FLOATS, "bfloat16", "bool")  # beside the integers
+GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
 _PLACEHOLDERS = ("", "?", "*", "None", "-1")
 
 
@@ -45,9 +47,11 @@ def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
     if isinstance(tensor, SparseTensorProto):
         return Tensor(dtypes.NAMES.get(tensor.values.data_type), tuple(n if n >= 0 else None for n in tensor.dims))
     dtype, shape = dtypes.NAMES.get(tensor.data_type), tuple(tensor.dims[:])
-    model.check_size(tensor)
-    countable = dtype in (*FLOATS, "bfloat16", "bool") or dtypes.integer_range(dtype or "")
-    if not (countable and tracked_size(dtype, shape)) or (array := model.array(tensor)) is None:
+    countable = dtype in _COUNTABLE or dtypes.integer_range(dtype or "")
+    if not (countable and tracked_size(dtype, shape)):
+        model.check_size(tensor)
+        return Tensor(dtype, shape)
+    if (array := model.array(tensor)) is None:
         return Tensor(dtype, shape)
     if dtype == "bfloat16":
         array = array.astype(np.float32)
@@ -68,42 +72,36 @@ def as_constant(value: Value | None, name: str = "") -> TensorProto | None:
 
 def attributes(node: NodeProto, model: Model) -> dict[str, Any]:
     """As `Rule.apply` takes them."""
-    return {attribute.name: _attribute(attribute, model) for attribute in node.attribute}
+    return {attribute.name: _attribute(attribute, model) for attribute in node.attribute[:]}
 
 
 def _text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
+_READERS: dict[int, Callable[[AttributeProto, Model], object]] = {
+    AttributeProto.INT: lambda attribute, _: attribute.i,
+    AttributeProto.INTS: lambda attribute, _: attribute.ints[:],
+    AttributeProto.FLOAT: lambda attribute, _: attribute.f,
+    AttributeProto.FLOATS: lambda attribute, _: list(np.array(attribute.floats, np.float32)),
+    AttributeProto.STRING: lambda attribute, _: _text(attribute.s),
+    AttributeProto.STRINGS: lambda attribute, _: list(map(_text, attribute.strings)),
+    AttributeProto.TENSOR: lambda attribute, model: constant(attribute.t, model),
+    AttributeProto.SPARSE_TENSOR: lambda attribute, model: constant(attribute.sparse_tensor, model),
+    AttributeProto.TYPE_PROTO: lambda attribute, _: from_type(attribute.tp, lambda name: None),
+    AttributeProto.TENSORS: lambda attribute, model: [constant(tensor, model) for tensor in attribute.tensors],
+    AttributeProto.GRAPH: lambda attribute, _: attribute.g,
+}
+
+
 def _attribute(attribute: AttributeProto, model: Model) -> object:
-    match attribute.type:
-        case AttributeProto.INT:
-            return attribute.i
-        case AttributeProto.INTS:
-            return attribute.ints[:]
-        case AttributeProto.FLOAT:
-            return attribute.f
-        case AttributeProto.FLOATS:
-            return list(np.array(attribute.floats, np.float32))
-        case AttributeProto.STRING:
-            return _text(attribute.s)
-        case AttributeProto.STRINGS:
-            return list(map(_text, attribute.strings))
-        case AttributeProto.TENSOR:
-            return constant(attribute.t, model)
-        case AttributeProto.SPARSE_TENSOR:
-            return constant(attribute.sparse_tensor, model)
-        case AttributeProto.TYPE_PROTO:
-            return from_type(attribute.tp, lambda name: None)
-        case AttributeProto.TENSORS:
-            return [constant(tensor, model) for tensor in attribute.tensors]
-        case AttributeProto.GRAPH:
-            return attribute.g
+    if reader := _READERS.get(attribute.type):
+        return reader(attribute, model)
     return NotImplemented
 
 
 def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
-    for attribute in node.attribute:
+    for attribute in node.attribute[:]:
         if attribute.type == AttributeProto.GRAPH:
             yield attribute.name, attribute.g
         elif attribute.type == AttributeProto.GRAPHS:
@@ -128,8 +126,10 @@ def outer_names(node: NodeProto) -> set[str]:
         read = {output.name for output in graph.output}
         own = {info.name for info in graph.input} | constant_names(graph)
         for inner in graph.node:
-            read.update(inner.input, outer_names(inner))
-            own.update(inner.output)
+            read.update(inner.input[:])
+            own.update(inner.output[:])
+            if inner.attribute:
+                read.update(outer_names(inner))
         names |= read - own
     return names - {""}
 
@@ -187,12 +187,16 @@ def write_type(value: Value, proto: TypeProto, text: Callable[[Dim], str], numbe
         for _ in value.shape:
             tensor.shape.dim.add()
     for dim, size in zip(tensor.shape.dim, value.shape):
-        if size is None:
-            dim.ClearField("value")
-        elif isinstance(size, int) and not numbers_as_text:
-            dim.dim_value = size
-        else:
-            dim.dim_param = text(size)
+        write_size(size, dim, text, numbers_as_text)
+
+
+def write_size(size: Dim | None, dim: TensorShapeProto.Dimension, text: Callable[[Dim], str], as_text: bool) -> None:
+    if size is None:
+        dim.ClearField("value")
+    elif isinstance(size, int) and not as_text:
+        dim.dim_value = size
+    else:
+        dim.dim_param = text(size)
 
 
 def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:

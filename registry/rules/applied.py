@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from ..diagnostics import Diagnostic
 from ..language.scope import Scope
@@ -13,8 +12,7 @@ from ..sheets.signature import Signature
 from ..symbolic.facts import Facts
 
 
-@dataclass(frozen=True, slots=True)
-class Applied:
+class Applied(NamedTuple):
     outputs: list[Value]
     warnings: list[Diagnostic]
     scope: Scope

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from types import NoneType
 
 from .. import dtypes
 from ..diagnostics import OpsheetError, fault
@@ -125,12 +126,14 @@ class Binder:
         waiting = list(inputs)
         while waiting:
             later = [(slot, tensors) for slot, tensors in waiting if not self._try_input(slot, tensors)]
+            if not later:
+                break
             if not self._solve() and len(later) == len(waiting):
                 self._is_last_chance = True
                 self._try_input(*later.pop(0))
                 self._is_last_chance = False
             waiting = later
-        while self._solve():
+        while self._solving and self._solve():
             pass
         self._close_names()
         for fit in self._fits:
@@ -142,6 +145,8 @@ class Binder:
     def _try_input(self, slot: Slot, tensors: Sequence[GivenTensor]) -> bool:
         """False if the pattern needs a name that no input has bound yet."""
         self._own_names = slot.port.variadic or ()
+        if not slot.variadic and not self._own_names and self._binds_plainly(tensors[0]):
+            return True
         try:
             fits = [self._fit(tensor, len(tensors)) for tensor in tensors]
         except NotYetBoundError:
@@ -154,6 +159,37 @@ class Binder:
             if fits or name not in self._lists:
                 self._lists[name] = fits
                 self._gather(name)
+        return True
+
+    def _binds_plainly(self, tensor: GivenTensor) -> bool:
+        """A short cut for most tensors: all is known of it, it fits its first form, and it leaves nothing to check."""
+        slot, value, scope = tensor.slot, tensor.value, self.scope
+        form = slot.port.pattern.form
+        if isinstance(form, Alternatives):
+            form = form.options[0]
+        if not (isinstance(form, TensorForm) and isinstance(value, Tensor) and value.dtype):
+            return False
+        head, dtype = form.dtype, value.dtype
+        names: dict[str, FormulaValue] = {}
+        if isinstance(head, TypeVariable):
+            names[head.name] = dtype
+            allowed = head.allowed
+        elif isinstance(head, FixedDtypes):
+            allowed = head.dtypes
+        elif isinstance(head, AnyDtype):
+            allowed = ()
+        else:
+            return False
+        if (allowed and dtype not in allowed) or (slot.dtypes and dtype not in slot.dtypes):
+            return False
+        if form.plan and not _reads_plainly(form.plan, value, names):
+            return False
+        for name, bound in names.items():
+            if name in scope and scope[name] != bound:
+                return False
+        for name in names:
+            self._owners.setdefault(name, tensor)
+        scope.update(names)
         return True
 
     def _gather(self, name: str) -> None:
@@ -490,6 +526,21 @@ class Binder:
         names, types = tuple(each.name for each in tensors), tuple(show(each.value) for each in tensors)
         place = tensors[0].slot.port.pattern.place
         return fault(code, cause, place, help=sheet_names(tensors), tensors=names, types=types)
+
+
+def _reads_plainly(plan: ShapePlan, tensor: Tensor, names: dict[str, FormulaValue]) -> bool:
+    """Adds the plan's names. False if there is more to it than that."""
+    shape, layout = tensor.shape, plan.layout
+    if shape is None or plan.conditions or not isinstance(layout, FixedPositions) or NoneType in map(type, shape):
+        return False
+    if len(shape) < plan.least_rank or (plan.is_rank_fixed and len(shape) > plan.least_rank):
+        return False
+    sizes: list[FormulaValue] = list(shape)
+    for read in plan.reads:
+        if read.name in names:
+            return False
+        names[read.name] = sizes[layout.positions[read.index]]
+    return True
 
 
 def _only(names: Sequence[str]) -> str | None:

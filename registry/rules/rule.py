@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ RUN_TIME_CODES = frozenset(
     "shape-mismatch rank-mismatch dtype-mismatch type-mismatch unmet-condition bad-axis bad-dim formula-failed".split()  # noqa: SIM905
 )
 _MOST_NAMED = 4  # tensors of a node, in a message
+_node_info = lru_cache(maxsize=4096)(NodeInfo)
 
 
 class Settings(NamedTuple):
@@ -54,6 +55,7 @@ class Rule:
         self.is_opset_known = True  # to formulas
         self._find_standard = find_standard
         self._absent = dict.fromkeys(sheet.names.keys() - sheet.bound - sheet.lets.keys())
+        self._used_attributes = self._absent.keys() & {each.name for each in self.signature.attributes.values()}
         self._has_counted_inputs = any(slot.port.count for slot in self.signature.inputs)
         self._has_output_lists = sum(slot.variadic for slot in self.signature.outputs) > 1
         self._has_ramp = any(port.ramp for port in sheet.outputs)
@@ -247,9 +249,9 @@ class Rule:
     def _scope(self, attributes: Mapping[str, FormulaValue], outputs: int | Unknown, facts: Facts) -> Scope:
         scope = Scope(facts, self.sheet.lets)
         scope.update(self._absent)
-        for name in self._absent.keys() & attributes:
+        for name in self._used_attributes:
             scope[name] = attributes[name]
-        scope["node"] = NodeInfo(self.op, self.opset if self.is_opset_known else UNKNOWN, outputs)
+        scope["node"] = _node_info(self.op, self.opset if self.is_opset_known else UNKNOWN, outputs)
         return scope
 
     def _bind(

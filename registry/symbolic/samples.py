@@ -6,9 +6,11 @@ choice that meets all that is known, and makes the size negative, ends it at onc
 
 from __future__ import annotations
 
-import math
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
+from operator import add, mul
 
 from . import dims
 from .dims import Dim, Expr, FloorDiv, Mod, Symbol
@@ -20,13 +22,15 @@ COUNT = 2 * len(_SIZES)  # Each size is given to all names alike, and then each 
 @lru_cache(maxsize=16384)
 def values(dim: Dim) -> tuple[int, ...] | None:
     """The size at each choice. None if it divides by 0 at one."""
-    total = [0] * COUNT
+    total = (0,) * COUNT
     for monomial, coefficient in dims.terms(dim).items():
-        factors = [found for atom in monomial if (found := _values_of_atom(atom))]
-        if len(factors) < len(monomial):
-            return None
-        total = [so_far + coefficient * math.prod(rest) for so_far, *rest in zip(total, *factors)]
-    return tuple(total)
+        term: Iterable[int] = repeat(coefficient)
+        for atom in monomial:
+            if (factor := _values_of_atom(atom)) is None:
+                return None
+            term = map(mul, term, factor)
+        total = tuple(map(add, total, term))
+    return total
 
 
 @lru_cache(maxsize=16384)

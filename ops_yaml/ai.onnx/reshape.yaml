@@ -2,11 +2,12 @@ use: [reductions]
 functions:
   # For Reshape. `own` lists the input's size on this axis, if it has one. A size that only may be 0 is taken not to be.
   with_zero_copied(size, own): >-
-    size if own == [size]
+    size if known(size) and size != 0 or own == [size]
     else size if assume(size != 0)
     else own[0]
   # For Reshape. A size that only may be -1 is taken not to be. One that is not known is worked out as -1 is.
-  is_stated(size): False if assume(size >= 0) is unknown else assume(size >= 0)
+  is_stated(size): surely(assume(size >= 0))
+  surely(condition): False if condition is unknown else condition
   # The ramp of a tensor that is repeated, if all its elements are one.
   fill(value, ramp): "(ramp if ramp[1] == 0 else None) if value is unknown else [value[0], 0] if len(value) == 1 else None"
 ---
@@ -54,7 +55,7 @@ let:
     unknown if len(stated) != len(asked) - 1
     else prod(dims) // given if assume(given != 0)
     else unknown
-  out: "[d if is_stated(d) else rest for d in asked]"
+  out: "asked if len(stated) == len(asked) else [d if is_stated(d) else rest for d in asked]"
   negative: "[d for d in shape.value if known(d) and d < 0]"
 require:
   - check: negative in [[], [-1]]

@@ -67,8 +67,8 @@ class Bounds:
                 self._relations.add(name, base)
         self.known[base] = least, most
         if self._samples:
-            values = samples.values(base)
-            self._samples = [index for index in self._samples if values and least <= values[index] <= most]
+            values, undefined = samples.values(base), samples.undefined(base)
+            self._samples = [at for at in self._samples if least <= values[at] <= most and at not in undefined]
         self._ranges.clear()
         self._unproved.clear()
         self._narrowed |= dims.symbols(base)
@@ -157,9 +157,11 @@ class Bounds:
         return False
 
     def _is_refuted(self, dim: Expr) -> bool:
-        if not self._samples or not (values := samples.values(dim)):
+        if not self._samples:
             return False
-        return any(values[index] < 0 for index in self._samples)
+        values = samples.values(dim)
+        negative = [at for at in self._samples if values[at] < 0]
+        return bool(negative) and not samples.undefined(dim).issuperset(negative)
 
     def _attempts(self, dim: Expr) -> Iterator[bool]:
         """Whether each way to a proof succeeds, the cheapest first."""

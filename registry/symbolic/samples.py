@@ -20,25 +20,35 @@ COUNT = 2 * len(_SIZES)  # Each size is given to all names alike, and then each 
 
 
 @lru_cache(maxsize=16384)
-def values(dim: Dim) -> tuple[int, ...] | None:
-    """The size at each choice. None if it divides by 0 at one."""
+def values(dim: Dim) -> tuple[int, ...]:
+    """The size at each choice. At those that are `undefined`, the number means nothing."""
     total = (0,) * COUNT
     for monomial, coefficient in dims.terms(dim).items():
         term: Iterable[int] = repeat(coefficient)
         for atom in monomial:
-            if (factor := _values_of_atom(atom)) is None:
-                return None
-            term = map(mul, term, factor)
+            term = map(mul, term, _values_of_atom(atom))
         total = tuple(map(add, total, term))
     return total
 
 
 @lru_cache(maxsize=16384)
-def _values_of_atom(atom: Expr) -> tuple[int, ...] | None:
+def _values_of_atom(atom: Expr) -> tuple[int, ...]:
     if isinstance(atom, Symbol):
         picks = (zlib.crc32(f"{atom.name!a}{turn}".encode()) % 1009 for turn in range(len(_SIZES)))
         return (*_SIZES, *(_SIZES[pick % len(_SIZES)] for pick in picks))
-    operands = [found for operand in dims.arguments(atom) if (found := values(operand))]
-    if len(operands) < len(dims.arguments(atom)) or (isinstance(atom, FloorDiv | Mod) and 0 in operands[1]):
-        return None
+    operands = list(map(values, dims.arguments(atom)))
+    if isinstance(atom, FloorDiv | Mod) and 0 in operands[1]:
+        operands[1] = tuple(divisor or 1 for divisor in operands[1])
     return tuple(map(type(atom).on_ints, *operands))
+
+
+@lru_cache(maxsize=16384)
+def undefined(dim: Dim) -> frozenset[int]:
+    """The choices at which the size divides by 0."""
+    found: set[int] = set()
+    for atom in dims.atoms(dim):
+        if not isinstance(atom, Symbol):
+            found.update(*map(undefined, operands := dims.arguments(atom)))
+            if isinstance(atom, FloorDiv | Mod) and not isinstance(operands[1], int):
+                found.update(index for index, divisor in enumerate(values(operands[1])) if not divisor)
+    return frozenset(found)

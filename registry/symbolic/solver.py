@@ -65,6 +65,7 @@ class Logic:
             self._solved, self._solved_by = above(parent._solved), Index(parent._solved_by)
             self._has_solved = parent._has_solved
         self._answers: dict[Hashable, object] = {}  # a cache, which holds until something is learnt
+        self._decided: dict[tuple[Dim, Dim], bool] = {}  # of `at_most`; learning never changes these
         self._rewriting = False  # `_rewrite` compares sizes, and those comparisons must not rewrite in turn
 
     def learn(self, condition: Truth) -> None:
@@ -152,10 +153,11 @@ class Logic:
     def at_most(self, a: Dim, b: Dim) -> Truth:
         if type(a) is int and type(b) is int:
             return a <= b
-        if self.surely_at_most(a, b):
-            return True
-        if self.surely_at_most(dims.add(b, 1), a):
-            return False
+        if (answer := self._decided.get((a, b))) is not None:
+            return answer
+        if (holds := self.surely_at_most(a, b)) or self.surely_at_most(dims.add(b, 1), a):
+            self._decided[a, b] = holds
+            return holds
         gap = self._difference(b, a)
         return self._remember(("gap", gap), lambda: self._state_not_negative(gap))
 

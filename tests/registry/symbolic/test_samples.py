@@ -12,8 +12,11 @@ def test_the_values_are_those_of_the_size():
     assert list(samples.values(size)) == [dims.evaluate(size, {"a": a, "b": b}) for a, b in pairs]
 
 
-def test_a_division_by_zero_gives_no_values():
-    assert samples.values(dims.add(dims.floor_divide(A, B), 1)) is None
+def test_only_the_choices_that_divide_by_zero_are_undefined():
+    size = dims.add(dims.floor_divide(dims.floor_divide(A, B), 2), 1)
+    assert samples.undefined(size) == {at for at, b in enumerate(samples.values(B)) if not b} != set()
+    for at, (a, b) in enumerate(zip(samples.values(A), samples.values(B), strict=True)):
+        assert not b or samples.values(size)[at] == a // b // 2 + 1
 
 
 def test_a_choice_that_breaks_what_is_known_refutes_nothing():

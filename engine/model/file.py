@@ -25,7 +25,11 @@ _HUGE = 1 << 26  # A tensor that claims this many elements must show that it has
 _PROTOBUF_LIMIT = 2**31 - 1
 _SHEET_SUFFIXES = (".yaml", ".yml")
 _WIDEST_ELEMENT = 16
-_PLAIN_KINDS = {onnx.TensorProto.INT64: "<i8", onnx.TensorProto.INT32: "<i4", onnx.TensorProto.FLOAT: "<f4"}
+_PLAIN_KINDS: dict[int, str] = {
+    onnx.TensorProto.INT64: "<i8",
+    onnx.TensorProto.INT32: "<i4",
+    onnx.TensorProto.FLOAT: "<f4",
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -175,7 +175,7 @@ def _prod(scope: Scope, xs: FormulaValue) -> FormulaValue:
     items = _items(xs, scope)
     if len(items) <= _MOST_FACTORS and _SIZES.issuperset(map(type, items)):
         try:
-            return dims.product(tuple(items))
+            return dims.product(cast(tuple[dims.Dim, ...], tuple(items)))
         except dims.TooLargeError:
             return UNKNOWN
     total: FormulaValue = 1

@@ -74,7 +74,7 @@ class OutputBuilder:
                 return self._with_ramp(value, port.ramp)
         except OpsheetError as error:  # the shape is still right
             self.warnings += [replace(item, severity="warning") for item in error.diagnostics]
-        if value.ramp and port.value:
+        if isinstance(value, Tensor) and value.ramp and port.value:
             return Tensor(value.dtype, value.shape)
         return value
 

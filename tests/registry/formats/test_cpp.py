@@ -30,6 +30,7 @@ NEVER_SOUND = {
 }
 NEVER_SOUND_AT_FIRST_OPSET = {
     ("ai.onnx", "Resize"): "opset 11 requires `roi`, which the examples leave out",
+    ("ai.onnx", "BatchNormalization"): "opset 1 requires `consumed_inputs`, which the examples leave out",
 }
 # The ops of which C++ may know fewer dims than Python.
 LOSES_DIMS = {

@@ -41,14 +41,22 @@ examples:
 ---
 op: LinearAttention
 domain: ai.onnx
+since: 27
 doc: Attention as a recurrence over a state of fixed size.
 inputs:
   query: T[batch, seq, width]
   key: T[batch, seq, kv_num_heads * head]
   value: T[batch, seq, value_width]
-  past_state: S[*state]
-  decay: T[batch, seq, _]
-  beta: T[batch, seq, _]
+  past_state: S[*state] | None
+  decay: T[batch, seq, _] | None
+  beta: T[batch, seq, _] | None
+attributes:
+  q_num_heads: int
+  kv_num_heads: int
+  v_num_heads: {type: int, default: 0}
+  update_rule: {type: string, default: gated_delta}
+  chunk_size: {type: int, default: 64}
+  scale: {type: float, default: 0.0}
 let:
   head: width // q_num_heads
   value_heads: v_num_heads or kv_num_heads
@@ -57,7 +65,7 @@ let:
 outputs:
   output: T[batch, seq, (v_num_heads or q_num_heads) * state[3]]
   present_state: kind[*state]
-  states: kind[batch, seq, *state[1:]]
+  states: {type: "kind[batch, seq, *state[1:]]", optional: true}
 # Each token reads the state and adds to it. The delta rule reads it once more.
 macs: >-
   batch * seq * head * state[3]

@@ -105,12 +105,29 @@ examples:
     attributes: {direction: LEFT}
     outputs: {z: "uint8[N, 3]"}
 ---
-op: [GeGLU, SwiGLU]
+op: GeGLU
 domain: ai.onnx
-doc: An activation of the gate, times a tensor of the same shape.
+since: 29
+doc: The GELU of the gate, times a tensor of the same shape.
 inputs:
   gate: T[*dims]
   linear: T[*dims]
+attributes:
+  approximate: {type: string, default: none}
+outputs:
+  y: T[*dims]
+examples:
+  - {inputs: {gate: "float32[N, 4]", linear: "float32[N, 4]"}, outputs: {y: "float32[N, 4]"}}
+---
+op: SwiGLU
+domain: ai.onnx
+since: 28
+doc: The Swish of the gate, times a tensor of the same shape.
+inputs:
+  gate: T[*dims]
+  linear: T[*dims]
+attributes:
+  alpha: {type: float, default: 1.0}
 outputs:
   y: T[*dims]
 examples:

@@ -158,14 +158,18 @@ examples:
 ---
 op: CausalConvWithState
 domain: ai.onnx
+since: 27
 doc: A causal depthwise convolution, which carries the samples that the next call needs.
 inputs:
   x: T[N, C, length]
   weight: T[C, 1, k]
-  bias: T[C]
-  past_state: T[N, C, history]
+  bias: T[C] | None
+  past_state: T[N, C, history] | None
+attributes:
+  activation: {type: string, default: none}
+  dilation: {type: int, default: 1}
 let:
-  history: (k - 1) * (dilation or 1)
+  history: (k - 1) * dilation
 outputs:
   y: T[N, C, length]
   present_state: T[N, C, history]

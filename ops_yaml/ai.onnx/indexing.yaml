@@ -50,7 +50,7 @@ domain: ai.onnx
 doc: Takes the slices that the last axis of `indices` points to.
 inputs:
   data: T[*dims]
-  indices: Tind[*picks, c]
+  indices: I[*picks, c]
 let:
   used: (batch_dims or 0) + c
 require:
@@ -100,7 +100,7 @@ domain: ai.onnx
 doc: Writes the slices that the last axis of `indices` points to.
 inputs:
   data: T[*dims]
-  indices: Tind[*picks, c]
+  indices: I[*picks, c]
   updates: T[*given]
 let:
   # Exporters set single sizes of a shape in this way.
@@ -124,11 +124,15 @@ examples:
 ---
 op: TensorScatter
 domain: ai.onnx
+since: 24
 doc: Writes new entries into a cache of fixed size.
 inputs:
   past_cache: T[*before, most @ axis, *after]
   update: T[*before, n @ axis, *after]
-  write_indices: int64[_]
+  write_indices: int64[_] | None
+attributes:
+  axis: {type: int, default: -2}
+  mode: {type: string, default: linear}
 outputs:
   present_cache: T[*before, most, *after]
 examples:

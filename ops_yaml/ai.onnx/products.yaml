@@ -108,12 +108,15 @@ examples:
 ---
 op: GroupedMatMul
 domain: ai.onnx
+since: 29
 doc: Multiplies each row by the weights of the groups that are picked for it.
 inputs:
   x: T[M, K]
   weights: T[G, N, K] if transB else T[G, K, N]
-  group_indices: Tind[M, picks]
-  bias: T[G, N]
+  group_indices: I[M, picks]
+  bias: T[G, N] | None
+attributes:
+  transB: {type: int, default: 0}
 outputs:
   y: T[M, picks, N]
 macs: M * picks * N * K

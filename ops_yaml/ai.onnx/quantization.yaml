@@ -41,9 +41,14 @@ examples:
 ---
 op: DequantizePacked
 domain: ai.onnx
+since: 29
 doc: Decodes the bytes of one block-quantised tensor.
 inputs:
   x: uint8[_]
+attributes:
+  format: string
+  shape: ints
+  output_dtype: {type: int, default: 1}
 outputs:
   y: output_dtype[*shape]
 examples:
@@ -51,9 +56,16 @@ examples:
 ---
 op: Pack
 domain: ai.onnx
+since: 29
 doc: Packs small codes into words of 8 or 32 bits, along an axis.
 inputs:
   x: uint8[*before, n @ axis, *after]
+attributes:
+  axis: {type: int, default: -1}
+  bits: {type: int, optional: true}
+  radix: {type: int, optional: true}
+  group_size: {type: int, optional: true}
+  output_type: {type: int, default: 2}
 let:
   group_bits: bits or min([width for width in range(63) if 2 ** width >= radix ** group_size])
   word_bits: 32 if output_type == 12 else 8  # 12 is ONNX's code for uint32
@@ -65,10 +77,16 @@ examples:
 ---
 op: Unpack
 domain: ai.onnx
+since: 29
 doc: Unpacks `count` small codes from words of 8 or 32 bits, along an axis.
 inputs:
   x: T[*before, n @ axis, *after]
   count: int64[]
+attributes:
+  axis: {type: int, default: -1}
+  bits: {type: int, optional: true}
+  radix: {type: int, optional: true}
+  group_size: {type: int, optional: true}
 outputs:
   y: uint8[*before, count.value[0], *after]
 examples:

@@ -1,6 +1,5 @@
-op: [Acos, Acosh, Asin, Asinh, Atan, Atanh, BitwiseNot, Celu, Cos, Cosh, Elu, Erf, Exp, Expm1, Gelu, HardSigmoid,
-  HardSwish, LeakyRelu, Log, Log1p, Mish, Selu, Shrink, Sigmoid, Sin, Sinh, Softplus, Softsign, Swish, Tan, Tanh,
-  ThresholdedRelu]
+op: [Acos, Acosh, Asin, Asinh, Atan, Atanh, BitwiseNot, Celu, Cos, Cosh, Elu, Erf, Exp, Gelu, HardSigmoid,
+  HardSwish, LeakyRelu, Log, Mish, Selu, Shrink, Sigmoid, Sin, Sinh, Softplus, Softsign, Tan, Tanh, ThresholdedRelu]
 domain: ai.onnx
 doc: A function of each element.
 inputs:
@@ -10,6 +9,30 @@ outputs:
 examples:
   - {op: Sigmoid, inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}
   - {op: BitwiseNot, inputs: {x: "int32[N]"}, outputs: {y: "int32[N]"}}
+---
+op: [Expm1, Log1p]
+domain: ai.onnx
+since: 29
+doc: A function of each element.
+inputs:
+  x: T[*dims]
+outputs:
+  y: T[*dims]
+examples:
+  - {inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}
+---
+op: Swish
+domain: ai.onnx
+since: 24
+doc: Each element times the sigmoid of a multiple of it.
+inputs:
+  x: T[*dims]
+attributes:
+  alpha: {type: float, default: 1.0}
+outputs:
+  y: T[*dims]
+examples:
+  - {inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}
 ---
 op: [Abs, Ceil, Floor, Neg, Reciprocal, Relu, Round, Sign, Sqrt]
 domain: ai.onnx
@@ -102,9 +125,12 @@ examples:
 ---
 op: BitCast
 domain: ai.onnx
+since: 26
 doc: Reads the bits of each element as another dtype of the same width.
 inputs:
   x: T[*dims]
+attributes:
+  to: int
 outputs:
   y: to[*dims]
 examples:
@@ -142,7 +168,7 @@ outputs:
 examples:
   - {inputs: {data: "float32[N, 3]"}, outputs: {output: "float32[N, 3]", mask: "bool[N, 3]"}}
 ---
-op: [Hardmax, LogCumSumExp, LogSoftmax, LpNormalization, Softmax]
+op: [Hardmax, LogSoftmax, LpNormalization, Softmax]
 domain: ai.onnx
 doc: A function along one axis, which keeps the shape.
 inputs:
@@ -153,9 +179,42 @@ examples:
   - {inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}
   - {inputs: {x: "float32[N, 3]"}, attributes: {axis: 2}, error: axis 2 is outside rank 2}
 ---
-op: [CumProd, CumSum]
+op: LogCumSumExp
 domain: ai.onnx
-doc: Running products or sums along an axis.
+since: 29
+doc: The logarithm of the running sum of exponentials, along an axis.
+inputs:
+  x: T[*before, n @ axis, *after]
+attributes:
+  axis: {type: int, default: 0}
+outputs:
+  y: T[*before, n, *after]
+examples:
+  - {inputs: {x: "float32[N, 3]"}, outputs: {y: "float32[N, 3]"}}
+---
+op: CumProd
+domain: ai.onnx
+since: 26
+doc: Running products along an axis.
+inputs:
+  x: T[*dims]
+  axis: I[] | I[1]
+attributes:
+  exclusive: {type: int, default: 0}
+  reverse: {type: int, default: 0}
+let:
+  runs: "[x.value[i + exclusive:] if reverse else x.value[:i + 1 - exclusive] for i in range(dims[0])]"
+outputs:
+  y:
+    type: T[*dims]
+    value: "[prod(run) for run in runs] if x.rank == 1 and T in integer else None"
+examples:
+  - inputs: {x: {type: int64, value: [2, N, 3]}, axis: {type: int64, value: 0}}
+    outputs: {y: {type: int64, value: [2, 2 * N, 6 * N]}}
+---
+op: CumSum
+domain: ai.onnx
+doc: Running sums along an axis.
 inputs:
   x: T[*dims]
   axis: I[] | I[1]
@@ -164,14 +223,11 @@ let:
 outputs:
   y:
     type: T[*dims]
-    value: "[sum(run) if node.op == 'CumSum' else prod(run) for run in runs] if x.rank == 1 and T in integer else None"
-    ramp: >-
-      [x.ramp[0] * (1 - exclusive), x.ramp[0]] if node.op == 'CumSum' and x.rank == 1 and x.ramp[1] == 0 and not reverse
-      else None
+    value: "[sum(run) for run in runs] if x.rank == 1 and T in integer else None"
+    ramp: "[x.ramp[0] * (1 - exclusive), x.ramp[0]] if x.rank == 1 and x.ramp[1] == 0 and not reverse else None"
 examples:
   - {inputs: {x: "float32[N, 3]", axis: {type: int64, value: 1}}, outputs: {y: "float32[N, 3]"}}
-  - op: CumSum
-    inputs: {x: {type: int64, value: [N, 2]}, axis: {type: int64, value: 0}}
+  - inputs: {x: {type: int64, value: [N, 2]}, axis: {type: int64, value: 0}}
     outputs: {y: {type: int64, value: [N, N + 2]}}
 ---
 op: Trilu

@@ -101,7 +101,7 @@ def _parse_paths(paths: Paths, report: list[Diagnostic]) -> list[_ParsedFile]:
             help = "Give the path of a sheet, or of a folder of sheets."
             report.append(an_error("unreadable", "there is no such file or folder", Place(str(path)), help=help))
             continue
-        for file in _files(path):
+        for file in sheet_files(path):
             if (real := os.path.realpath(file)) not in found:
                 try:
                     found[real] = _parse(_ParsedFile(str(file), yaml_reader.read_text(file)))
@@ -110,7 +110,7 @@ def _parse_paths(paths: Paths, report: list[Diagnostic]) -> list[_ParsedFile]:
     return list(found.values())
 
 
-def _files(path: Path) -> Iterator[Path]:
+def sheet_files(path: Path) -> Iterator[Path]:
     """Hidden files and folders are passed over: editors and macOS leave them beside sheets."""
     if not path.is_dir():
         yield path

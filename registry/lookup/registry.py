@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault, has_errors
 from ..loading import builtin_index
-from ..loading.catalog import Catalog, Paths, read_layers, read_paths
+from ..loading.catalog import Catalog, Paths, read_layers, read_paths, sheet_files
 from ..onnx_defs import ANY_DOMAIN, COVERED_OPSETS, DEFAULT_DOMAIN, LATEST, domain_name
 from ..rules.rule import Rule
 from ..sheets.records import CoreTable, Sheet
@@ -239,10 +239,21 @@ def _installed() -> Catalog:
             target = target() if callable(target) else getattr(target, "__path__", target)
             if isinstance(target, str | os.PathLike):
                 target = [target]
-            paths += map(Path, target)
+            given = list(map(Path, target))
         except Exception as error:  # another package's code can raise anything
-            cause = f"the entry point `{entry.name}` gives no sheets: {error}"
-            faults.append(a_warning("entry-point", cause, help="Mend or uninstall its package.", name=entry.name))
+            faults.append(_no_sheets(entry.name, str(error)))
+            continue
+        found = [path for path in given if os.path.exists(path) and any(sheet_files(path))]
+        faults += [_no_sheets(entry.name, f"there is none at {path}") for path in given if path not in found]
+        if not given:
+            faults.append(_no_sheets(entry.name, "it names no path"))
+        paths += found
     catalog = read_paths(paths)
     catalog.diagnostics += faults
     return catalog
+
+
+def _no_sheets(entry_point: str, reason: str) -> Diagnostic:
+    help = "Mend or uninstall its package. A wheel has `.yaml` files only if they are listed as package data."
+    cause = f"the entry point `{entry_point}` gives no sheets: {reason}"
+    return a_warning("entry-point", cause, help=help, name=entry_point)

@@ -65,6 +65,22 @@ def test_paths_win_over_the_variable_and_that_over_entry_points(tmp_path, monkey
     assert sizes == [[1], [2], [3]]
 
 
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [("bare_ops", "there is none at"), ("bare_ops:LOST", "lost.yaml"), ("bare_ops:NONE", "no path"), ("gone", "gone")],
+)
+def test_an_entry_point_with_no_sheets_is_a_warning(tmp_path, monkeypatch, target, words):
+    write(tmp_path / "bare_ops" / "__init__.py", "LOST, NONE = 'lost.yaml', []")
+    write(tmp_path / "bare-1.dist-info" / "METADATA", "Name: bare\nVersion: 1\n")
+    write(tmp_path / "bare-1.dist-info" / "entry_points.txt", f"[opsheet.sheets]\nbare = {target}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(lookup, "_installed", lookup._installed.__wrapped__)
+    (warning,) = opsheet.load().diagnostics
+    sys.modules.pop("bare_ops", None)
+    assert (warning.severity, warning.code) == ("warning", "entry-point")
+    assert words in warning.message
+
+
 @pytest.mark.parametrize("name", ["ScatterNDUpdate", "scatternd", "ScatterND"])
 def test_an_unknown_op_names_the_near_sheet_and_the_line_to_add(tmp_path, name):
     loaded = registry(tmp_path, sheet(1, name, "other"))

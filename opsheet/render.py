@@ -18,6 +18,7 @@ from typing import TextIO
 from urllib.parse import quote
 
 from opsheet.registry.diagnostics import Diagnostic, Place
+from opsheet.sarif_rules import sarif_rule
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2", "good": "32"}
 _MOST_OF_A_CODE = 20  # on a terminal, of the diagnostics of a model
@@ -170,7 +171,8 @@ def _sarif(diagnostics: Sequence[Diagnostic]) -> dict[str, object]:
             location = {"artifactLocation": {"uri": _uri(place.file)}, "region": region}
             result["locations"] = [{"physicalLocation": location}]
         results.append(result)
-    driver = {"name": "opsheet", "rules": [{"id": code} for code in sorted({item.code for item in diagnostics})]}
+    levels = {item.code: item.severity for item in diagnostics}
+    driver = {"name": "opsheet", "rules": [sarif_rule(code, levels[code]) for code in sorted(levels)]}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

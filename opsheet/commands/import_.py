@@ -7,8 +7,11 @@ from pathlib import Path
 
 from opsheet import render
 from opsheet.commands.targets import write_named
+from opsheet.registry.diagnostics import has_errors
 from opsheet.registry.formats.vendors.importer import import_files
 from opsheet.registry.text.yaml_writer import dump
+
+_MOST_NAMED = 12
 
 
 def run(args: Namespace) -> int:
@@ -18,8 +21,10 @@ def run(args: Namespace) -> int:
     if args.format == "text":
         render.wrote(files)
         summary = f"Imported {', '.join(ops)}."
+        if len(ops) > _MOST_NAMED:
+            summary = f"Imported {render.count(len(ops), 'op')}."
         if any(each.is_sheet for each in documents):
             summary += " Add a shape formula at each TODO."
         print(render.safe(summary))
     render.report(notes, args.format, {"files": list(map(str, files)), "ops": ops})
-    return 0
+    return int(has_errors(notes))

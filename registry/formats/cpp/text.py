@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Container, Iterator
 
 # Keywords, and macros that compilers or the standard headers define.
-_RESERVED = frozenset(
+RESERVED = frozenset(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class compl
     concept const consteval constexpr constinit const_cast continue co_await co_return co_yield decltype default defined
     delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int long
@@ -54,14 +54,14 @@ def word(text: str) -> str:
 
 def identifier(text: str, taken: Container[str] = ()) -> str:
     name = word(text)
-    name += "_" * (name in _RESERVED)
+    name += "_" * (name in RESERVED)
     return f"{word(text)}_{digest(text)}" if name in taken else name
 
 
 def local_name(text: str, taken: Container[str]) -> str:
     """As in the sheet, where C++ allows that. A name such as `EDOM` or `M_E` may be a macro."""
     name = word(text)
-    if name in _RESERVED or name in _NOT_FOR_LOCALS or re.match(r"[A-Z][A-Z_].", name):
+    if name in RESERVED or name in _NOT_FOR_LOCALS or re.match(r"[A-Z][A-Z_].", name):
         name += "_"
     options = (f"{name}{number or ''}" for number in itertools.count())
     return next(option for option in options if option not in taken)

@@ -15,12 +15,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ...diagnostics import Detail, Diagnostic, OpsheetError, Place, a_note, a_warning, fault
+from ... import dtypes
+from ...diagnostics import Detail, Diagnostic, OpsheetError, Place, a_note, a_warning, fault, suggestion
 
+MAX_COLUMNS = 4096  # combinations of dtypes and layouts that one op lists
 _T = TypeVar("_T")
 
 
@@ -52,7 +55,7 @@ class VendorTensor:
 class Use:
     """What one variant takes for one tensor. Uses with the same `tie` take the same option."""
 
-    options: tuple[Option, ...]
+    options: tuple[Option, ...]  # In an import, none means that the tensor is absent.
     layout: str | None = None
     rank: int | None = None
     static: bool = False
@@ -73,10 +76,17 @@ class Parameter:
     name: str
     type: str  # an attribute type of sheets
     required: bool
-    default: object = None
+    default: object = None  # That of a dtype is its name.
     choices: tuple[object, ...] | None = None
     doc: str = ""
     vendor: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def default_in_onnx(self) -> object:
+        """For formats whose converter hands over the node's attribute as it is."""
+        if self.type == "dtype":
+            return dtypes.CODES.get(str(self.default))
+        return self.default
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +100,7 @@ class Definition:
     place: Place
     doc: str = ""
     vendor: Mapping[str, object] = field(default_factory=dict)
+    default_core: str | None = None  # of variants that name none, unless the user gives one
 
     @property
     def slots(self) -> tuple[VendorTensor, ...]:
@@ -118,6 +129,14 @@ class Notes(list[Diagnostic]):
         note = make(code, f"{op.op}: {cause}", op.place, help=help, op=op.op, **values)
         if note not in self:
             self.append(note)
+
+    @contextmanager
+    def leaving_out_if_faulty(self, op: object) -> Iterator[None]:
+        """Around the import of one op. Its fault is noted as an error, and the work goes on with the next op."""
+        try:
+            yield
+        except OpsheetError as error:
+            self.extend(item.with_help(f"`{op!s:.100}` is not imported from this file.") for item in error.diagnostics)
 
     def dropped(self, op: Definition, things: Mapping[str, object]) -> None:
         """Reports those of the named things that the op has. All of an op's stand in one note."""
@@ -175,6 +194,17 @@ def note_one_layout(op: Definition, slot: VendorTensor, layouts: Iterable[str | 
     if others:
         cause = f"`{slot.name}` has several layouts, and the file has only the first: {first or 'none'}"
         notes.add("export-narrowed", op, cause, tensor=slot.name)
+
+
+def note_foreign_layouts(code: str, op: Definition, known: Sequence[str], title: str, notes: Notes) -> None:
+    """For the format that has these layouts and this `title`."""
+    for index, slot in enumerate(op.slots):
+        for layout in unique(variant.uses[index].layout for variant in op.variants):
+            if layout and layout not in known:
+                cause = f"`{slot.name}` has the layout `{layout}`, which {title} lacks; it is kept as written"
+                alike = [name for name in known if layout.upper() in name.split("_")]  # NZ is FRACTAL_NZ
+                help = suggestion(layout, alike or known)
+                notes.add(code, op, cause, help=help, tensor=slot.name, layout=layout)
 
 
 def spell(option: Option, names: Mapping[Option, str], op: Definition, slot: VendorTensor, title: str) -> str:

@@ -12,7 +12,7 @@ from ...loading.catalog import Catalog
 from ...lookup.registry import Registry
 from ...onnx_defs import history
 from ...sheets.records import Row, Sheet
-from . import cann_json, qnn_xml_read, qnn_xml_write, snpe_udo
+from . import cann_json_write, cann_names, qnn_xml_read, qnn_xml_write, snpe_udo
 from .definition import Definition, Notes, unique
 from .from_sheets import Rows, flatten
 from .to_sheets import NO_CORE
@@ -183,4 +183,4 @@ def _ops_to_export(catalog: Catalog, registry: Registry, report: list[Diagnostic
 
 snpe = Vendor(snpe_udo.NAME, "snpe/", tuple(snpe_udo.CORES), False, snpe_udo.write)
 qnn = Vendor(qnn_xml_read.NAME, "qnn/", ("CPU", "GPU", "HTP", "DSP", "LPAI"), True, qnn_xml_write.write)
-cann = Vendor(cann_json.NAME, "ascend/", (), True, cann_json.write)
+cann = Vendor(cann_names.FORMAT, "ascend/", (), True, cann_json_write.write)

@@ -135,8 +135,8 @@ def _one_layout_each(op: Definition, row: Row) -> Iterator[Row]:
 
 def _parameter(item: Attribute) -> Parameter:
     default = item.default
-    if item.type == "dtype" and isinstance(default, str):
-        default = dtypes.CODES.get(default)
+    if item.type == "dtype":
+        default = dtypes.named(default)
     return Parameter(item.outside, item.type, item.required, default, item.choices, item.doc, item.vendor or {})
 
 

@@ -11,38 +11,42 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, OpsheetError, Place, fault
-from . import cann_json, located_json, qnn_xml_read, snpe_udo
-from .definition import Definition, Notes, Parameter, VendorTensor, agreed, malformed, mapping_at, unique
+from . import cann_binary, cann_json_read, cann_names, located_json, qnn_xml_read, snpe_udo
+from .definition import Definition, Notes, Parameter, Use, Variant, VendorTensor, agreed, malformed, mapping_at, unique
 from .to_sheets import NamedDocument, documents
 
 MAX_BYTES = 8 * 2**20
-_FORMATS = "Give an SNPE UDO file (JSON), a QNN op package (XML) or a CANN op prototype (JSON)."
+_FORMATS = "Give an SNPE UDO file (JSON), a QNN op package (XML), or CANN's op prototype or `*_binary.json`."
 _FIELDS = (
     *("inputs", "outputs", "scalar_params", "tensor_params", "core_types", "input_desc", "output_desc", "attr"),
     *("name", "type", "data_type", "per_core_data_types", "per_core_data_type", "static", "tensor_layout"),
-    *("default_value", "param_type", "format", "dsp_arch_types", "quantization_mode"),
+    *("default_value", "param_type", "format", "dsp_arch_types", "quantization_mode", "data_type_list", "format_list"),
 )
 
 
 class Imported(NamedTuple):
     documents: list[NamedDocument]
     ops: list[str]
-    notes: list[Diagnostic]  # on what was not kept
+    notes: list[Diagnostic]  # on what was not kept; an error for each op or file that is left out
 
 
 def import_files(
     paths: Iterable[str | os.PathLike[str]], domain: str | None = None, core: str | None = None
 ) -> Imported:
-    """Raises with the faults of every file."""
-    notes, ops, faults = Notes(), list[Definition](), list[Diagnostic]()
+    """A flawed op or file is left out. Raises if no op remains, or if a file can't be opened."""
+    notes, ops = Notes(), list[Definition]()
     for path in paths:
         try:
-            ops += read(_bytes(Path(path)), os.fspath(path), notes)
+            in_file = read(_bytes(Path(path)), os.fspath(path), notes)
         except OpsheetError as error:
-            faults += error.diagnostics
-    if faults:
-        raise OpsheetError(*faults)
-    ops = merge([_adopt(op, domain, core, notes) for op in ops], notes)
+            notes += error.diagnostics
+            continue
+        for op in in_file:
+            with notes.leaving_out_if_faulty(op.op):
+                ops.append(_adopt(op, domain, core, notes))
+    ops = merge(ops, notes)
+    if not ops or any(note.code == "cannot-read" for note in notes):
+        raise OpsheetError(*notes)
     return Imported(documents(ops, notes), [op.op for op in ops], notes)
 
 
@@ -80,10 +84,12 @@ def read(data: bytes, file: str, notes: Notes) -> list[Definition]:
 def _read_json(data: bytes, file: str, notes: Notes) -> list[Definition]:
     root = located_json.parse(data, file)
     if snpe_udo.recognises(root):
-        return snpe_udo.read(root)
-    if cann_json.recognises(root):
-        return cann_json.read(root, notes)
-    raise fault("not-a-definition", "this file has neither `Operators` nor `op`", Place(file), help=_FORMATS)
+        return snpe_udo.read(root, notes)
+    if cann_binary.recognises(root):
+        return cann_binary.read(root, notes)
+    if cann_json_read.recognises(root):
+        return cann_json_read.read(root, notes)
+    raise fault("not-a-definition", "this file has no `Operators`, `op` or `op_list`", Place(file), help=_FORMATS)
 
 
 def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -> Definition:
@@ -102,7 +108,7 @@ def _adopt(op: Definition, domain: str | None, core: str | None, notes: Notes) -
         domain = op.domain
     if domain == "ai.onnx":
         domain = ""
-    variants = tuple(replace(variant, core=variant.core or core) for variant in op.variants)
+    variants = tuple(replace(variant, core=variant.core or core or op.default_core) for variant in op.variants)
     return replace(op, domain=domain, variants=variants)
 
 
@@ -117,8 +123,8 @@ def _check_lists(op: Definition, side: str, slots: Sequence[VendorTensor], notes
 def _note_doubts(op: Definition, notes: Notes) -> None:
     """What is only carried under `vendor`, though its author likely meant it to count."""
     items: list[VendorTensor | Parameter] = [*op.slots, *op.parameters]
-    owners = [mapping_at(op.vendor, snpe_udo.NAME, "fields"), mapping_at(op.vendor, cann_json.NAME)]
-    owners += [mapping_at(item.vendor, name) for item in items for name in (snpe_udo.NAME, cann_json.NAME)]
+    owners = [mapping_at(op.vendor, snpe_udo.NAME, "fields"), mapping_at(op.vendor, cann_names.FORMAT)]
+    owners += [mapping_at(item.vendor, name) for item in items for name in (snpe_udo.NAME, cann_names.FORMAT)]
     for key in (key for fields in owners for key in fields if key not in _FIELDS):
         for match in difflib.get_close_matches(key.lower()[:100], _FIELDS, n=1, cutoff=0.75):
             notes.add("import-skipped", op, f"the field `{key}` is not known", help=f"Did you mean `{match}`?", key=key)
@@ -131,18 +137,24 @@ def _note_doubts(op: Definition, notes: Notes) -> None:
 
 def merge(ops: Sequence[Definition], notes: Notes) -> list[Definition]:
     """One definition for each op. A file with no domain joins the op of that name, if others give it just one."""
-    merged: dict[tuple[str | None, str], Definition] = {}
+    versions: dict[tuple[str | None, str], list[Definition]] = {}
     for op in ops:
         if op.domain is None:
             op = replace(op, domain=agreed(each.domain for each in ops if each.op == op.op and each.domain is not None))
-        if earlier := merged.get((op.domain, op.op)):
-            op = _join(earlier, op, notes)
-        merged[op.domain, op.op] = op
-    return list(merged.values())
+        versions.setdefault((op.domain, op.op), []).append(op)
+    merged = []
+    for joined, *others in versions.values():
+        try:
+            for other in others:
+                joined = _join(joined, other, notes)
+            merged.append(joined)
+        except OpsheetError as error:
+            notes += error.diagnostics
+    return merged
 
 
 def _conflict(first: Definition, second: Definition, cause: str) -> OpsheetError:
-    help = "If they are two ops, import each file by itself, with a --domain of its own."
+    help = "It is not imported. If they are two ops, import each file by itself, with a --domain of its own."
     cause = f"{second.op} {cause} at {first.place}"
     return fault("import-conflict", cause, second.place, help=help, op=second.op, other=str(first.place))
 
@@ -153,8 +165,10 @@ def _counts(op: Definition) -> str:
 
 def _join(first: Definition, second: Definition, notes: Notes) -> Definition:
     """Tensors match by position, since their names are often placeholders."""
+    conflict = _conflict(first, second, f"has {_counts(second)} here, but {_counts(first)}")
+    first, second = _with_optional_tail(first, second), _with_optional_tail(second, first)
     if len(first.inputs) != len(second.inputs) or len(first.outputs) != len(second.outputs):
-        raise _conflict(first, second, f"has {_counts(second)} here, but {_counts(first)}")
+        raise conflict
     return replace(
         first,
         inputs=tuple(map(_join_slots, first.inputs, second.inputs)),
@@ -164,6 +178,21 @@ def _join(first: Definition, second: Definition, notes: Notes) -> Definition:
         doc=first.doc or second.doc,
         vendor={**second.vendor, **first.vendor},
     )
+
+
+def _with_optional_tail(op: Definition, other: Definition) -> Definition:
+    """A later chip often adds optional tensors at the end. The op gets those of `other`, absent in its own variants."""
+    inputs, outputs = other.inputs[len(op.inputs) :], other.outputs[len(op.outputs) :]
+    if not all(slot.optional for slot in inputs + outputs):
+        return op
+
+    def extended(variant: Variant) -> Variant:
+        own_inputs, own_outputs = variant.uses[: len(op.inputs)], variant.uses[len(op.inputs) :]
+        absent = (Use(()),)
+        return replace(variant, uses=own_inputs + absent * len(inputs) + own_outputs + absent * len(outputs))
+
+    variants = tuple(map(extended, op.variants))
+    return replace(op, inputs=op.inputs + inputs, outputs=op.outputs + outputs, variants=variants)
 
 
 def _join_parameters(first: Definition, second: Definition, notes: Notes) -> tuple[Parameter, ...]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from ...diagnostics import Place, suggestion
@@ -21,9 +21,26 @@ _STRING_BRACE_OR_BREAK = re.compile(rf"{_STRING}|[{{}}]|\r\n?|\n")
 
 
 class JsonObject(dict[str, object]):
-    """A JSON object, with readers that name the line when a field is wrong. A null counts as no field."""
+    """A JSON object, with readers that name the line when a field is wrong. A null counts as no field.
+
+    A key that stands twice is a fault only once it is read, so that it costs one op at most.
+    """
 
     place: Place
+    repeated: list[str]
+
+    def get(self, key: str, default: object = None) -> object:
+        self._refuse_repeated([key])
+        return super().get(key, default)
+
+    def fields(self) -> dict[str, object]:
+        self._refuse_repeated(self)
+        return dict(self)
+
+    def _refuse_repeated(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if key in self.repeated:
+                raise malformed(f"`{key}` stands twice in this object", self.place, help="Keep one of them.", key=key)
 
     def _typed(self, key: str, kind: type[_T], wanted: str) -> _T:
         value = self.get(key)
@@ -47,7 +64,12 @@ class JsonObject(dict[str, object]):
         return self._typed(key, bool, "true or false")
 
     def mapping(self, key: str) -> dict[str, object]:
-        return self._typed(key, dict, "an object")
+        if self.get(key) is None:
+            return {}
+        return self._typed(key, JsonObject, "an object").fields()
+
+    def array(self, key: str) -> list[object]:
+        return self._typed(key, list, "a list")
 
     def objects(self, key: str, *, required: bool = False) -> list[JsonObject]:
         items = self._typed(key, list, "a list")
@@ -76,7 +98,7 @@ class JsonObject(dict[str, object]):
         raise malformed(f"`{word!s:.60}` is not {what}", self.place, help=help, value=str(word))
 
     def others(self, *known: str) -> dict[str, object]:
-        return {key: value for key, value in self.items() if key not in known}
+        return {key: value for key, value in self.fields().items() if key not in known}
 
 
 def parse(data: bytes, file: str) -> object:
@@ -91,10 +113,10 @@ def parse(data: bytes, file: str) -> object:
 
     def finish_object(pairs: list[tuple[str, object]]) -> JsonObject:
         made = JsonObject()
-        made.place = Place(file, next(lines))
+        made.place, made.repeated = Place(file, next(lines)), []
         for key, value in pairs:
             if made.setdefault(key, value) != value:
-                raise malformed(f"`{key}` stands twice in this object", made.place, help="Keep one of them.", key=key)
+                made.repeated.append(key)
         return made
 
     try:

@@ -11,7 +11,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from ... import dtypes
-from ...diagnostics import Place, fault, suggestion
+from ...diagnostics import Place, a_warning, fault, suggestion
 from .definition import (
     Definition,
     Notes,
@@ -22,6 +22,7 @@ from .definition import (
     VendorTensor,
     carried,
     malformed,
+    note_foreign_layouts,
     on_core,
     typed_default,
     unique,
@@ -39,6 +40,7 @@ DTYPES = {
     **{f"SFIXED_POINT_{bits}": Option(f"int{bits}", True) for bits in (4, 8, 16, 32)},
 }
 _SPELLINGS = DTYPES | {f"FIXED_{bits}": Option(f"uint{bits}", True) for bits in (4, 8, 16)}
+LAYOUTS = ("NHWC", "NCHW", "NHCW", "NONTRIVIAL", "UNDEFINED")  # Qualcomm's guide spells the second as the third.
 RANKS = {"SCALAR": 0, "1D": 1, "2D": 2, "3D": 3, "4D": 4, "ND": None}
 PARAMETER_DTYPES = {"int": "INT_32", "float": "FLOAT_32", "string": "STRING", "bool": "BOOL_8", "tensor": "FLOAT_32"}
 _TENSOR = "Name Description Mandatory Constraint Datatype Shape Default Repeated IsStaticTensor Enumeration"
@@ -105,20 +107,25 @@ def read(root: XmlElement, notes: Notes) -> list[Definition]:
     if root.tag != "OpDefCollection":
         cause = f"the root element is <{root.tag}>, but that of a QNN op package is <OpDefCollection>"
         raise fault("not-a-definition", cause, root.place, element=root.tag)
-    ops = [_read_op(op, root) for op in root.all("OpDefList/OpDef")]
-    if not ops:
+    elements = root.all("OpDefList/OpDef")
+    if not elements:
         raise malformed("this package has no <OpDef> in an <OpDefList>", root.place)
+    ops = []
+    for element in elements:
+        with notes.leaving_out_if_faulty(element.word("Name")):
+            ops.append(_read_op(element, root))
+            note_foreign_layouts("import-doubtful", ops[-1], LAYOUTS, "QNN", notes)
     for parent in [root, *root.all(".//*")]:
         known = _CHILDREN.get(parent.tag, "").split()
         for child in parent.all("*"):
             if known and child.tag not in known:
-                cause = f"<{child.tag}> in line {child.place.line} is not known"
-                notes.add("import-skipped", ops[0], cause, help=suggestion(child.tag, known), element=child.tag)
-    names = [op.op for op in ops]
+                cause, help = f"<{child.tag}> is not known", suggestion(child.tag, known)
+                notes.append(a_warning("import-skipped", cause, child.place, help=help, element=child.tag))
+    names = [element.word("Name") for element in elements]
     for mention in root.all("*/SupplementalOpDef/Name") + root.all("*/SupportedOps/OpName"):
         if (name := mention.word()) not in names:
-            cause = f"line {mention.place.line} names `{name}`, which the file does not define"
-            notes.add("import-skipped", ops[0], cause, help=suggestion(name, names), name=name)
+            cause = f"the file does not define `{name}`"
+            notes.append(a_warning("import-skipped", cause, mention.place, help=suggestion(name, names), name=name))
     return ops
 
 

@@ -19,12 +19,13 @@ from .definition import (
     VendorTensor,
     agreed,
     mapping_at,
+    note_foreign_layouts,
     note_one_layout,
     on_core,
     spell,
     unique,
 )
-from .qnn_xml_read import DTYPES, NAME, PARAMETER_DTYPES, PREFIX, RANKS, SPECIFIC
+from .qnn_xml_read import DTYPES, LAYOUTS, NAME, PARAMETER_DTYPES, PREFIX, RANKS, SPECIFIC
 
 _NAMES = {option: PREFIX + name for name, option in DTYPES.items()}
 _RANK_NAMES = {rank: name for name, rank in RANKS.items()}
@@ -106,6 +107,7 @@ def _write_op(listing: Element, op: Definition, notes: Notes) -> dict[str, Eleme
         raise fault(
             "export-unsupported", f"{op.op}: a QNN op needs an input, and this one has none", op.place, op=op.op
         )
+    note_foreign_layouts("export-doubtful", op, LAYOUTS, "QNN", notes)
     kept = mapping_at(op.vendor, NAME)
     element = _head(listing, "OpDef", op.op, op.doc, kept)
     for reference in _listed(kept, "Reference"):
@@ -190,7 +192,7 @@ def _write_parameter(parent: Element, item: Parameter) -> None:
     elif item.type.endswith("s"):
         rank = "1D"
     _tensor(element, kept, item.required, [f"{PREFIX}{name}" for name in names], rank, kept.get("Layout"))
-    default = item.default
+    default = item.default_in_onnx
     if default is None:
         default = kept.get("Default")
     if isinstance(default, bool):

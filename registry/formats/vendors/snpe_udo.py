@@ -20,6 +20,7 @@ from .definition import (
     carried,
     malformed,
     mapping_at,
+    note_foreign_layouts,
     note_one_layout,
     spell,
     typed_default,
@@ -40,6 +41,7 @@ DTYPES = {
     **{f"FIXED_{bits}": Option(f"uint{bits}", True) for bits in (4, 8, 16)},
 }
 _NAMES = {option: name for name, option in DTYPES.items()}
+_LAYOUTS = ("NHWC", "NCHW")
 _PER_CORE = ("per_core_data_types", "per_core_data_type")  # The guide's prose has the second.
 _PARAMETER_DTYPES = {"float": "FLOAT_32", "floats": "FLOAT_32", "tensor": "FLOAT_32", "string": "STRING"}
 
@@ -55,13 +57,15 @@ def recognises(root: object) -> TypeGuard[JsonObject]:
     return isinstance(root, dict) and any(isinstance(item, dict) and "Operators" in item for item in root.values())
 
 
-def read(root: JsonObject) -> list[Definition]:
-    packages = {key: item for key, item in root.items() if isinstance(item, JsonObject)}
-    return [
-        _read_op(op, {"key": key, "package": package.others("Operators")})
-        for key, package in packages.items()
-        for op in package.objects("Operators", required=True)
-    ]
+def read(root: JsonObject, notes: Notes) -> list[Definition]:
+    packages = {key: item for key, item in root.fields().items() if isinstance(item, JsonObject)}
+    ops = []
+    for key, package in packages.items():
+        for op in package.objects("Operators", required=True):
+            with notes.leaving_out_if_faulty(op.get("type")):
+                ops.append(_read_op(op, {"key": key, "package": package.others("Operators")}))
+                note_foreign_layouts("import-doubtful", ops[-1], _LAYOUTS, "SNPE UDO", notes)
+    return ops
 
 
 def _read_op(op: JsonObject, package: dict[str, object]) -> Definition:
@@ -167,6 +171,7 @@ def _write_op(op: Definition, notes: Notes) -> dict[str, object]:
     for index, slot in enumerate(op.slots):
         if layouts := [layout for variant in op.variants if (layout := variant.uses[index].layout)]:
             note_one_layout(op, slot, layouts, notes)
+    note_foreign_layouts("export-doubtful", op, _LAYOUTS, "SNPE UDO", notes)
     cores = {core: _choose(op, core, notes) for core in unique(variant.core for variant in op.variants)}
     tensors = [
         _write_tensor(slot, {core: picks[index] for core, picks in cores.items()})
@@ -198,10 +203,11 @@ def _write_parameter(op: Definition, item: Parameter, notes: Notes) -> dict[str,
     if not kept.keys() & _PER_CORE:
         fields["data_type"] = (_PARAMETER_DTYPES | {"strings": "STRING"}).get(item.type, "INT_32")
     fields |= kept
-    if isinstance(item.default, bool):
-        fields["default_value"] = int(item.default)
-    elif item.default is not None:
-        fields["default_value"] = item.default
+    default = item.default_in_onnx
+    if isinstance(default, bool):
+        fields["default_value"] = int(default)
+    elif default is not None:
+        fields["default_value"] = default
     elif not item.required and "default_value" not in fields:
         cause = f"`{item.name}` has no default, so the file has it as required"
         notes.add("export-narrowed", op, cause, parameter=item.name)

@@ -121,7 +121,7 @@ def _groups(op: Definition, taken: Sequence[str]) -> dict[str, list[int]]:
     groups: dict[Hashable, list[int]] = {}
     for index, uses in enumerate(zip(*(variant.uses for variant in op.variants))):
         key: Hashable = index  # a variable of its own
-        if all(len(_visible(use)) == 1 for use in uses):
+        if all(len(_visible(use)) <= 1 for use in uses):
             key = tuple((frozenset(use.options), use.static and _has_quantised(use)) for use in uses)
         if (updated := op.slots[index].updates) is not None:
             key = next(other for other, members in groups.items() if updated in members)
@@ -132,6 +132,7 @@ def _groups(op: Definition, taken: Sequence[str]) -> dict[str, list[int]]:
 
 def _common(uses: Sequence[Use]) -> Use:
     """What all variants agree on, and so stands on the tensor and not in rows."""
+    uses = [use for use in uses if use.options] or uses  # An absent tensor has no say.
     options = tuple(unique(option for use in uses for option in use.options))
     layout, rank = agreed(use.layout for use in uses), agreed(use.rank for use in uses)
     return Use(options, layout, rank, all(use.static for use in uses))
@@ -153,7 +154,7 @@ def _sheet(op: Definition, notes: Notes) -> Commented:
     plain = {
         variable: [option.dtype for option in common[group[0]].options]
         for variable, group in naming.groups.items()
-        if not _has_quantised(common[group[0]])
+        if common[group[0]].options and not _has_quantised(common[group[0]])
     }
     types = dict(plain)
     if any(variant.core for variant in op.variants):
@@ -283,8 +284,11 @@ def _cores(op: Definition, naming: _Naming, common: Sequence[Use], notes: Notes)
             choices = [[cells[0] for cells in alternatives], [cells[-1] for cells in alternatives]]
             notes.add("import-skipped", op, "mixes of plain and quantised integers are too many to list as rows")
         for choice in choices:
-            cells = dict(zip(naming.groups, choice))
+            cells = {key: cell for key, cell in zip(naming.groups, choice) if cell}
             for index, (name, use, shared) in enumerate(zip(naming.tensors, variant.uses, common)):
+                if not use.options:
+                    cells[name] = {"type": None}
+                    continue
                 if use.static and not shared.static and index < len(op.inputs):
                     cells[name] = cells.get(name, {}) | {"static": True}
                 if use.layout != shared.layout and op.slots[index].updates is None:
@@ -324,7 +328,7 @@ def _conditions(op: Definition, variant: Variant, naming: _Naming, common: Seque
     require = [
         f"{name}.rank == {use.rank}"
         for name, use, shared in zip(names, variant.uses, common)
-        if use.rank != shared.rank and name.isidentifier() and not keyword.iskeyword(name)
+        if use.options and use.rank != shared.rank and name.isidentifier() and not keyword.iskeyword(name)
     ]
     for item in op.parameters:
         if naming.attributes and item.name in variant.defaults_only and item.default is not None:
@@ -334,6 +338,8 @@ def _conditions(op: Definition, variant: Variant, naming: _Naming, common: Seque
 
 def _cells(use: Use) -> list[dict[str, object]]:
     """One cell, or two if it takes integers both plain and quantised: `quant` holds for all of a cell's integers."""
+    if not use.options:
+        return [{}]
     plain = [option.dtype for option in use.options if not option.quantised]
     quantised = [option.dtype for option in use.options if option.quantised]
     if not quantised:

@@ -22,6 +22,7 @@ from opsheet.registry.text.yaml_writer import Commented, dump
 
 FOLDER = ROOT / "tests" / "vendor"
 UDO, QNN, CANN = (FOLDER / name for name in ("lookup-udo.json", "blend-qnn.xml", "bags-cann.json"))
+BINARY = FOLDER / "ascend910b" / "pick_binary.json"
 FORMATS = {UDO: "snpe-udo", QNN: "qnn-xml", CANN: "cann-json"}
 
 
@@ -189,8 +190,44 @@ def test_a_comma_in_a_string_stays():
 )
 def test_a_bad_file_is_refused_with_the_reason(run, path, old, new, message):
     Path("bad").write_text(path.read_text().replace(old, new))
-    assert message in run("import", "bad", "-o", "out", status=2)
-    assert not Path("out").exists()
+    has_a_sound_op = path == CANN
+    assert message in run("import", "bad", "-o", "out", status=1 if has_a_sound_op else 2)
+    assert [file.name for file in Path().glob("out/*")] == ["Repack.yaml"] * has_a_sound_op
+
+
+def test_a_flawed_op_or_file_does_not_stop_the_rest(run):
+    qnn, udo = QNN.read_text(), json.loads(UDO.read_text())
+    flawed = re.search("<OpDef>.*</OpDef>", qnn, re.DOTALL)[0].replace("<Name>Blend", "<Name>Forgotten")
+    Path("a.xml").write_text(qnn.replace("<OpDefList>", f"<OpDefList>{flawed}"))
+    (package,) = udo.values()
+    package["Operators"].insert(0, package["Operators"][0] | {"type": "Coreless", "core_types": []})
+    Path("b.json").write_text(json.dumps(udo))
+    Path("c.json").write_text("{")
+    report = json.loads(run("import", "a.xml", "b.json", "c.json", "-o", "ops", "--format", "json", status=1))
+    assert report["ops"] == ["Blend", "TableLookup"]
+    errors = [item for item in report["diagnostics"] if item["severity"] == "error"]
+    assert [item["file"] for item in errors] == ["a.xml", "b.json", "c.json"]
+    assert "`Forgotten` is not imported" in errors[0]["help"] and "`Coreless` is not imported" in errors[1]["help"]
+    run("validate", "ops")
+    assert "cannot-read" in run("import", "a.xml", "mistyped.xml", "-o", "more", status=2)
+    assert not Path("more").exists()
+
+
+@pytest.mark.parametrize(
+    ("to", "known", "foreign", "help"),
+    [
+        ("snpe-udo", "NCHW", "NONTRIVIAL", "Choose from: NCHW, NHWC."),
+        ("qnn-xml", "NONTRIVIAL", "FRACTAL_NZ", "Choose from: "),
+        ("cann-json", "NC1HWC0", "NZ", "FRACTAL_NZ"),
+    ],
+)
+def test_a_layout_that_the_format_lacks_is_reported(run, to, known, foreign, help):
+    sheet = f"op: A\ndomain: a\ninputs: {{x: {{type: float32, layout: {known}}}}}\n"
+    sheet += f"outputs: {{y: {{type: float32, layout: {foreign}}}}}"
+    found = json.loads(exported(run, sheet, to, "--format", "json"))["diagnostics"]
+    (doubt,) = [item for item in found if item["code"] == "export-doubtful"]
+    assert (doubt["values"]["tensor"], doubt["values"]["layout"]) == ("y", foreign)
+    assert help in doubt["help"]
 
 
 @pytest.mark.parametrize(
@@ -198,6 +235,9 @@ def test_a_bad_file_is_refused_with_the_reason(run, path, old, new, message):
     [
         (UDO, '"static"', '"is_static"', "Did you mean `static`?"),
         (UDO, "256", '"many"', "`many` is no default for `levels` as int"),
+        (UDO, "NHWC", "NWHC", "the layout `NWHC`, which SNPE UDO lacks"),
+        (CANN, '"NCHW"', '"NCHW."', "Did you mean `NCHW`?"),
+        (BINARY, "FRACTAL_NZ", "NZ", "Choose from: FRACTAL_NZ."),
         (QNN, "IsStaticTensor", "IsStatic", "Did you mean `IsStaticTensor`?"),
     ],
 )
@@ -252,7 +292,7 @@ def test_export_multiplies_out_variables_and_says_what_it_loses(run):
     assert "only the first: x FLOAT_32, by INT_32, y FLOAT_32" in exported(run, SHEET, "snpe-udo")
 
 
-@pytest.mark.parametrize(("to", "dtype"), [("snpe-udo", "int64"), ("qnn-xml", "bfloat16"), ("cann-json", "int4")])
+@pytest.mark.parametrize(("to", "dtype"), [("snpe-udo", "int64"), ("qnn-xml", "bfloat16"), ("cann-json", "uint4")])
 def test_export_refuses_a_dtype_that_the_format_lacks(run, to, dtype):
     assert f"`by` can be {dtype}, which" in exported(run, SHEET.replace("uint8", dtype), to, status=2)
     assert "may have any dtype" in exported(run, SHEET.replace("I[C]", "J[C]"), to, status=2)
@@ -331,7 +371,9 @@ def mutate(text, rng):
     return text.replace(rng.choice(words), rng.choice(rng.choice([words, ODD])), rng.choice([1, -1]))
 
 
-@pytest.mark.parametrize(("path", "export"), [(UDO, exporter.snpe), (QNN, exporter.qnn), (CANN, exporter.cann)])
+@pytest.mark.parametrize(
+    ("path", "export"), [(UDO, exporter.snpe), (QNN, exporter.qnn), (CANN, exporter.cann), (BINARY, exporter.cann)]
+)
 def test_a_mutated_file_is_refused_or_gives_sound_sheets(tmp_path, path, export, cases=150):
     rng, sound = random.Random(6), 0
     for _ in range(cases):

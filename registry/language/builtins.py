@@ -52,6 +52,9 @@ class Builtin:
     sees_unknown: bool  # Otherwise an argument that is wholly unknown makes the result unknown, with no call.
     keyword: str | None  # the one parameter that may be given by name
 
+    def __reduce__(self) -> tuple[Callable[[str], Builtin], tuple[str]]:
+        return _builtin_named, (self.name,)
+
     @property
     def signature(self) -> str:
         words = []
@@ -66,6 +69,10 @@ class Builtin:
 
 
 BUILTINS: dict[str, Builtin] = {}
+
+
+def _builtin_named(name: str) -> Builtin:
+    return BUILTINS[name]
 
 
 def builtin(

@@ -63,7 +63,7 @@ class Expression:
     kind: Kind = ANY
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """A parameter, a loop's variable or a line of a body. Two of one name are different variables."""
 

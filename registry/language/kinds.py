@@ -29,7 +29,7 @@ class BasicKind(Enum):
         return self.value
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ListOf:
     item: Kind
 
@@ -37,7 +37,7 @@ class ListOf:
         return "a list"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class MappingTo:
     item: Kind
 

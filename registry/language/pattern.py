@@ -22,7 +22,7 @@ from .formula import Formula
 BLANKS = ("_", "?")  # the items that stand for any size
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Item:
     """One entry between the brackets. `name` is set where the formula is a bare name, or one of `BLANKS`."""
 
@@ -35,19 +35,19 @@ class Item:
 # What a head says of the dtype
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class AnyDtype:
     """`_`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FixedDtypes:
     """One dtype, or a named set of them."""
 
     dtypes: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TypeVariable:
     """The first input that has it binds it."""
 
@@ -55,7 +55,7 @@ class TypeVariable:
     allowed: tuple[str, ...]  # empty for every dtype
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ComputedHead:
     """An attribute or a `let` that holds a dtype; or, in an output with no dims, a name that holds a whole tensor."""
 
@@ -70,28 +70,28 @@ Head: TypeAlias = AnyDtype | FixedDtypes | TypeVariable | ComputedHead
 Position: TypeAlias = int | slice
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FixedPositions:
     """With one starred item at most, each is counted from the front or from the back."""
 
     positions: tuple[Position, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class AroundAxis:
     """`T[*before, n @ axis, *after]`."""
 
     axis: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ByLengths:
     """Several starred items. All but one must have a length that other inputs or formulas give."""
 
     items: tuple[Item, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DimRead:
     """Binds `name` to the item at `index`. If the name is bound already, the two must be equal."""
 
@@ -99,7 +99,7 @@ class DimRead:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DimSolution:
     """The item at `index` is `factor * name + offset`, which binds `name` where no bare item does."""
 
@@ -109,7 +109,7 @@ class DimSolution:
     offset: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DimCondition:
     """The item at `index` must equal the formula."""
 
@@ -117,7 +117,7 @@ class DimCondition:
     formula: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ShapePlan:
     least_rank: int
     is_rank_fixed: bool
@@ -130,7 +130,7 @@ class ShapePlan:
 # Forms
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TensorForm:
     head: str  # as written
     items: tuple[Item, ...] | None  # None for any shape
@@ -139,19 +139,19 @@ class TensorForm:
     plan: ShapePlan | None = None  # of an input that has items
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ContainerForm:
     kind: str
     item: Form
     key: TensorForm | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Alternatives:
     options: tuple[Form, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Choice:
     test: Formula
     yes: Form
@@ -161,7 +161,7 @@ class Choice:
 Form: TypeAlias = TensorForm | ContainerForm | Alternatives | Choice | None  # None: absent
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pattern:
     form: Form
     span: ir.Span

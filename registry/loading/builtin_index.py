@@ -1,36 +1,34 @@
 """The built-in sheets and core tables, each read on first use. The tests check them, so reading them here does not.
 
-To find `Conv`, three steps each narrow the work of the next:
-
-1. Files are cut into documents, and those that don't hold the word are passed over.
-2. The others are parsed just far enough to tell their names.
-3. The documents of `Conv` are read, less their examples, which wait until someone asks for them.
-
-Nothing is stored between runs, so an edit to a file counts at once.
+To find `Conv`, files are cut into documents, whose names are picked from their text. Only the documents of `Conv` are
+then read, less their examples, which wait until someone asks for them. `builtin_store` keeps the result of both steps.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import overload
+from typing import NamedTuple, overload
 
 import yaml
 
 from ..diagnostics import Diagnostic, OpsheetError
 from ..language.namespaces import Library
-from ..onnx_defs import DEFAULT_DOMAIN
+from ..onnx_defs import ANY_DOMAIN, domain_name
 from ..sheets.records import CoreTable, Example, Sheet
-from ..text import yaml_hints, yaml_reader
-from ..text.located import Fields, Source
-from ..text.yaml_outline import Section, sections
+from ..text import yaml_reader
+from ..text.located import Fields
+from . import builtin_store
 from .builtin_files import BUILTIN, RUNTIME_VIEW, VERIFIED
 from .libraries import Shelf
-from .reader import Reader
+from .reader import Reader, qualified
 
 _MARKER = "---"  # At the start of a line, it begins a document wherever it stands.
+_VALUE = re.compile(r".*(\n[ -].*)*")
+_WORD = re.compile(r"""[^\s,\[\]"'-][^\s,\[\]"']*""")
 
 
 class _Document:
@@ -39,29 +37,12 @@ class _Document:
     def __init__(self, file: _File, text: str, offset: int) -> None:
         self.file, self.text, self.offset = file, text, offset
 
-    def _sections(self) -> Iterator[Section]:
-        try:
-            yield from sections(self.text)
-        except yaml.YAMLError as error:
-            source = Source(str(self.file.path), yaml_reader.split_lines(self.text), self.offset)
-            raise OpsheetError(yaml_hints.explain(error, source)) from None
-
     def words_under(self, key: str) -> list[str]:
-        """Parses only as far as this top-level key."""
-        if key not in self.text:
+        """Of a top-level key whose value is a word or a list of words."""
+        start = self.text.find(f"\n{key}:") + 1
+        if not self.text.startswith(f"{key}:", start) or not (value := _VALUE.match(self.text, start + len(key) + 1)):
             return []
-        return next((section.scalars for section in self._sections() if section.key == key), [])
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Of its ops and aliases, without their domains."""
-        return [*self.words_under("op"), *(alias.rpartition(":")[2] for alias in self.words_under("aliases"))]
-
-    def may_be_in(self, domain: str) -> bool:
-        """A test on the text alone. It is false only if the sheet has no name in this domain."""
-        if domain in self.text or "aliases" in self.text:
-            return True
-        return domain == DEFAULT_DOMAIN and ('""' in self.text or "''" in self.text)
+        return _WORD.findall(value[0])
 
     def parse(self, text: str) -> list[Fields]:
         """`text` is its own, or the start of that."""
@@ -82,14 +63,24 @@ class _Document:
         _raise_faults(reader.report)
         return table
 
-    @cached_property
-    def sheet(self) -> Sheet:
-        """The examples are most of the text, and inference does not need them. They stand last, and are cut off."""
+    def without_examples(self) -> Sheet:
+        """They are most of the text, and inference does not need them. They stand last, and are cut off."""
         head, _, examples = self.text.partition("\nexamples:")  # At the start of a line, that can only be the key.
-        if not examples or any(line[:1].isalpha() for line in examples.splitlines()):
+        if any(line[:1].isalpha() for line in examples.splitlines()):
             return self.read_sheet(self.text)
-        head += "\n"
-        return replace(self.read_sheet(head), examples=_LazyExamples(self))
+        return self.read_sheet(head + "\n")
+
+
+class _Spot(NamedTuple):
+    """Where the document of a sheet is."""
+
+    folder: str
+    file: str
+    number: int
+
+    @property
+    def document(self) -> _Document:
+        return _file(BUILTIN / self.folder / self.file).documents[self.number]
 
 
 class _File:
@@ -108,7 +99,7 @@ class _File:
         library, report = Library(), list[Diagnostic]()
         for each in self.documents:
             may_share = any(key in each.text for key in ("functions", "use", "dtypes"))
-            if may_share and "\ncore:" not in f"\n{each.text}" and not each.names:
+            if may_share and "\ncore:" not in f"\n{each.text}" and not each.words_under("op"):
                 for document in each.parse(each.text):
                     Shelf().add(document, library, report)
         _raise_faults(report)
@@ -116,12 +107,13 @@ class _File:
 
 
 class _LazyExamples(Sequence[Example]):
-    def __init__(self, document: _Document) -> None:
-        self._document = document
+    def __init__(self, spot: _Spot) -> None:
+        self._spot = spot
 
     @cached_property
     def _examples(self) -> Sequence[Example]:
-        return self._document.read_sheet(self._document.text).examples
+        document = self._spot.document
+        return document.read_sheet(document.text).examples
 
     def __len__(self) -> int:
         return len(self._examples)
@@ -141,34 +133,49 @@ def _raise_faults(report: list[Diagnostic]) -> None:
         raise OpsheetError(*report)
 
 
-@cache
-def _documents() -> list[_Document]:
+_file = cache(_File)
+
+
+def _find_names() -> dict[str, list[tuple[str, str, str, int]]]:
+    """In plain tuples, which are the fastest to unpickle."""
+    found: dict[str, list[tuple[str, str, str, int]]] = {}
     paths = [path for path in sorted(BUILTIN.glob("*/*.yaml")) if path.parent.name not in ("cores", "functions")]
-    return [each for path in paths for each in _File(path).documents]
+    for path in paths:
+        folder, file = path.parent.name, path.name
+        for number, document in enumerate(_file(path).documents):
+            own = domain_name("".join(document.words_under("domain")))
+            for word in (*document.words_under("op"), *document.words_under("aliases")):
+                domain, name = qualified(word, own)
+                found.setdefault(name, []).append((domain, folder, file, number))
+    return found
 
 
-@lru_cache(maxsize=64)
-def _documents_in(domain: str | None) -> list[_Document]:
-    return [each for each in _documents() if domain is None or each.may_be_in(domain)]
+@cache
+def _names() -> dict[str, list[tuple[str, str, str, int]]]:
+    """For each name and alias: its domain, and its `_Spot`."""
+    return builtin_store.remembered("names", _find_names)
 
 
-@lru_cache(maxsize=4096)
-def _documents_named(op: str, domain: str | None) -> list[_Document]:
-    return [each for each in _documents_in(domain) if op in each.text and op in each.names]
+@cache
+def _sheet(spot: _Spot) -> Sheet:
+    name = f"{spot.folder}-{spot.file}-{spot.number}"
+    sheet = builtin_store.remembered(name, lambda: spot.document.without_examples())
+    return replace(sheet, examples=_LazyExamples(spot))
 
 
 def words() -> list[str]:
     """Every op's name and alias."""
-    return list(dict.fromkeys(name for each in _documents() for name in each.names))
+    return list(_names())
 
 
 def sheets_named(op: str, domain: str | None = None) -> list[Sheet]:
-    """Those that have this name or alias. A `domain` spares reading most of those of other domains."""
-    return [each.sheet for each in _documents_named(op, domain)]
+    """Those that have this name or alias. A `domain` spares reading those of other domains."""
+    spots = [_Spot(*each[1:]) for each in _names().get(op, ()) if domain is None or each[0] in (domain, ANY_DOMAIN)]
+    return list(map(_sheet, dict.fromkeys(spots)))
 
 
 def sheets() -> list[Sheet]:
-    return [each.sheet for each in _documents() if each.names]
+    return list(map(_sheet, sorted({_Spot(*each[1:]) for named in _names().values() for each in named})))
 
 
 @cache

@@ -15,7 +15,7 @@ from ..language.pattern import Pattern
 FORMAT = 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CountedName:
     """A `count` that is `factor * name + offset`, where the node's number of inputs decides the name."""
 
@@ -24,7 +24,7 @@ class CountedName:
     offset: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ListCount:
     """The number of tensors in a variadic input or output."""
 
@@ -33,7 +33,7 @@ class ListCount:
     decides: CountedName | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Port:
     """An input or an output. `name` is for formulas; `outside` is the spelling of other tools."""
 
@@ -56,7 +56,7 @@ class Port:
     updates: str | None = None  # the `name` of the input that this output is, changed in place
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Attribute:
     name: str
     outside: str
@@ -70,14 +70,14 @@ class Attribute:
     is_standard: bool = False  # onnx's schema declares it, so a node must give exactly this type
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Condition:
     check: Formula
     message: Template | None
     warns: bool = False  # it is no constraint, and where it is false the outputs are still given
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Cell:
     """What a row asks of one tensor or type variable. Empty `dtypes` or `quant` ask nothing."""
 
@@ -93,7 +93,7 @@ class Cell:
         return self.lists_absent and not self.dtypes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Row:
     """One way in which a core runs an op."""
 
@@ -103,7 +103,7 @@ class Row:
     place: Place
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Assignment:
     """One line of a body. Its tree is for `body_compiler`, and can't be called as other formulas can."""
 
@@ -118,7 +118,7 @@ class Assignment:
 SampleValue: TypeAlias = "bool | int | float | str | Formula | list[SampleValue] | None"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sample:
     """A tensor in an example: its type, and its elements as nested lists or as one element that fills it."""
 
@@ -127,7 +127,7 @@ class Sample:
     faults: tuple[Diagnostic, ...] = ()  # of its formulas. They fail the example, and not the sheet.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Example:
     inputs: Mapping[str, Sample | tuple[Sample, ...] | None]
     attributes: Mapping[str, Any]
@@ -139,7 +139,7 @@ class Example:
     macs: Sample | None = None  # the expected number, as the value of a scalar; without a value for `?`
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     ops: tuple[str, ...]
     domain: str
@@ -186,7 +186,7 @@ class Sheet:
         return f"{self.domain}:{'/'.join(self.ops)}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class OpTerm:
     """A node in the pattern of a fusion. Among its inputs, a text names a tensor, and a number is a constant."""
 
@@ -197,7 +197,7 @@ class OpTerm:
     commutes: bool = False  # Its two inputs may stand in either order.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class AttributeTerm:
     """What a pattern says of an attribute: the value that it must have, or a name for whichever it has."""
 
@@ -205,7 +205,7 @@ class AttributeTerm:
     name: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fusion:
     """Several nodes that a core runs as one. Its rows use the names in its patterns, and `output`."""
 
@@ -220,7 +220,7 @@ class Fusion:
 RowsByOp: TypeAlias = Mapping[tuple[str, str], tuple[Row, ...]]  # by (domain, name)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class CoreTable:
     """What is None is left to the table that this one extends."""
 

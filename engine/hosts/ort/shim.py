@@ -11,15 +11,13 @@ import os
 import platform
 import shlex
 import shutil
-import stat
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import platformdirs
-
 from ....registry.diagnostics import fault
+from ....registry.text import private_cache
 
 SOURCE = """\
 void *(*opsheet_hook)(void *, const void *);
@@ -32,30 +30,11 @@ _WITHOUT_IT = "Or, for ops with a body, give ONNX Runtime the model that `opshee
 def library() -> Path:
     """Built on first use."""
     digest = hashlib.sha256(f"{SOURCE}{sys.platform}{platform.machine()}".encode()).hexdigest()[:16]
-    path = _private_folder() / f"ort-shim-{digest}.so"
+    path = private_cache.folder() / f"ort-shim-{digest}.so"
     if not path.exists():
         _build(path)
-    _check_private(path)
+    private_cache.check_private(path)
     return path
-
-
-def _private_folder() -> Path:
-    folder = platformdirs.user_cache_path("opsheet")
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        cause = f"can't make the cache folder {folder}: {error.strerror}"
-        raise fault("cannot-write", cause, help="Set XDG_CACHE_HOME to a folder of your own.") from None
-    _check_private(folder)
-    return folder
-
-
-def _check_private(path: Path) -> None:
-    """What lies here is run as code, so nobody else may be able to change it."""
-    status = path.stat()
-    if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)):
-        help = f"Set XDG_CACHE_HOME to a folder of your own, or run: chmod go-w {shlex.quote(str(path))}"
-        raise fault("unsafe-cache", f"other users can write to {path}", help=help, path=str(path))
 
 
 def _build(path: Path) -> None:

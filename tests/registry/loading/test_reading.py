@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -229,7 +230,8 @@ def test_a_mangled_sheet_gives_diagnostics_and_no_other_exception(seed):
     from opsheet.registry.loading import builtin_index
 
     chance, loaded = random.Random(seed), 0
-    texts = [SHEET, *(each.text for each in builtin_index._documents() if not each.file.library.functions)]
+    files = map(builtin_index._file, sorted({Path(sheet.place.file) for sheet in builtin_index.sheets()}))
+    texts = [SHEET, *(each.text for file in files if not file.library.functions for each in file.documents)]
     for _ in range(150):
         text = chance.choice(texts) if chance.random() < 0.7 else SHEET
         for _ in range(chance.randint(1, 2)):

@@ -160,6 +160,8 @@ class Bounds:
         if not self._samples:
             return False
         values = samples.values(dim)
+        if min(values) >= 0:
+            return False
         negative = [at for at in self._samples if values[at] < 0]
         return bool(negative) and not samples.undefined(dim).issuperset(negative)
 

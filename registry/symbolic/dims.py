@@ -28,7 +28,7 @@ import json
 import keyword
 import math
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -179,20 +179,22 @@ class _KnownTerms(dict[Dim, Terms]):
                 else:
                     factors.append(factor)
             found[_monomial(factors)] = coefficient
-        return self.add(dim, found.items())
+        return self.add(dim, _by_degree(found.items()))
 
-    def add(self, dim: Expr, parts: Collection[tuple[Monomial, int]]) -> Terms:
+    def add(self, dim: Expr, parts: Terms) -> Terms:
         if len(self) >= _CACHE_SIZE:
             self.clear()
-        if len(parts) > 1:
-            parts = sorted(parts, key=lambda part: _term_order(part[0]))
-        found = self[dim] = dict(parts)
-        return found
+        self[dim] = parts
+        return parts
 
 
 _KNOWN_TERMS = _KnownTerms()
 # The coefficient of each monomial, the highest degree first. The result is shared: don't change it.
 terms: Callable[[Dim], Terms] = _KNOWN_TERMS.__getitem__
+
+
+def _by_degree(parts: Iterable[tuple[Monomial, int]]) -> Terms:
+    return dict(sorted(parts, key=lambda part: _term_order(part[0])))
 
 
 @_cached
@@ -206,25 +208,41 @@ def _monomial(factors: Iterable[Expr]) -> Monomial:
 
 def build(parts: Terms) -> Dim:
     """The size that has these terms."""
-    kept = [term for term in parts.items() if term[1]]
+    kept = [term for term in parts.items() if term[1] and term[0]]
     if len(kept) > _MAX_TERMS:
         raise TooLargeError
-    if len(kept) > 1 or (kept and kept[0][0]):
-        return _build(frozenset(kept))
-    return parts.get((), 0)
+    constant = parts.get((), 0)
+    if not kept:
+        return constant
+    return _plus(_build(frozenset(kept)), constant)
 
 
 @_cached
 def _build(parts: frozenset[tuple[Monomial, int]]) -> Expr:
-    products, constant = [], 0
-    for monomial, coefficient in parts:
-        if monomial:
-            products.append(_term(monomial, coefficient))
-        else:
-            constant = coefficient
-    dim = _in_order(sympy.Add, products, constant, neutral=0)
-    _KNOWN_TERMS.add(dim, parts)
+    """Of terms with no constant."""
+    dim = _in_order(sympy.Add, [_term(monomial, coefficient) for monomial, coefficient in parts], 0, neutral=0)
+    if len(parts) == 1:
+        _KNOWN_TERMS.add(dim, dict(parts))
+    else:
+        _KNOWN_TERMS.add(dim, _by_degree(parts))
     return dim
+
+
+def _plus(body: Expr, constant: int) -> Expr:
+    """`body` has no constant. Most sums add a number, and that needs no look at the other terms."""
+    return _with_constant(body, constant) if constant else body
+
+
+@_cached
+def _with_constant(body: Expr, constant: int) -> Expr:
+    dim = sympy.Add._from_args((sympy.Integer(constant), *sympy.Add.make_args(body)), is_commutative=True)
+    _KNOWN_TERMS.add(dim, {**terms(body), (): constant})
+    return dim
+
+
+@_cached
+def _without_constant(dim: Expr) -> Expr:
+    return _build(frozenset(term for term in terms(dim).items() if term[0]))
 
 
 @_cached
@@ -258,6 +276,10 @@ def add(a: Dim, b: Dim, times: int = 1) -> Dim:
 
 @_cached
 def _add(a: Dim, b: Dim, times: int) -> Dim:
+    if isinstance(b, int) and type(a) in TYPES and not isinstance(a, int):
+        if () in (parts := terms(a)):
+            return _plus(_without_constant(a), parts[()] + times * b)
+        return _plus(a, times * b)
     total = dict(terms(a))
     for monomial, coefficient in terms(b).items():
         total[monomial] = total.get(monomial, 0) + times * coefficient
@@ -300,8 +322,8 @@ def split(dim: Expr) -> Affine:
     scale = math.gcd(*body.values())
     if next(iter(body.values())) < 0:
         scale = -scale
-    if scale == 1 and not offset:
-        return Affine(1, dim, 0)
+    if scale == 1:
+        return Affine(1, _without_constant(dim) if offset else dim, offset)
     return Affine(scale, build({monomial: coefficient // scale for monomial, coefficient in body.items()}), offset)
 
 

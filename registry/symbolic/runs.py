@@ -151,15 +151,22 @@ class _OnRun:
         return condition.high is None or self._at_most(base, (condition.high,))
 
     def value(self, dim: Dim) -> _Polynomial:
+        if isinstance(dim, int):
+            return (dim,)
         total: _Polynomial = (0,)
         for monomial, coefficient in dims.terms(dim).items():
-            total = _add(total, reduce(_multiply, map(self._atom, monomial), (coefficient,)))
+            if not monomial:
+                total = (total[0] + coefficient, *total[1:])
+            elif len(monomial) == 1:
+                total = _add(total, self._atom(monomial[0]), coefficient)
+            else:
+                total = _add(total, reduce(_multiply, map(self._atom, monomial)), coefficient)
         return total
 
     def _atom(self, atom: Expr) -> _Polynomial:
-        if atom not in self._atoms:
-            self._atoms[atom] = self._compute(atom)
-        return self._atoms[atom]
+        if (found := self._atoms.get(atom)) is None:
+            found = self._atoms[atom] = self._compute(atom)
+        return found
 
     def _compute(self, atom: Expr) -> _Polynomial:
         if isinstance(atom, Symbol):
@@ -203,6 +210,8 @@ class _OnRun:
     def _at_most(self, a: _Polynomial, b: _Polynomial) -> bool:
         gap = _add(b, a, times=-1)
         first, *others = gap
+        if not others:
+            return first >= 0
         if first >= 0 and self._reach([first, *(min(coefficient, 0) for coefficient in others)]) >= 0:
             return True
         if first < 0 and self._reach([first, *(max(coefficient, 0) for coefficient in others)]) < 0:
@@ -217,10 +226,18 @@ class _OnRun:
 
     def _reach(self, coefficients: Iterable[int]) -> int:
         """The value at the end of the run."""
-        return sum(coefficient * self._last**power for power, coefficient in enumerate(coefficients))
+        total, power = 0, 1
+        for coefficient in coefficients:
+            total += coefficient * power
+            power *= self._last
+        return total
 
 
 def _add(a: _Polynomial, b: _Polynomial, times: int = 1) -> _Polynomial:
+    if len(b) == 1:
+        return (a[0] + times * b[0], *a[1:])
+    if len(a) == 1 and len(b) == 2 and times:  # as most are
+        return a[0] + times * b[0], times * b[1]
     return _trimmed([p + times * q for p, q in itertools.zip_longest(a, b, fillvalue=0)])
 
 

@@ -45,10 +45,15 @@ def _values_of_atom(atom: Expr) -> tuple[int, ...]:
 @lru_cache(maxsize=16384)
 def undefined(dim: Dim) -> frozenset[int]:
     """The choices at which the size divides by 0."""
-    found: set[int] = set()
-    for atom in dims.atoms(dim):
-        if not isinstance(atom, Symbol):
-            found.update(*map(undefined, operands := dims.arguments(atom)))
-            if isinstance(atom, FloorDiv | Mod) and not isinstance(operands[1], int):
-                found.update(index for index, divisor in enumerate(values(operands[1])) if not divisor)
-    return frozenset(found)
+    return frozenset().union(*map(_where_atom_is_undefined, dims.atoms(dim)))
+
+
+@lru_cache(maxsize=16384)
+def _where_atom_is_undefined(atom: Expr) -> frozenset[int]:
+    if isinstance(atom, Symbol):
+        return frozenset()
+    operands = dims.arguments(atom)
+    found = frozenset[int]().union(*map(undefined, operands))
+    if isinstance(atom, FloorDiv | Mod):
+        return found.union(index for index, divisor in enumerate(values(operands[1])) if not divisor)
+    return found

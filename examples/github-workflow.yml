@@ -8,10 +8,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
         with:
-          ref: ${{ github.base_ref }}
-          path: .base
+          fetch-depth: 2 # HEAD is the pull request merged into its base, so HEAD^ is the base.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -19,4 +17,4 @@ jobs:
         env:
           OPSHEET_URL: ${{ vars.OPSHEET_URL }}
       - run: opsheet validate ops --format github
-      - run: test ! -e .base/ops || opsheet diff .base/ops ops
+      - run: test -z "$(git ls-tree HEAD^ ops)" || opsheet diff HEAD^:ops ops

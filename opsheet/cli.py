@@ -126,9 +126,9 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--core", metavar="NAME", help="for formats that state none")
     output(sub, "a folder or a .yaml file")
 
-    sub = command("diff", "show what a change to sheets breaks", ops=False)
-    sub.add_argument("old", metavar="OLD", help="a file or folder of sheets")
-    sub.add_argument("new", metavar="NEW")
+    sub = command("diff", "show what a change to sheets breaks")
+    sub.add_argument("old", metavar="OLD", help="a file or folder of sheets, or one in git, such as main:ops")
+    sub.add_argument("new", metavar="NEW", help="likewise")
 
     sub = command("lsp", "check sheets as they are typed: a language server for editors", formats=())
     sub.add_argument("--stdio", action="store_true", help="talk on stdin and stdout, as it always does")

@@ -72,10 +72,10 @@ def read_layers(layers: Sequence[Paths], outer: Mapping[str, Library] | None = N
     return _fill(catalogs, files, outer)
 
 
-def read_texts(layers: Sequence[Mapping[str, str]]) -> list[Catalog]:
+def read_texts(layers: Sequence[Mapping[str, str]], outer: Mapping[str, Library] | None = None) -> list[Catalog]:
     """As `read_layers`, from the text of each file by its name."""
     files = [[_parse(_ParsedFile(name, text)) for name, text in layer.items()] for layer in layers]
-    return _fill([Catalog() for _ in layers], files, None)
+    return _fill([Catalog() for _ in layers], files, outer)
 
 
 def _fill(

@@ -48,7 +48,6 @@ class _Decoder(yaml.reader.Reader):
 
 
 def read_text(path: Path) -> str:
-    """The text of a file, in whichever of YAML's encodings it has."""
     place = Place(str(path))
     if path.suffix.lower() in (".onnx", ".onnxtxt"):
         help = "Give a .yaml file, or a folder of them."
@@ -58,12 +57,18 @@ def read_text(path: Path) -> str:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise fault("unreadable", f"can't read the file: {error.strerror}", place, reason=str(error.strerror)) from None
+    return decoded(data, str(path))
+
+
+def decoded(data: bytes, file: str) -> str:
+    """The text of a file, in whichever of YAML's encodings it has."""
+    place = Place(file)
     if len(data) > MAX_BYTES:
         raise fault("too-large", f"the file is over {MAX_BYTES >> 20} MB", place, help="Split it.", limit=MAX_BYTES)
     try:
         return _Decoder(data).prefix(len(data)).removesuffix("\0").removeprefix("\ufeff")
     except yaml.reader.ReaderError as error:
-        place = Place(str(path), data.count(b"\n", 0, error.position) + 1)
+        place = Place(file, data.count(b"\n", 0, error.position) + 1)
         raise fault("encoding", "the file is not UTF-8 text", place, help="Save it as UTF-8.") from None
 
 

@@ -10,15 +10,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ..cores.core import Core
 from ..language import ir
+from ..language.formula import Formula
 from ..language.namespaces import Library
 from ..loading.catalog import Catalog
+from ..lookup.registry import Registry
 from ..onnx_defs import ANY_DOMAIN
-from ..sheets.records import Sheet
-from .diff_rows import compare_tables
+from ..sheets.records import CoreTable, Sheet
+from .diff_rows import compare_cores
 from .diff_sheets import SheetComparison
 from .difference import Difference, Differences, breaking, harmless
 from .fingerprint import Meaning
+from .implication import follows
 
 OpName: TypeAlias = tuple[str, str]  # the domain, and the name of an op or an alias
 
@@ -30,7 +34,8 @@ class Change:
     message: str
 
 
-def diff(old: Catalog, new: Catalog) -> list[Change]:
+def diff(old: Catalog, new: Catalog, others: Registry) -> list[Change]:
+    """`others` has the cores that their tables may extend."""
     changes: list[Change] = []
     before, after = _by_name(old), _by_name(new)
     for name, sheets in before.items():
@@ -40,10 +45,9 @@ def diff(old: Catalog, new: Catalog) -> list[Change]:
     for name, sheets in after.items():
         for sheet in sheets:
             changes += _changes(":".join(name), _new_sheet(name, sheet, before.get(name, []), sheets))
-    old_tables = {table.core: table for table in old.tables}
-    new_tables = {table.core: table for table in new.tables}
-    for core in old_tables | new_tables:
-        changes += _changes(core, compare_tables(old_tables.get(core), new_tables.get(core)))
+    old_cores, new_cores = _cores(old, others), _cores(new, others)
+    for core in old_cores | new_cores:
+        changes += _changes(core, compare_cores(old_cores.get(core), new_cores.get(core)))
     for library in old.libraries | new.libraries:
         changes += _changes(f"library {library}", _library(old.libraries.get(library), new.libraries.get(library)))
     return list(dict.fromkeys(changes))
@@ -51,6 +55,19 @@ def diff(old: Catalog, new: Catalog) -> list[Change]:
 
 def _changes(subject: str, differences: Iterable[Difference]) -> list[Change]:
     return [Change(each.breaks, subject, each.message) for each in differences]
+
+
+def _cores(catalog: Catalog, others: Registry) -> dict[str, Core]:
+    """Each with the tables that it extends, as far as those are at hand."""
+    own, cores = {table.core: table for table in catalog.tables}, {}
+    for name in own:
+        chain: dict[str, CoreTable] = {}
+        wanted: str | None = name
+        while wanted and wanted not in chain and (table := own.get(wanted) or others.table(wanted)):
+            chain[wanted] = table
+            wanted = table.extends
+        cores[name] = Core(tuple(chain), tuple(chain.values()))
+    return cores
 
 
 def _by_name(catalog: Catalog) -> dict[OpName, list[Sheet]]:
@@ -85,7 +102,7 @@ def _old_sheet(name: OpName, sheet: Sheet, siblings: Sequence[Sheet], rivals: Se
     elif kind == "op" or (heir.domain, heir.ops) != (sheet.domain, sheet.ops):  # Else the op's own name has it all.
         if any(each.since != sheet.since for each in siblings):
             subject += f" (since {sheet.since})"
-        yield from _changes(subject, _when(sheet, heir))
+        yield from _changes(subject, _when(sheet, heir, rivals))
         yield from _changes(subject, SheetComparison(sheet, heir).differences())
 
 
@@ -98,15 +115,21 @@ def _new_sheet(name: OpName, sheet: Sheet, olds: Sequence[Sheet], news: Sequence
     if forebears:
         if all(old.since != sheet.since for old in forebears):
             yield harmless(f"a sheet from version {sheet.since} on is new")
+        if sheet.when and all(old.when and _when_key(old) != _when_key(sheet) for old in forebears):
+            yield from _taken_over(sheet, olds)
     elif sheet.when is None:
         yield harmless("a sheet for all other nodes is new")
     else:
         yield harmless(f"a sheet for `{sheet.when}` is new")
-        # It takes its nodes from the sheet without `when`, unless it is for a version of its own.
-        for old in olds:
-            if old.when is None and old.since == sheet.since:
-                for each in SheetComparison(old, sheet).differences():
-                    yield Difference(each.breaks, f"where `{sheet.when}`, {each.message}")
+        yield from _taken_over(sheet, olds)
+
+
+def _taken_over(sheet: Sheet, olds: Sequence[Sheet]) -> Differences:
+    """A new or wider `when` takes nodes from the sheet without one, unless it is for a version of its own."""
+    for old in olds:
+        if old.when is None and old.since == sheet.since:
+            for each in SheetComparison(old, sheet).differences():
+                yield Difference(each.breaks, f"where `{sheet.when}`, {each.message}")
 
 
 def _heir(sheet: Sheet, successors: Sequence[Sheet]) -> Sheet | None:
@@ -152,7 +175,7 @@ def _named_nodes(sheet: Sheet) -> frozenset[str]:
     return frozenset(f"{sheet.attributes[name].outside} == {value!r}" for value in values)
 
 
-def _when(old: Sheet, new: Sheet) -> Differences:
+def _when(old: Sheet, new: Sheet, rivals: Sequence[Sheet]) -> Differences:
     if _when_key(old) == _when_key(new):
         return
     if new.when is None:
@@ -160,8 +183,18 @@ def _when(old: Sheet, new: Sheet) -> Differences:
     elif old.when is None:
         yield breaking(f"`when` is new, so it describes only the nodes with `{new.when}`")
     else:
-        is_wider = _when_key(old) < _when_key(new)
-        yield Difference(not is_wider, f"`when` is now `{new.when}`")
+        is_wider = follows([[new.when]], Meaning(new), [old.when], Meaning(old))
+        others = [each for each in rivals if each is not new and each.since == new.since]
+        may_clash = not all(_are_apart(new, each) for each in others)
+        yield Difference(not is_wider or may_clash, f"`when` is now `{new.when}`")
+
+
+def _are_apart(sheet: Sheet, other: Sheet) -> bool:
+    """Whether no node meets the `when` of both, which would be an error."""
+    if sheet.when is None or other.when is None:
+        return True
+    opposite = Formula(ir.Unary("not", other.when.tree, span=other.when.tree.span))
+    return follows([[opposite]], Meaning(other), [sheet.when], Meaning(sheet))
 
 
 def _library(old: Library | None, new: Library | None) -> Differences:

@@ -1,19 +1,35 @@
 """What a change to the rows of a core breaks.
 
 Rows may be split, joined and reordered, so they are not compared one by one. Each row is spelt out into the
-combinations of dtypes and layouts that it takes, and each combination is looked for in the other side's rows.
+combinations of dtypes and layouts that it takes, and each combination is looked for in the other side's rows. The
+prover says whether the conditions of those follow from its own.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
-from ..sheets.records import Cell, CoreTable, Fusion, Row
-from .difference import Difference, Differences, about, breaking, checks, compare_conditions, harmless, restriction
+from ..cores.core import Core
+from ..sheets.records import Cell, Fusion, Row
+from .difference import (
+    Difference,
+    Differences,
+    about,
+    breaking,
+    checks,
+    compare_conditions,
+    further,
+    harmless,
+    quoted,
+    restriction,
+)
 from .fingerprint import Meaning
+from .implication import follows
 
 _MOST_COMBINATIONS = 20_000
 _MOST_NAMED = 6
@@ -32,31 +48,53 @@ class _Taken(NamedTuple):
         return self.dtype
 
 
-def compare_tables(old: CoreTable | None, new: CoreTable | None) -> Differences:
+class _Missed(NamedTuple):
+    """Some nodes that one side takes, and the conditions by which the other may refuse them."""
+
+    nodes: str
+    conditions: Sequence[str] = ()
+
+    def text(self, link: str) -> str:
+        if self.conditions:
+            return f"{self.nodes} {link} {quoted(self.conditions)}"
+        return self.nodes
+
+
+def compare_cores(old: Core | None, new: Core | None) -> Differences:
+    """What their own tables say. Where one of these is silent, what it inherits counts."""
     if new is None:
         yield breaking("the core is removed")
         return
     if old is None:
         yield harmless("the core is new")
         return
-    plain = Meaning(None)
-    if old.extends != new.extends:
-        yield breaking(f"it now extends {new.extends or 'nothing'}, and extended {old.extends or 'nothing'}")
+    plain, was, now = Meaning(None), old.tables[0], new.tables[0]
+    if was.extends != now.extends:
+        yield breaking(f"it now extends {now.extends or 'nothing'}, and extended {was.extends or 'nothing'}")
     yield from restriction("the table", "complete", old.complete, new.complete)
-    yield from compare_conditions(old.tensors, new.tensors, plain, plain)
-    yield from restriction("the table", "for fixed sizes only", bool(old.fixed_sizes), bool(new.fixed_sizes))
-    yield from restriction("the table", "for node units only", bool(old.node_units), bool(new.node_units))
-    yield from restriction("the table", "the one that computes data", bool(old.computes_data), bool(new.computes_data))
+    yield from compare_conditions(was.tensors, now.tensors, plain, plain)
+    yield from restriction("the table", "for fixed sizes only", old.fixed_sizes, new.fixed_sizes)
+    yield from restriction("the table", "for node units only", old.node_units, new.node_units)
+    yield from restriction("the table", "the one that computes data", old.computes_data, new.computes_data)
     yield from restriction("the table", "bound to a partitioner", bool(old.partitioner), bool(new.partitioner))
     yield from _compare_newest("IR version", old.ir_version, new.ir_version)
-    for domain in {**old.opsets, **new.opsets}:
-        yield from _compare_newest(f"opset of {domain}", old.opsets.get(domain), new.opsets.get(domain))
-    for op in {**old.ops, **new.ops}:
-        yield from about(":".join(op), compare_rows(old.ops.get(op, ()), new.ops.get(op, ()), plain, plain))
-    for op in {**old.limits, **new.limits}:
-        yield from about(":".join(op), _compare_limits(old.limits.get(op, ()), new.limits.get(op, ())))
-    for name in {**old.fusions, **new.fusions}:
-        yield from about(f"the fusion {name}", _compare_fusions(old.fusions.get(name), new.fusions.get(name)))
+    for domain in {**was.opsets, **now.opsets}:
+        yield from _compare_newest(f"opset of {domain}", old.newest_opset(domain), new.newest_opset(domain))
+    for op in {**was.ops, **now.ops}:
+        yield from about(":".join(op), _compare_op(op, old, new))
+    for op in {**was.limits, **now.limits}:
+        yield from about(":".join(op), _compare_limits(was.limits.get(op, ()), now.limits.get(op, ())))
+    before, after = ({fusion.name: fusion for fusion in core.fusions} for core in (old, new))
+    for name in {**was.fusions, **now.fusions}:
+        yield from about(f"the fusion {name}", _compare_fusions(before.get(name), after.get(name)))
+
+
+def _compare_op(op: tuple[str, str], old: Core, new: Core) -> Differences:
+    before, after = old.rows(*op, None), new.rows(*op, None)
+    if before is None and (base := old.tables[-1].extends):  # Its rows are in sheets, or in files that are not given.
+        yield breaking(f"now has rows of its own, in place of any that {base} has")
+    else:
+        yield from compare_rows(before or (), after or (), Meaning(None), Meaning(None))
 
 
 def _compare_newest(subject: str, old: int | None, new: int | None) -> Differences:
@@ -81,7 +119,7 @@ def _compare_limits(old: Sequence[Row], new: Sequence[Row]) -> Differences:
 def _is_further_limit(limit: Row, other: Row, meaning: Meaning) -> bool:
     if not _spans(other, limit):
         return True
-    return bool(_uncovered([other], [replace(limit, opsets=None)], meaning, meaning))
+    return any(_uncovered([other], [replace(limit, opsets=None)], meaning, meaning))
 
 
 def _compare_fusions(old: Fusion | None, new: Fusion | None) -> Differences:
@@ -104,38 +142,72 @@ def compare_rows(old: Sequence[Row], new: Sequence[Row], was: Meaning, now: Mean
     elif new and not old:
         yield harmless("is new")
     else:
-        if lost := _uncovered(old, new, was, now):
+        if lost := _listed(each.text("unless") for each in _uncovered(old, new, was, now)):
             yield breaking(f"no longer takes {lost}")
-        if gained := _uncovered(new, old, now, was):
+        if gained := _listed(each.text("without") for each in _uncovered(new, old, now, was)):
             yield harmless(f"now takes {gained}")
 
 
-def _uncovered(rows: Sequence[Row], others: Sequence[Row], mine: Meaning, theirs: Meaning) -> str:
-    """What `rows` take and `others` don't."""
-    missed: list[str] = []
-    for row in rows:
-        rivals = [_cells(other, theirs) for other in others if _is_as_lax(other, row, theirs, mine)]
-        for combination in _combinations(row):
-            given = {mine.names.get(key, key): taken for key, taken in combination.items()}
-            if not any(_allows(rival, given) for rival in rivals):
-                missed.append(" with ".join(f"{key} = {taken}" for key, taken in combination.items()) or "every dtype")
-        if not rivals:
-            missed[-1] += " on the same terms"
-    text = "; ".join(missed[:_MOST_NAMED])
-    if len(missed) > _MOST_NAMED:
-        text += f"; and {len(missed) - _MOST_NAMED} more"
+def _listed(texts: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(texts))
+    text = "; ".join(distinct[:_MOST_NAMED])
+    if len(distinct) > _MOST_NAMED:
+        text += f"; and {len(distinct) - _MOST_NAMED} more"
     return text
+
+
+def _uncovered(rows: Sequence[Row], others: Sequence[Row], mine: Meaning, theirs: Meaning) -> Iterator[_Missed]:
+    """What `rows` take and `others` don't."""
+    for row in rows:
+        yield from _Cover(row, mine, others, theirs).missed()
+
+
+class _Cover:
+    """Looks for the nodes of one row in other rows."""
+
+    def __init__(self, row: Row, mine: Meaning, others: Sequence[Row], theirs: Meaning) -> None:
+        self._row, self._mine, self._theirs = row, mine, theirs
+        self._others = others
+        self._cells = [_cells(other, theirs) for other in others]
+        self._is_as_lax = [_is_as_lax(other, row, theirs, mine) for other in others]
+        self._further = cache(self._further_conditions)
+
+    def missed(self) -> Iterator[_Missed]:
+        options = {key: _all_taken(cell) for key, cell in self._row.cells.items()}
+        if any(self._takes_all(index, options) for index in range(len(self._others))):
+            return
+        if math.prod(map(len, options.values())) > _MOST_COMBINATIONS:
+            yield _Missed("what may be some of a row's dtypes, which are too many to compare")
+            return
+        for chosen in itertools.product(*options.values()):
+            nodes = " with ".join(f"{key} = {taken}" for key, taken in zip(options, chosen))
+            given = {self._mine.names.get(key, key): taken for key, taken in zip(options, chosen)}
+            fitting = [index for index, cells in enumerate(self._cells) if _allows(cells, given)]
+            if not fitting:
+                yield _Missed(nodes or "every dtype")
+            elif not (rivals := tuple(index for index in fitting if self._is_as_lax[index])):
+                yield _Missed(f"{nodes or 'every dtype'} on the same terms")
+            elif conditions := self._further(rivals):
+                yield _Missed(nodes or "a node", conditions)
+
+    def _takes_all(self, index: int, options: Mapping[str, list[_Taken]]) -> bool:
+        """Whether one row does, which spares the combinations."""
+        given = {self._mine.names.get(key, key): taken for key, taken in options.items()}
+        cells = self._cells[index].items()
+        fits = all(_takes(cell, taken) for key, cell in cells for taken in given.get(key, [_Taken()]))
+        return fits and self._is_as_lax[index] and not self._further((index,))
+
+    def _further_conditions(self, indices: tuple[int, ...]) -> Sequence[str]:
+        """Empty if each node meets those of one of these rows. Else those of the nearest row that it may fail."""
+        rivals, own = [self._others[index].require for index in indices], self._row.require
+        if follows(list(map(checks, rivals)), self._theirs, checks(own), self._mine):
+            return ()
+        return min((further(rival, self._theirs, own, self._mine) for rival in rivals), key=len)
 
 
 def _cells(row: Row, meaning: Meaning) -> dict[str, Cell]:
     """By keys that don't depend on the sheet's spelling."""
     return {meaning.names.get(key, key): cell for key, cell in row.cells.items()}
-
-
-def _combinations(row: Row) -> Iterator[dict[str, _Taken]]:
-    options = [_all_taken(cell) for cell in row.cells.values()]
-    for chosen in itertools.islice(itertools.product(*options), _MOST_COMBINATIONS):
-        yield dict(zip(row.cells, chosen))
 
 
 def _all_taken(cell: Cell) -> list[_Taken]:
@@ -158,7 +230,7 @@ def _takes(cell: Cell, given: _Taken) -> bool:
 
 
 def _is_as_lax(row: Row, other: Row, mine: Meaning, theirs: Meaning) -> bool:
-    """Apart from dtypes and layouts, `row` asks nothing that `other` does not."""
+    """Apart from dtypes, layouts and conditions, `row` asks nothing that `other` does not."""
     rivals = _cells(other, theirs)
     for key, cell in _cells(row, mine).items():
         rival = rivals.get(key)
@@ -168,7 +240,7 @@ def _is_as_lax(row: Row, other: Row, mine: Meaning, theirs: Meaning) -> bool:
             return False
         if cell.quant and not (rival and rival.quant and set(rival.quant) <= set(cell.quant)):
             return False
-    return _spans(row, other) and checks(row.require, mine).keys() <= checks(other.require, theirs).keys()
+    return _spans(row, other)
 
 
 def _spans(row: Row, other: Row) -> bool:

@@ -6,13 +6,15 @@ import itertools
 from collections.abc import Sequence
 
 from .. import dtypes
+from ..language import ir
 from ..language.formula import Formula
-from ..language.pattern import tensor_forms
+from ..language.pattern import BLANKS, Item, TensorForm, tensor_forms
 from ..sheets.possible_dtypes import heads, port_dtypes
 from ..sheets.records import Attribute, Port, Sheet
 from .diff_rows import compare_rows
 from .difference import Difference, Differences, about, breaking, compare_conditions, harmless, restriction
 from .fingerprint import Meaning
+from .implication import is_same_number
 
 _MOST_DTYPES = 11  # that a message names
 
@@ -93,8 +95,22 @@ class SheetComparison:
         takes_any = _takes_any_shape(new, self.new)
         if before == after or (takes_any and _takes_any_shape(old, self.old)):
             return
-        is_wider = takes_any or set(before) <= set(after)
+        is_wider = takes_any or set(before) <= set(after) or self._only_frees_dims(old, new)
         yield Difference(not is_wider, f"{subject} is now {new.pattern}, and was {old.pattern}")
+
+    def _only_frees_dims(self, old: Port, new: Port) -> bool:
+        """As `T[n, c]` does to `T[n, 3]`."""
+        pairs = _item_pairs(old, new)
+        names = [item.name for port in self.new.inputs for item in _items(port)]
+
+        def is_free(item: Item) -> bool:
+            return item.name in BLANKS or (item.name in self.new.bound and names.count(item.name) == 1)
+
+        return bool(pairs) and all(
+            self.was.formula(before.formula) == self.now.formula(after.formula)
+            or (isinstance(before.formula.tree, ir.Constant) and is_free(after))
+            for before, after in pairs
+        )
 
     def _list(self, subject: str, old: Port, new: Port, olds: Sequence[Port], news: Sequence[Port]) -> Differences:
         """`olds` and `news` are all the tensors of its side."""
@@ -144,12 +160,31 @@ class SheetComparison:
 
     def _output_shape(self, subject: str, old: Port, new: Port) -> Differences:
         before, after = self.was.shapes(old.pattern.form), self.now.shapes(new.pattern.form)
-        if before == after:
+        if before == after or self._has_same_dims(old, new):
             return
         if before == ["any"]:
             yield harmless(f"the shape of {subject} is new{_how(old, new)}")
         else:
             yield breaking(f"the shape of {subject} is changed{_how(old, new)}")
+
+    def _has_same_dims(self, old: Port, new: Port) -> bool:
+        """Though they are written in another way."""
+        pairs = _item_pairs(old, new)
+        return bool(pairs) and all(is_same_number(b.formula, self.now, a.formula, self.was) for a, b in pairs)
+
+
+def _items(port: Port) -> list[Item]:
+    return [item for form in tensor_forms(port.pattern) for item in form.items or ()]
+
+
+def _item_pairs(old: Port, new: Port) -> list[tuple[Item, Item]]:
+    """Empty unless both patterns are one list of dims, with their stars in the same places and no `@`."""
+    if not all(isinstance(port.pattern.form, TensorForm) for port in (old, new)):
+        return []
+    before, after = _items(old), _items(new)
+    if [item.star for item in before] != [item.star for item in after] or any(item.axis for item in before + after):
+        return []
+    return list(zip(before, after))
 
 
 def _how(old: Port, new: Port) -> str:

@@ -48,14 +48,14 @@ class Meaning:
     def formula(self, formula: Formula | None) -> str:
         if formula is None:
             return ""
-        return self._tree(formula.tree, {})
+        return self.tree(formula.tree, {})
 
     def body(self) -> list[str]:
         """One for each output."""
         assert self.sheet
         lines: dict[ir.Variable, str] = {}
         for line in self.sheet.body:
-            whole = self._tree(line.formula.tree, lines)
+            whole = self.tree(line.formula.tree, lines)
             if len(line.variables) == 1:
                 lines[line.variables[0]] = whole
             else:
@@ -63,28 +63,29 @@ class Meaning:
         by_name = {variable.name: meaning for variable, meaning in lines.items()}
         return [by_name[port.name] for port in self.sheet.outputs if port.name in by_name]
 
-    def _tree(self, node: ir.Expression, known: Locals) -> str:
+    def tree(self, node: ir.Expression, known: Locals) -> str:
         match node:
             case ir.Name(name) | ir.OwnName(name):
                 return self.names.get(name, name)
             case ir.LetName(name):
                 if name not in self.names:
-                    self.names[name] = self._tree(node.definition, {})
+                    self.names[name] = self.tree(node.definition, {})
                 return self.names[name]
             case ir.Local(variable):
                 return known[variable]
             case ir.FunctionCall(function, arguments):
-                given = [self._tree(argument, known) for argument in arguments]
+                given = [self.tree(argument, known) for argument in arguments]
                 if (key := (function, *given)) not in self._calls:
-                    self._calls[key] = self._tree(function.body, dict(zip(function.parameters, given)))
+                    self._calls[key] = self.tree(function.body, dict(zip(function.parameters, given)))
                 return self._calls[key]
         parts = [type(node).__name__, *self._parts(node, known)]
         return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:24]
 
     def _parts(self, node: ir.Expression, known: Locals) -> list[str]:
         if isinstance(node, ir.Comprehension):
-            return self._loop(node, dict(known))
-        inner = [self._tree(child, known) for child in ir.children(node)]
+            inside = dict(known)
+            return [*self.clauses(node, inside), self.tree(node.element, inside)]
+        inner = [self.tree(child, known) for child in ir.children(node)]
         match node:
             case ir.Constant(value):
                 return [repr(value)]
@@ -105,15 +106,16 @@ class Meaning:
                 return [op, *inner[: len(inputs)], *sorted(inner[len(inputs) :])]
         return inner
 
-    def _loop(self, node: ir.Comprehension, known: dict[ir.Variable, str]) -> list[str]:
+    def clauses(self, node: ir.Comprehension, known: dict[ir.Variable, str]) -> list[str]:
+        """Adds the loop's variables to `known`."""
         parts = []
         for clause in node.clauses:
-            source = self._tree(clause.source, known)
+            source = self.tree(clause.source, known)
             targets = [part.variable for part in ir.walk(clause.target) if isinstance(part, ir.Local)]
             depth = sum(meaning.endswith(source) for meaning in known.values())  # of loops over one list
             known |= {variable: f"item {depth}.{index} of {source}" for index, variable in enumerate(targets)}
-            parts += [source, str([self._tree(test, known) for test in clause.tests])]
-        return [*parts, self._tree(node.element, known)]
+            parts += [source, str([self.tree(test, known) for test in clause.tests])]
+        return parts
 
     def shapes(self, form: Form) -> list[str]:
         """The shape of each alternative, without the dtype; `any` for one that has no dims."""

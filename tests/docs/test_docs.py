@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, run, run_json, write
+from support import ROOT, commit_all, run, run_json, write
 
 from opsheet import cli
 
@@ -127,7 +127,8 @@ def test_the_hook_and_the_workflow_run_real_commands(capsys, tmp_path, monkeypat
         " ".join([hook["entry"], *hook["args"]]),
         *(c for s in steps for c in re.findall("opsheet .*", s.get("run", ""))),
     ]
-    for folder in ("ops", ".base/ops"):
-        shutil.copytree(ROOT / "examples" / "ops", tmp_path / folder)
+    shutil.copytree(ROOT / "examples" / "ops", tmp_path / "ops")
     monkeypatch.chdir(tmp_path)
+    commit_all()
+    commit_all()
     assert [run(capsys, *command.split()[1:])[0] for command in commands] == [0, 0, 0]

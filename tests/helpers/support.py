@@ -1,6 +1,8 @@
 """Small helpers that many tests share."""
 
 import json
+import os
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -24,6 +26,15 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
     return path
+
+
+def commit_all():
+    """Commits the current folder, to the branch `main` of a repository that is made if need be."""
+    own = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    own |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in ("init -q -b main", "add -A", "commit -q --allow-empty -m change"):
+        subprocess.run([*git, *words.split()], env=own, check=True, capture_output=True)
 
 
 def registry(tmp_path, text):

@@ -66,7 +66,18 @@ def test_a_stock_validator_takes_every_built_in_document_and_refuses_broken_ones
             files.append(write(tmp_path / f"{path.parent.name}-{path.stem}-{index}.yaml", text))
     good = {"op": "A", "domain": "b", "outputs": {"y": "T"}, "types": {"T": ["FLOAT_32", "tensor(float)", "fp16"]}}
     files.append(write(tmp_path / "good.json", json.dumps(good)))
-    changes = [{"input": {}}, {"types": {"T": ["flaot32"]}}, {"since": "one"}, {"outputs": {}}, {"format": 2}]
+    files.append(
+        write(tmp_path / "uses.json", json.dumps(good | {"use": ["llm"], "types": {"T": ["small8", "act16"]}}))
+    )
+    changes = [
+        {"input": {}},
+        {"use": "llm"},
+        {"types": {"T": "unit8"}},
+        {"types": {"T": ["flaot32"]}},
+        {"since": "one"},
+        {"outputs": {}},
+        {"format": 2},
+    ]
     changes += [{"attributes": {"a": "integer"}}, {"inputs": {"x": {"optional": True}}}]
     broken = [write(tmp_path / f"broken{i}.json", json.dumps(good | change)) for i, change in enumerate(changes)]
     assert refused(*files, *broken) == set(map(str, broken))

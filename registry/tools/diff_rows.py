@@ -53,10 +53,13 @@ class _Missed(NamedTuple):
 
     nodes: str
     conditions: Sequence[str] = ()
+    has_other_terms: bool = False  # The other side asks for a constant, a quantised tensor or other opsets.
 
-    def text(self, link: str) -> str:
+    def text(self, link: str, terms: str) -> str:
         if self.conditions:
             return f"{self.nodes} {link} {quoted(self.conditions)}"
+        if self.has_other_terms:
+            return f"{self.nodes} on {terms} terms"
         return self.nodes
 
 
@@ -142,9 +145,9 @@ def compare_rows(old: Sequence[Row], new: Sequence[Row], was: Meaning, now: Mean
     elif new and not old:
         yield harmless("is new")
     else:
-        if lost := _listed(each.text("unless") for each in _uncovered(old, new, was, now)):
+        if lost := _listed(each.text("unless", "the same") for each in _uncovered(old, new, was, now)):
             yield breaking(f"no longer takes {lost}")
-        if gained := _listed(each.text("without") for each in _uncovered(new, old, now, was)):
+        if gained := _listed(each.text("without", "other") for each in _uncovered(new, old, now, was)):
             yield harmless(f"now takes {gained}")
 
 
@@ -186,7 +189,7 @@ class _Cover:
             if not fitting:
                 yield _Missed(nodes or "every dtype")
             elif not (rivals := tuple(index for index in fitting if self._is_as_lax[index])):
-                yield _Missed(f"{nodes or 'every dtype'} on the same terms")
+                yield _Missed(nodes or "every dtype", has_other_terms=True)
             elif conditions := self._further(rivals):
                 yield _Missed(nodes or "a node", conditions)
 

@@ -12,3 +12,7 @@ layout: [Concat, Expand, Flatten, Pad, Reshape, Split, Squeeze, Tile, Transpose,
 indexing: [Gather, GatherElements, GatherND, NonZero, ScatterElements, ScatterND, Slice]
 # These tell a runtime how to compute the ops around them. So they go only if all that reads them is computed too.
 staying: [DequantizeLinear, QuantizeLinear]
+---
+# The evaluator of an older onnx gets these wrong, so it does not compute them before this version.
+Div: [1, 21]  # on integers
+ReduceL2: [1, 20]  # with no axes

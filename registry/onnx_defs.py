@@ -17,6 +17,13 @@ COVERED_OPSETS = {DEFAULT_DOMAIN: 29, "ai.onnx.ml": 5}
 STANDARD_DOMAINS = (*COVERED_OPSETS, "ai.onnx.preview", "ai.onnx.preview.training")
 
 
+def onnx_version() -> tuple[int, ...]:
+    """The installed one, such as (1, 18)."""
+    import onnx
+
+    return tuple(map(int, onnx.__version__.split(".")[:2]))
+
+
 def domain_name(domain: str) -> str:
     return domain or DEFAULT_DOMAIN
 

@@ -20,10 +20,12 @@ from onnx import GraphProto, NodeProto, TensorProto
 from ...registry import dtypes
 from ...registry.language.values import Tensor, Value
 from ...registry.loading.builtin_files import COMPUTED_OPS
+from ...registry.onnx_defs import onnx_version
 from ...registry.symbolic.facts import Facts
 from ...registry.text import yaml_reader
-from ..lowering.nodes import numbered, numpy_dtype
+from ..lowering.nodes import numbered
 from ..model import protos
+from ..model.arrays import exact_array, numpy_dtype
 from ..model.file import Model
 from . import ops
 
@@ -48,8 +50,15 @@ class Fixed:
 @cache
 def _groups() -> dict[str, str]:
     """The group of each op that may be computed."""
-    groups = yaml.load(COMPUTED_OPS.read_bytes(), yaml_reader.LOADER)
+    groups, _ = yaml.load_all(COMPUTED_OPS.read_bytes(), yaml_reader.LOADER)
     return {op: group for group, members in groups.items() for op in members}
+
+
+@cache
+def _faulty_here() -> set[str]:
+    """The ops that the evaluator of the installed onnx gets wrong."""
+    _, mended_in = yaml.load_all(COMPUTED_OPS.read_bytes(), yaml_reader.LOADER)
+    return {op for op, version in mended_in.items() if onnx_version() < tuple(version)}
 
 
 def is_pure(node: NodeProto) -> bool:
@@ -98,7 +107,7 @@ class Calculator:
         if len(elements) != math.prod(shape) or not all(isinstance(each, int | np.floating) for each in elements):
             return None
         try:
-            return self._fixed(np.array(elements, numpy_dtype(value.dtype)).reshape(shape))
+            return self._fixed(exact_array(elements, numpy_dtype(value.dtype)).reshape(shape))
         except OverflowError:  # a size that has turned out to be a number, and too large for its dtype
             return None
 
@@ -121,6 +130,8 @@ class Calculator:
     ) -> list[Fixed] | None:
         """The node's outputs. None if they may be too large, or if the evaluator does not give what is `expected`."""
         if opset < ops.OLDEST_OPSET or not all(_is_small(value, facts) for value in expected):
+            return None
+        if node.op_type in _faulty_here():
             return None
         key = (settings(node), opset, *inputs)
         if key not in self._results:

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto, numpy_helper
+from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto
 
 from ...registry.onnx_defs import domain_name
 from ...registry.rules.rule import RUN_TIME_CODES
 from ..inference.frame import Frame
 from ..inference.result import Inference
 from ..model import protos
+from ..model.arrays import to_tensor
 from ..model.names import Names
 from . import branches, ops
 from .branches import Namespace
@@ -95,7 +96,7 @@ class Pass:
     def _apply(self, owner: _Owner, result: Rewritten, graph: Graph, stored: set[str], names: Namespace) -> None:
         nodes = []
         for name, fixed in result.constants.items():
-            tensor = numpy_helper.from_array(fixed.array, name)
+            tensor = to_tensor(fixed.array, name)
             self.calculator.written.add(name)
             if name in graph.outputs or names.is_shared(name):
                 nodes.append(ops.constant(name, tensor))

@@ -31,7 +31,7 @@ class _Need:
 
 
 _HOSTS = {
-    "onnx": _Need("onnx", "onnx", (1, 24)),
+    "onnx": _Need("onnx", "onnx", (1, 19)),
     "onnxruntime": _Need("onnxruntime", "onnxruntime", (1, 32)),
     "openvino": _Need("openvino", "openvino", (2026, 5)),
     "tvm": _Need("tvm", "apache-tvm", (0, 27)),

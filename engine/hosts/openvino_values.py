@@ -18,6 +18,7 @@ from ...registry.symbolic import dims
 from ...registry.symbolic.conditions import Within
 from ...registry.symbolic.facts import Facts
 from ..lowering import nodes
+from ..model.arrays import numpy_dtype
 from .common import HostSizes
 
 _TYPES = {"bool": "boolean", "string": "string", "bfloat16": "bf16", "float4e2m1": "f4e2m1"}
@@ -101,7 +102,7 @@ def read_tensor(tensor: ov.Tensor, dtype: str | None) -> np.ndarray:
     array = _elements(tensor)
     if dtype is None:
         return array.copy()
-    return array.astype(nodes.numpy_dtype(dtype), order="C")
+    return array.astype(numpy_dtype(dtype), order="C")
 
 
 def write_tensor(tensor: ov.Tensor, array: np.ndarray, name: str) -> None:
@@ -143,4 +144,4 @@ def _elements(tensor: ov.Tensor) -> np.ndarray:
     if dtype is None or dtypes.bits(dtype) < 8:
         found = tensor.element_type.get_type_name()
         raise fault("dtype-mismatch", f"in OpenVINO, a kernel can't take or give {found}", dtype=found)
-    return tensor.data.view(nodes.numpy_dtype(dtype))
+    return tensor.data.view(numpy_dtype(dtype))

@@ -11,7 +11,6 @@ from typing import TypeAlias
 
 import numpy as np
 import torch
-from onnx import helper
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from ...registry import dtypes
@@ -20,6 +19,7 @@ from ...registry.language.values import Tensor, Value, tracked_size
 from ...registry.symbolic.conditions import AllOf, AnyOf, Differs, Open
 from ...registry.symbolic.dims import Dim
 from ..lowering import nodes
+from ..model.arrays import dtype_of, numpy_dtype
 from .common import HostSizes
 
 DTYPES = {
@@ -141,10 +141,10 @@ def to_array(tensor: Operand | None) -> np.ndarray | None:
     if tensor is None:
         return None
     if isinstance(tensor, TypedNumber):
-        return np.array(tensor.number, helper.tensor_dtype_to_np_dtype(dtypes.CODES[tensor.dtype]))
+        return np.array(tensor.number, numpy_dtype(tensor.dtype))
     if tensor.dtype not in DTYPES:
         raise fault("dtype-mismatch", f"ONNX has no dtype {tensor.dtype}", dtype=str(tensor.dtype))
-    kind = helper.tensor_dtype_to_np_dtype(dtypes.CODES[DTYPES[tensor.dtype]])
+    kind = numpy_dtype(DTYPES[tensor.dtype])
     flat = torch.empty(tensor.numel(), dtype=tensor.dtype).copy_(tensor.detach().reshape(-1))
     return flat.view(torch.uint8).numpy().view(kind).reshape(tuple(tensor.shape))
 
@@ -154,6 +154,6 @@ def to_tensor(array: nodes.Data | None, device: torch.device | str) -> torch.Ten
     if array is None:
         return None
     assert isinstance(array, np.ndarray)  # An op that gives a sequence is not registered.
-    result = torch.empty(array.size, dtype=TORCH_DTYPES[dtypes.NAMES[helper.np_dtype_to_tensor_dtype(array.dtype)]])
+    result = torch.empty(array.size, dtype=TORCH_DTYPES[str(dtype_of(array))])
     result.view(torch.uint8).numpy().view(array.dtype)[:] = array.ravel()
     return result.reshape(array.shape).clone().to(device)

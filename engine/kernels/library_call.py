@@ -18,7 +18,8 @@ from ...registry.formats.native.kernel_signature import CPP_TYPES, KernelSignatu
 from ...registry.language.operators import show
 from ...registry.language.values import Tensor, Value
 from ...registry.sheets.records import Attribute, Port
-from ..lowering.nodes import Data, dtype_of, numpy_dtype
+from ..lowering.nodes import Data
+from ..model.arrays import dtype_of, numpy_dtype
 from .kernel import KernelCall, title
 from .library_abi import Allocate, CAttribute, CCall, CKernel, CPort, CTensor
 from .results import ResultCheck

@@ -14,7 +14,8 @@ from ...registry.sheets.records import Port
 from ...registry.symbolic import dims
 from ...registry.symbolic.dims import Dim
 from ...registry.symbolic.facts import Facts
-from ..lowering.nodes import Data, dtype_of, numpy_dtype
+from ..lowering.nodes import Data
+from ..model.arrays import dtype_of, exact_array, numpy_dtype
 from .kernel import title
 
 
@@ -95,7 +96,7 @@ def _as_scalar(number: object, dtype: str) -> object:
     wanted = numpy_dtype(dtype)
     try:
         if np.can_cast(np.min_scalar_type(number), wanted, "same_kind"):  # type: ignore[arg-type]
-            return np.array(number, wanted)
+            return exact_array(number, wanted)
     except OverflowError:
         pass
     return np.asarray(number)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
-from onnx import AttributeProto, ModelProto, NodeProto, numpy_helper
+from onnx import AttributeProto, ModelProto, NodeProto
 
 from ...registry.diagnostics import fault
 from ...registry.language.values import Tensor, Value
@@ -22,6 +22,7 @@ from ...registry.symbolic.facts import Facts
 from ..lowering import nodes, run_body
 from ..lowering.nodes import Data
 from ..model import protos
+from ..model.arrays import dtype_of, numpy_dtype, to_array
 from ..model.file import NO_MODEL
 from .kernel import Kernel, KernelCall, KernelInput, title
 from .results import ResultCheck
@@ -97,7 +98,7 @@ class NodeRunner:
 
     def _type(self, place: int, array: Data | None) -> Value | None:
         if isinstance(array, np.ndarray) and place not in self._with_elements:
-            return Tensor(nodes.dtype_of(array), array.shape)
+            return Tensor(dtype_of(array), array.shape)
         return nodes.type_of(array)
 
     def _plan(self, kernel: Kernel, arrays: Arrays, key: Hashable) -> _KernelPlan:
@@ -214,11 +215,11 @@ def _keywords(rule: Rule, node: NodeProto) -> Callable[[], dict[str, object]]:
     for attribute in declared.values():
         value = values[attribute.name]
         if attribute.outside in tensors:
-            values[attribute.name] = numpy_helper.to_array(tensors[attribute.outside])
+            values[attribute.name] = to_array(tensors[attribute.outside])
         elif attribute.type == "tensor" and attribute.outside in given:  # as a list of floats
             values[attribute.name] = np.asarray(given[attribute.outside], np.float32)
         elif attribute.type == "dtype" and isinstance(value, str):
-            values[attribute.name] = nodes.numpy_dtype(value)
+            values[attribute.name] = numpy_dtype(value)
         elif attribute.type in ("float", "floats") and value is not None:
             values[attribute.name] = np.asarray(value, np.float32).tolist()
     return lambda: {

@@ -15,7 +15,6 @@ import numpy as np
 import onnx
 from onnx import NodeProto, TensorProto, TypeProto, helper
 
-from ...registry import dtypes
 from ...registry.diagnostics import fault
 from ...registry.language.operators import equal, listed, show
 from ...registry.language.scope import Scope
@@ -28,6 +27,7 @@ from ...registry.symbolic.dims import Dim, Expr
 from ...registry.symbolic.facts import Facts
 from ...registry.symbolic.unknown import UNKNOWN
 from ..model import function_bodies, protos
+from ..model.arrays import exact_array, numpy_dtype, to_tensor
 from ..model.file import NO_MODEL, Model
 from ..model.names import Names
 from . import opset_convert
@@ -207,8 +207,8 @@ class _NodeWriter:
             cause = f"the body needs a constant, and has {show(elements or value)} here"
             raise undecided(cause, origin.place if origin else self.trace.place)
         with np.errstate(over="ignore"):
-            array = np.array(elements, helper.tensor_dtype_to_np_dtype(dtypes.CODES[value.dtype]))
-        return onnx.numpy_helper.from_array(array.reshape(value.shape))  # type: ignore[arg-type]
+            array = exact_array(elements, numpy_dtype(value.dtype))
+        return to_tensor(array.reshape(value.shape))  # type: ignore[arg-type]
 
     def _step(self, step: Step) -> None:
         self.trace.place = step.place

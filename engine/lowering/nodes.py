@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 import onnx
-from onnx import NodeProto, helper, numpy_helper
+from onnx import NodeProto, helper
 
 from ...registry import dtypes
 from ...registry.language.values import Container, Tensor, Value, tracked_size
 from ...registry.onnx_defs import DEFAULT_DOMAIN
 from ...registry.rules.rule import Rule
 from ..model import protos
+from ..model.arrays import dtype_of, to_tensor
 from ..model.file import NO_MODEL
 
 Data: TypeAlias = np.ndarray | list[np.ndarray]  # a tensor or a sequence, as the reference evaluator has them
@@ -48,7 +48,7 @@ def with_gaps(names: Iterable[str], items: Iterable[_Item]) -> list[_Item | None
 def make_attribute(name: str, value: object, kind: str | None) -> onnx.AttributeProto:
     """`value` is plain Python or an array. If it is not of this kind, the rule is left to say so."""
     if isinstance(value, np.ndarray) and kind == "tensor":
-        value = numpy_helper.from_array(value)
+        value = to_tensor(value)
     elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if kind == "dtype" and isinstance(value, str):
@@ -85,27 +85,8 @@ def type_of(given: Data | None) -> Value | None:
     return Container("sequence", Tensor(first.dtype if first else None))
 
 
-def numpy_dtype(dtype: str) -> np.dtype[np.generic]:
-    return helper.tensor_dtype_to_np_dtype(dtypes.CODES[dtype])
-
-
-def dtype_of(array: np.ndarray) -> str | None:
-    """None for a dtype that ONNX lacks."""
-    return _dtype_name(array.dtype)
-
-
-@cache
-def _dtype_name(dtype: np.dtype[np.generic]) -> str | None:
-    if dtype.kind in "OSU":
-        return "string"
-    try:
-        return dtypes.NAMES.get(helper.np_dtype_to_tensor_dtype(dtype.newbyteorder("=")))
-    except ValueError:
-        return None
-
-
 def _tensor_type(array: np.ndarray) -> Value:
     dtype = dtype_of(array)
     if dtype not in ("string", None) and tracked_size(dtype, array.shape):
-        return protos.constant(numpy_helper.from_array(array), NO_MODEL)
+        return protos.constant(to_tensor(array), NO_MODEL)
     return Tensor(dtype, array.shape)

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 import onnx
-from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper, version_converter
+from onnx import GraphProto, ModelProto, NodeProto, helper, version_converter
 from onnx.defs import OpSchema
 
 from ...registry.diagnostics import OpsheetError, fault
@@ -23,10 +23,11 @@ from ...registry.onnx_defs import DEFAULT_DOMAIN, onnx_schema
 from ...registry.symbolic import dims
 from ...registry.symbolic.facts import Facts
 from ..model import protos
+from ..model.arrays import numpy_dtype, to_array, to_tensor
 from ..model.file import NO_MODEL
 from ..model.names import Names
 from . import opset_convert
-from .nodes import numbered, numpy_dtype
+from .nodes import numbered
 
 _SCAN_WITH_BATCH = 8  # Since this opset, ops with a graph have only gained dtypes.
 
@@ -132,7 +133,7 @@ def _cast_constants(made: Sequence[NodeProto], dtype: str, schema: OpSchema) -> 
         if node.op_type == "Constant" and node.output[0] in like_data:
             tensor = node.attribute[0].t
             with np.errstate(over="ignore"):
-                tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(numpy_dtype(dtype))))
+                tensor.CopyFrom(to_tensor(to_array(tensor).astype(numpy_dtype(dtype))))
 
 
 def _is_same(a: NodeProto, b: NodeProto) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 import onnx
 from onnx import NodeProto, helper
 
-from ...registry import dtypes
 from ...registry.diagnostics import Diagnostic, OpsheetError, fault
 from ...registry.language.operators import show
 from ...registry.language.values import Value
@@ -22,9 +21,10 @@ from ...registry.symbolic import dims
 from ...registry.symbolic.facts import Facts
 from ...registry.tools import run_examples
 from ..model import protos
+from ..model.arrays import dtype_of, exact_array, numpy_dtype, to_array
 from ..model.names import Names
 from .expand import expand
-from .nodes import Data, dtype_of, make_node, type_of, with_gaps
+from .nodes import Data, make_node, type_of, with_gaps
 
 _MOST_ELEMENTS = 1 << 22  # of a tensor in an example that one `value` fills
 
@@ -89,6 +89,8 @@ def _as_data(result: Data | np.generic) -> Data:
     """Some of the evaluator's ops give a scalar as a bare number."""
     if isinstance(result, np.generic):
         return np.asarray(result)
+    if isinstance(result, np.ndarray) and result.dtype.names:  # onnx 1.18 has a bfloat16 of its own, and so on.
+        return to_array(onnx.numpy_helper.from_array(result))
     return result
 
 
@@ -179,7 +181,7 @@ def sample_array(sample: Sample | None, sizes: run_examples.Sizes) -> np.ndarray
     if not is_plain or math.prod(filter(None, shape)) > _MOST_ELEMENTS:
         return None
     try:
-        array = np.array(given.tolist(), helper.tensor_dtype_to_np_dtype(dtypes.CODES[value.dtype]))
+        array = exact_array(given.tolist(), numpy_dtype(value.dtype))
         if array.ndim == 0:  # One element fills the tensor.
             return np.full(shape, array)
         return array.reshape(shape)

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from ...registry.diagnostics import Diagnostic, OpsheetError, Place, a_note, fault
 from ...registry.text.atomic_write import is_stream, whole_file
 from . import external_data, parse, text_formats, weight_skipper
+from .arrays import to_array
 
 PARSE_WHOLE = 4 << 20  # A file below this many bytes is not worth a search for weights.
 _HUGE = 1 << 26  # A tensor that claims this many elements must show that it has them.
@@ -60,7 +61,7 @@ class Model:
                 return np.array(texts, dtype=object).reshape(tuple(tensor.dims))
             if (kind := _PLAIN_KINDS.get(tensor.data_type)) and (raw := tensor.raw_data):  # as most small constants are
                 return np.frombuffer(raw, kind).reshape(tensor.dims[:])
-            return onnx.numpy_helper.to_array(tensor)
+            return to_array(tensor)
         except OpsheetError:
             raise
         except KeyError as error:

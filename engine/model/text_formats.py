@@ -17,6 +17,7 @@ from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, Place, a_warning, fault
+from ...registry.onnx_defs import onnx_version
 from . import external_data, parse, weight_skipper
 
 _RENAME = "If it is a binary model, give it the suffix .onnx."
@@ -80,6 +81,8 @@ def _onnx_syntax_fault(error: Exception, text: str, file: str) -> OpsheetError:
             help = (
                 f"The character here is {unicodedata.name(stray, ascii(stray))}. Only ASCII may stand outside quotes."
             )
+        elif stray == '"' and onnx_version() < (1, 22):
+            help = "A size with a name in quotes needs onnx 1.22 or later."
     return fault("bad-model", f"this is not ONNX's text syntax: {said.strip().splitlines()[-1]}", place, help=help)
 
 
@@ -104,6 +107,8 @@ def _from_json(text: str, file: str) -> onnx.ModelProto:
             raise fault("bad-model", f"this is not JSON: {syntax.msg}", place) from error
         cause = f"this JSON is not an ONNX model: {str(error).splitlines()[0][:_LONGEST_CAUSE]}"
         raise fault("bad-model", cause, help="A model is wanted here. Sheets are given with --ops.") from error
+    except RecursionError as error:  # which later versions of protobuf report as a ParseError
+        raise fault("bad-model", "this JSON is not an ONNX model: it is nested too deeply") from error
     return parse.from_bytes(proto.SerializeToString())
 
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from ...registry import dtypes
 from ...registry.language.values import Tensor, Value
 from ...registry.sheets.signature import Slot
+from ..model.arrays import numpy_dtype, to_tensor
 from ..verify.case import Case, to_model
 from ..verify.compare import predict
 
@@ -99,7 +100,7 @@ class Question:
 
 
 def _filled(name: str, dtype: str, shape: list[int], item: float) -> onnx.TensorProto:
-    return numpy_helper.from_array(np.full(shape, item, helper.tensor_dtype_to_np_dtype(dtypes.CODES[dtype])), name)
+    return to_tensor(np.full(shape, item, numpy_dtype(dtype)), name)
 
 
 def _zero_point(dtype: str) -> int:

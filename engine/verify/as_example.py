@@ -11,7 +11,8 @@ import yaml
 from ...registry import dtypes
 from ...registry.language.values import Container, Tensor, Value
 from ...registry.sheets.signature import Slot
-from ..lowering.nodes import dtype_of, numbered, with_gaps
+from ..lowering.nodes import numbered, with_gaps
+from ..model.arrays import dtype_of
 from .case import Case, numbers_in, with_innermost
 from .closeness import is_float
 from .compare import apply, predict

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from ...registry import dtypes
 from ...registry.diagnostics import OpsheetError
@@ -22,6 +22,7 @@ from ...registry.rules.rule import Rule
 from ...registry.sheets.signature import Slot, positions
 from ...registry.symbolic.dims import Dim
 from ..lowering import nodes, places
+from ..model.arrays import numpy_dtype, to_tensor
 from . import closeness
 
 Shape: TypeAlias = tuple[Dim | None, ...]
@@ -187,7 +188,7 @@ def _array(tensor: Tensor, shape: tuple[int, ...], seed: list[int], draw: Draw =
     if dtype == "string":
         return np.resize(np.array(list(map(str, elements)), object), shape)
     with np.errstate(all="ignore"):
-        return np.resize(np.asarray(elements).astype(helper.tensor_dtype_to_np_dtype(dtypes.CODES[dtype])), shape)
+        return np.resize(np.asarray(elements).astype(numpy_dtype(dtype)), shape)
 
 
 def _drawn(dtype: str, count: int, seed: list[int]) -> np.ndarray:
@@ -262,7 +263,7 @@ def _attribute(rule: Rule, name: str, value: Setting) -> onnx.AttributeProto:
         if schema and name in schema.attributes and name_of(schema.attributes[name].type) == "TYPE_PROTO":
             code = dtypes.CODES.get(value.dtype or "", 0)
             return helper.make_attribute(name, helper.make_tensor_type_proto(code, value.shape and shape))
-        return helper.make_attribute(name, numpy_helper.from_array(_array(value, shape, [0])))
+        return helper.make_attribute(name, to_tensor(_array(value, shape, [0])))
     if kind == "dtype" and isinstance(value, str):
         value = dtypes.CODES.get(dtypes.canonical(value) or "", 0)
     elif kind in ("float", "floats"):
@@ -282,7 +283,7 @@ def to_model(case: Case, declared: Sequence[Value] | None = None) -> tuple[onnx.
 
     def add(value: Value, arrays: list[np.ndarray], name: str, constant: bool) -> str:
         if isinstance(value, Tensor):
-            graph.initializer.append(numpy_helper.from_array(arrays[0], name))
+            graph.initializer.append(to_tensor(arrays[0], name))
             if not constant:
                 graph.input.append(helper.make_value_info(name, _type(value)))
         elif value.kind == "map":

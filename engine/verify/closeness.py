@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...registry import dtypes
-from ..lowering.nodes import dtype_of
+from ..model.arrays import dtype_of
 
 
 @dataclass(frozen=True, slots=True)

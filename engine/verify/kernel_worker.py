@@ -24,6 +24,7 @@ from ..kernels.library_abi import has_kernels, kernels_in
 from ..kernels.runner import NodeRunner
 from ..lowering import nodes
 from ..model import protos
+from ..model.arrays import dtype_of
 from ..model.file import NO_MODEL
 from .user_kernels import KernelRequest, KernelSource
 from .worker import isolate
@@ -100,11 +101,11 @@ def _library_kernels(source: KernelSource, registry: Registry) -> _ByOp:
 
 def _seen(data: nodes.Data) -> Value:
     if isinstance(data, list):
-        item = Tensor(next(map(nodes.dtype_of, data), None))
+        item = Tensor(next(map(dtype_of, data), None))
         return Container("sequence", item, shapes=tuple(each.shape for each in data))
     if data.size > _MOST_ELEMENTS:
-        return Tensor(nodes.dtype_of(data), data.shape)
-    return Tensor(nodes.dtype_of(data), data.shape, tuple(data.ravel().tolist()))
+        return Tensor(dtype_of(data), data.shape)
+    return Tensor(dtype_of(data), data.shape, tuple(data.ravel().tolist()))
 
 
 def _run(request: KernelRequest, registry: Registry, kernels: _ByOp) -> dict[str, object]:

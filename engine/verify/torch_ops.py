@@ -9,7 +9,7 @@ import torch
 
 from ...registry import dtypes
 from ..kernels.torch_names import identifier
-from ..lowering.nodes import numpy_dtype
+from ..model.arrays import numpy_dtype
 
 
 def name(domain: str, op: str) -> str:

@@ -20,7 +20,7 @@ from ...registry.sheets.records import Example
 from ...registry.symbolic.facts import Facts
 from ...registry.tools import run_examples
 from ..lowering import run_body
-from ..lowering.nodes import dtype_of
+from ..model.arrays import dtype_of
 from . import closeness, generate
 from .as_example import entry_with_values
 from .case import Case

@@ -453,7 +453,8 @@ def _agrees(real: Real, line: _Line, up: bool, checked: range) -> bool:
     floats = sizes.astype(real.kind)
     with np.errstate(all="ignore"):
         for step in real.steps:
-            floats = _ON_FLOATS[step.sign](floats, step.constant)
+            wider = np.promote_types(floats.dtype, step.type)  # numpy 1 would keep the array's type
+            floats = _ON_FLOATS[step.sign](floats.astype(wider, copy=False), step.constant)
     tops = line.slope * sizes + line.offset
     if up:
         return bool(np.array_equal(np.ceil(floats), -(-tops // line.bottom)))

@@ -40,7 +40,15 @@ def output_of(command):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/tutorial.md", "docs/command.md", "docs/library.md", "docs/editors.md", "docs/fold.md"]
+    "name",
+    [
+        "README.md",
+        pytest.param("docs/tutorial.md", marks=pytest.mark.above_floors),
+        "docs/command.md",
+        "docs/library.md",
+        "docs/editors.md",
+        "docs/fold.md",
+    ],
 )
 def test_a_page_works_word_for_word(name, tmp_path, monkeypatch):
     if "tutorial" not in name:

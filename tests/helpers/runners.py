@@ -60,7 +60,8 @@ def in_torch(proto, registry):
 
 
 def hosted(*names):
-    return [pytest.param(name, marks=[pytest.mark.host] * (name in ("openvino", "tvm", "torch"))) for name in names]
+    marks = {"onnxruntime": (), "onnx": pytest.mark.above_floors}
+    return [pytest.param(name, marks=marks.get(name, pytest.mark.host)) for name in names]
 
 
 RUNNERS = {

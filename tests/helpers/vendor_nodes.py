@@ -5,6 +5,8 @@ from onnx import helper
 from support import session
 
 import opsheet
+from opsheet.engine.model.arrays import dtype_of
+from opsheet.registry import dtypes
 
 OPENVINO, QONNX = "org.openvinotoolkit", "qonnx.custom_op.general"
 
@@ -14,7 +16,7 @@ def one_node(name, inputs, outputs=1, version=1, **attributes):
     domain, op = name.split(":")
     kinds = [(each.dtype, each.shape) if isinstance(each, np.ndarray) else each for each in inputs]
     infos = [
-        helper.make_tensor_value_info(f"x{index}", helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
+        helper.make_tensor_value_info(f"x{index}", dtypes.CODES[dtype_of(np.empty(0, dtype))], shape)
         for index, (dtype, shape) in enumerate(kinds)
     ]
     names = [f"y{index}" for index in range(outputs)]

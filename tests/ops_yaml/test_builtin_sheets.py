@@ -15,13 +15,40 @@ from opsheet.registry import onnx_defs
 from opsheet.registry.loading import builtin_index, check_schema
 from opsheet.registry.loading.builtin_files import BUILTIN, VERIFIED
 from opsheet.registry.loading.catalog import read_paths
+from opsheet.registry.sheets.signature import standard_attributes
 from opsheet.registry.text import yaml_reader
 
 
-def test_they_validate_without_a_warning(capsys):
-    status, report = run_json(capsys, "validate", BUILTIN, "--strict")
+@pytest.mark.above_floors
+def test_the_core_tables_validate_without_a_warning(capsys):
+    status, report = run_json(capsys, "validate", BUILTIN / "cores", "--strict")
+    assert (status, report["diagnostics"]) == (0, [])
+    assert report["core_tables"] > 10
+
+
+def test_the_sheets_validate_on_any_onnx(capsys):
+    """The core tables may name what only a later onnx has, so they need only load."""
+    folders = [path for path in BUILTIN.iterdir() if path.is_dir() and path.name not in ("cores", "__pycache__")]
+    status, report = run_json(capsys, "validate", *folders, "--strict")
     assert (status, report["diagnostics"]) == (0, [])
     assert report["sheets"] > 300
+    assert all(builtin_index.table(core).core == core for core in builtin_index.cores())
+
+
+def test_a_sheet_that_stands_in_for_onnx_says_what_onnx_says():
+    """The oldest onnx that we support ends at opset 23, so the sheet of a later op has its own signature."""
+    newer = [sheet for sheet in builtin_index.sheets() if sheet.domain == "ai.onnx" and sheet.since > 23]
+    assert len(newer) > 10
+    for sheet in newer:
+        schemas = onnx_defs.history("ai.onnx", sheet.ops[0])
+        if not schemas or schemas[-1].since_version <= 23:
+            continue
+        assert sheet.since == schemas[-1].since_version
+        theirs = standard_attributes(schemas[0])
+        own = {name: (each.type, each.required, each.default) for name, each in sheet.attributes.items()}
+        assert own == {name: (each.type, each.required, each.default) for name, each in theirs.items()}
+        optional = [onnx_defs.name_of(each.option) == "Optional" for each in (*schemas[0].inputs, *schemas[0].outputs)]
+        assert [port.optional for port in (*sheet.inputs, *sheet.outputs)] == optional
 
 
 def test_the_lazy_index_finds_what_reading_every_file_finds():
@@ -102,6 +129,7 @@ def node_tests():
         return collect_testcases()
 
 
+@pytest.mark.above_floors
 def test_onnx_node_tests(node_tests):
     """Small inputs become constants, since some decide a shape. The expanded tests walk whole function bodies."""
     wrong, open_ops, exact = [], set(), 0

@@ -119,6 +119,7 @@ def test_a_node_is_taken_or_refused_for_its_reason(registry, core, inputs, nodes
 
 
 @pytest.mark.parametrize("core", ["tensorrt", "coreml", NN, "nnapi"])
+@pytest.mark.above_floors
 def test_an_opset_newer_than_the_source_is_undecided(registry, core):
     report = opsheet.check(model("(float[2, 2] x) => (y) { y = Det(x) }", 27), registry, [core])
     assert [item.code for item in report.diagnostics] == ["undecided"]

@@ -31,7 +31,7 @@ def model_of(opset, call, shapes):
         (1, "Pow<broadcast=1>", [IMAGE, [5]]),
         (1, "Concat", [IMAGE, [2, 7, 4, 5]]),
         (3, "Concat<axis=3>", [IMAGE, IMAGE]),
-        (4, "Reshape<shape=[0, -1, 5]>", [IMAGE]),
+        pytest.param(4, "Reshape<shape=[0, -1, 5]>", [IMAGE], marks=pytest.mark.above_floors),
         (1, "Sum", [IMAGE, IMAGE, IMAGE]),
         (1, "Clip<min=0.0, max=1.0>", [IMAGE]),
         (1, "Dropout<is_test=1>", [IMAGE]),

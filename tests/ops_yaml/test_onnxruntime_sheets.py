@@ -20,11 +20,18 @@ ort = pytest.importorskip("onnxruntime")
 tables = ort.capi._pybind_state
 
 STANDARD = {(schema.name, schema.since_version) for schema in onnx.defs.get_all_schemas_with_history()}
+
+
+def is_its_own(schema):
+    """A private op of the default domain. One that is newer than the installed onnx is a standard op."""
+    is_newer = schema.since_version > onnx.defs.onnx_opset_version()
+    return not (schema.domain or schema.deprecated or is_newer or (schema.name, schema.since_version) in STANDARD)
+
+
 SCHEMAS = {
     f"{schema.domain or 'ai.onnx'}:{schema.name}": schema
     for schema in tables.get_all_operator_schema()
-    if schema.domain in ("com.microsoft", "com.microsoft.nchwc")
-    or (not schema.domain and not schema.deprecated and (schema.name, schema.since_version) not in STANDARD)
+    if schema.domain in ("com.microsoft", "com.microsoft.nchwc") or is_its_own(schema)
 }
 # These sheets follow TensorRT's plugins, which are what runs them.
 SCHEMAS = {name: schema for name, schema in SCHEMAS.items() if not name.endswith("_TRT")}

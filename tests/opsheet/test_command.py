@@ -43,7 +43,7 @@ def test_an_unknown_op_is_a_warning_and_with_strict_a_finding(capsys):
     assert run(capsys, "infer", MODEL, "--strict")[0] == 1
 
 
-@pytest.mark.parametrize("name", ["out.onnx", "out.onnxtxt"])
+@pytest.mark.parametrize("name", ["out.onnx", pytest.param("out.onnxtxt", marks=pytest.mark.above_floors)])
 def test_the_output_passes_the_checker_and_keeps_the_weights(capsys, tmp_path, name):
     proto = onnx.parser.parse_model(MODEL.read_text())
     del proto.graph.input[1]

@@ -15,7 +15,7 @@ import numpy as np
 from onnx import AttributeProto
 
 from ....registry import dtypes
-from ...lowering.nodes import numpy_dtype
+from ...model.arrays import numpy_dtype
 
 VERSION = 17  # the first with shape callbacks
 Pointer: TypeAlias = int

@@ -23,7 +23,7 @@ import numpy as np
 
 from ....registry.diagnostics import OpsheetError
 from ...kernels.runner import BodyLoader, NodeRunner
-from ...lowering.nodes import dtype_of
+from ...model.arrays import dtype_of
 from ..common import Op, naming
 from . import c_api, shim
 from .c_api import OrtApi, Pointer

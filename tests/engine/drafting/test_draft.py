@@ -23,7 +23,7 @@ def draft(capsys, tmp_path, proto):
     [
         ("N, 3, H", "", "N, 3, H", "T[*x0_dims]"),
         ("N, 3, H", "", "H, N, 3", "T[a2, a0, a1]"),
-        ("N, 3, H", "", 'N, 3, "2*H"', "T[a0, a1, 2 * a2]"),
+        pytest.param("N, 3, H", "", 'N, 3, "2*H"', "T[a0, a1, 2 * a2]", marks=pytest.mark.above_floors),
         ("N, 6", "", "N, 12", "T[a0, 2 * a1]"),
         ("N, 3", "<k = 17>", "N, 17", "T[a0, k]"),
         ("N, 3", "<size = [11, 13]>", "N, 13, 11", "T[a0, size[1], size[0]]"),
@@ -71,6 +71,7 @@ def test_a_shape_that_the_model_does_not_tell_stays_unknown(capsys, tmp_path):
     assert (tmp_path / "ops" / text.split("$schema=")[1].split()[0]).is_file()
 
 
+@pytest.mark.above_floors
 def test_odd_names_stay_text_and_no_file_is_replaced_unasked(capsys, tmp_path):
     proto = model('(float["a + 1", if] x) => (float["a + 1", if] y) { y = acme.Op<k = 1>(x) }', imports="acme")
     proto.graph.node[0].op_type, proto.graph.node[0].attribute[0].name = "../a: b\n#", "1 x"

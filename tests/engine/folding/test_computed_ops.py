@@ -9,6 +9,7 @@ from support import session
 
 import opsheet
 from opsheet.registry.loading.builtin_files import COMPUTED_OPS
+from opsheet.registry.onnx_defs import onnx_version
 
 # These have more elements than inference tracks, so the evaluator does the work.
 REALS = (np.arange(300, dtype=np.float32).reshape(3, 100) - 150) / 4
@@ -100,7 +101,8 @@ def checked(proto):
     folded = opsheet.fold(proto)
     for expected, actual in zip(session(proto).run(None, {}), session(folded).run(None, {}), strict=True):
         if expected.dtype.kind == "f":
-            np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-6, strict=True)
+            assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+            np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-6)
         else:
             np.testing.assert_array_equal(actual, expected, strict=True)
     return folded
@@ -109,7 +111,8 @@ def checked(proto):
 @pytest.mark.parametrize(FIELDS, [each for some in CASES for each in some])
 def test_a_computed_op_agrees_with_onnx_runtime(op, inputs, attributes, outputs, opset):
     folded = checked(one_node(op, inputs, attributes, outputs, opset))
-    assert {node.op_type for node in folded.graph.node} == {"Constant"}
+    if onnx_version() >= (1, 24):  # An older evaluator fails on some, which then stay.
+        assert {node.op_type for node in folded.graph.node} == {"Constant"}
 
 
 @pytest.mark.parametrize(FIELDS, [each for some in DISPUTED for each in some])
@@ -118,6 +121,6 @@ def test_a_fault_of_the_evaluator_does_not_get_into_the_model(op, inputs, attrib
 
 
 def test_each_op_that_may_be_computed_has_a_case():
-    groups = yaml.safe_load(COMPUTED_OPS.read_text(encoding="utf-8"))
+    groups, _ = yaml.safe_load_all(COMPUTED_OPS.read_text(encoding="utf-8"))
     listed = {op for group, ops in groups.items() for op in ops if group != "staying"}
     assert listed == {some[0].values[0] for some in CASES}

@@ -8,13 +8,14 @@ import numpy as np
 import onnx
 import pytest
 from bodies import blocks, floats, model, run, same, sheets
+from runners import hosted
 
 import opsheet
 
 OPS = Path(__file__).with_name("ops.yaml")
 REGISTRY = opsheet.load(OPS)
 host = pytest.mark.host
-HOSTS = ["onnx", *(pytest.param(name, marks=host) for name in ("openvino", "tvm", "torch", "onnx-shape-inference"))]
+HOSTS = hosted("onnx", "openvino", "tvm", "torch", "onnx-shape-inference")
 ADD = "op: Shift\ndomain: my.domain\ninputs: {{x: 'T[*s]'}}\noutputs: {{y: 'T[*s, {0}]'}}\nbody: {{y: '{1}'}}"
 
 
@@ -94,6 +95,7 @@ def test_every_built_in_domain_registers_and_the_hosts_own_ops_stay(name, tmp_pa
         assert ("com.microsoft:BiasGelu" in handle.skipped) == (name not in ("onnx", "torch"))
 
 
+@pytest.mark.above_floors
 def test_an_op_that_someone_else_gave_onnx_stays():
     onnx.defs.register_schema(onnx.defs.OpSchema("Pool", "my.domain", 1, "theirs"))
     try:
@@ -104,6 +106,7 @@ def test_an_op_that_someone_else_gave_onnx_stays():
         onnx.defs.deregister_schema("Pool", 1, "my.domain")
 
 
+@pytest.mark.above_floors
 def test_a_failure_leaves_nothing_registered(monkeypatch):
     stock = onnx.defs.register_schema
 
@@ -150,6 +153,7 @@ def in_onnx():
         yield
 
 
+@pytest.mark.above_floors
 def test_onnx_infers_and_checks(in_onnx):
     y, kept = onnx.shape_inference.infer_shapes(POOL, strict_mode=True).graph.output
     assert dims(y) == ["B", "(H + 31)//32"] and dims(kept)[0].startswith("unk__")
@@ -163,6 +167,7 @@ def test_onnx_infers_and_checks(in_onnx):
             onnx.checker.check_model(custom(f"g (float[2, 5] x, int64[2, 2] i) => (float[?, ?] y) {{ {node} }}"), True)
 
 
+@pytest.mark.above_floors
 def test_onnx_gives_constants_shapes_and_nothing_to_the_rule(tmp_path):
     text = "op: Fill\ndomain: ''\ninputs: {size: 'int64[n]', like: T}\noutputs: {y: 'float32[*size.value]'}"
     proto = custom("""g (float[N, 3] x) => (a, b) <int64[2] fixed = {4, 5}> {
@@ -178,6 +183,7 @@ def test_onnx_gives_constants_shapes_and_nothing_to_the_rule(tmp_path):
         ]
 
 
+@pytest.mark.above_floors
 def test_the_evaluator_passes_a_functions_attributes(in_onnx):
     from onnx.reference import ReferenceEvaluator
 

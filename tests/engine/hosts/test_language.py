@@ -125,6 +125,7 @@ def test_shapes_of_ops_with_no_body(name):
     assert shapes_in(name, proto) == [[3, 5, 2], [6, 34], [6], [6, 3], [6, 34]]
 
 
+@pytest.mark.above_floors
 def test_onnx_passes_over_a_node_that_no_sheet_is_for_and_can_not_run_it():
     proto = custom('(float[2] x) => (y) { y = @Any<operator = "other">(x) }')
     with opsheet.register(REGISTRY, "onnx"):

@@ -33,6 +33,7 @@ def size_by_onnx(proto):
 
 
 @versions
+@pytest.mark.above_floors
 def test_onnx_and_lowering(tmp_path, version, size):
     registry = sheets(tmp_path, WITH_BODY)
     assert run(opsheet.lower(grow(version), registry), x=X)[0].shape == (size,)
@@ -42,11 +43,13 @@ def test_onnx_and_lowering(tmp_path, version, size):
     assert not onnx.defs.has("Grow", "urn:acme:ops")
 
 
+@pytest.mark.above_floors
 def test_onnx_says_unknown_past_its_last_schema(tmp_path):
     with opsheet.register(sheets(tmp_path, SHAPES.replace("< 2", "< 500")), "onnx"):
         assert [size_by_onnx(grow(version)) for version in (101, 102, 500)] == [5, None, None]
 
 
+@pytest.mark.above_floors
 def test_onnx_keeps_its_newest_opset(tmp_path):
     newest = onnx.defs.onnx_opset_version()
     with opsheet.register(sheets(tmp_path, SHAPES.replace("urn:acme:ops", "ai.onnx")), "onnx"):
@@ -54,6 +57,7 @@ def test_onnx_keeps_its_newest_opset(tmp_path):
         assert onnx.defs.onnx_opset_version() == newest
 
 
+@pytest.mark.above_floors
 def test_onnx_sees_it_in_a_function_of_the_sheet(tmp_path):
     text = SHAPES.replace("n if node.opset < 2 else 2 * n", "grown(n, node)")
     with opsheet.register(sheets(tmp_path, f"functions:\n  grown(n, at): n * at.opset\n---{text}"), "onnx"):

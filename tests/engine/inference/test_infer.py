@@ -74,6 +74,7 @@ def test_an_empty_cache_needs_no_assumption():
     assert (shape(result, "scores"), result.assumptions, result.constraints) == (["b", 2, "seq", "past + seq"], [], [])
 
 
+@pytest.mark.above_floors
 def test_a_name_is_opaque_and_a_sum_of_the_same_spelling_stays_apart():
     proto = model("""(float[past] a, float["past + 1"] mask, float[1] one) => (float[] twice, float[] longer) {
         twice = Concat<axis = 0>(mask, mask)
@@ -83,12 +84,14 @@ def test_a_name_is_opaque_and_a_sum_of_the_same_spelling_stays_apart():
     assert [info.type.tensor_type.shape.dim[0].dim_param for info in outputs] == ['2*dim("past + 1")', "(past + 1)"]
 
 
+@pytest.mark.above_floors
 def test_each_unnamed_dim_gets_a_name_of_its_own():
     result = opsheet.infer(model('(float[?, -1, "None", "?", x_dim0] x) => (float[] y) { y = Relu(x) }'))
     assert shape(result, "y") == ["x_dim0_", "x_dim1", "x_dim2", "x_dim3", "x_dim0"]
     assert result.to_model().graph.input[0].type.tensor_type.shape.dim[1].dim_param == "x_dim1"
 
 
+@pytest.mark.above_floors
 def test_sizes_and_shapes_can_be_set():
     proto = model('(float[N, total] x, float["a b"] z) => (float[] y) { y = Relu(x) }')
     result = opsheet.infer(proto, dims={"total": "past + 2 * N", "N": "k + 1", "a b": np.int64(3)})
@@ -268,6 +271,7 @@ def test_pads_that_pass_through_a_reshuffle():
 @pytest.mark.parametrize(
     ("call", "source"), [("Swish(x)", "its function body"), ("Transpose(x)", "onnx's own inference")]
 )
+@pytest.mark.above_floors
 def test_a_version_newer_than_the_sheets_falls_back_on_onnx(monkeypatch, call, source):
     monkeypatch.setitem(onnx_defs.COVERED_OPSETS, "ai.onnx", 20)
     result = opsheet.infer(model(f"(float[N, N] x) => (float[] y) {{ y = {call} }}", opset=25))

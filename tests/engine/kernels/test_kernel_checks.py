@@ -71,6 +71,7 @@ def refusal(call, *arguments, **keywords):
         ([np.copy], "bad-argument", "`kernels` is a list"),
     ],
 )
+@pytest.mark.above_floors
 def test_refusals_on_registering(registry, kernels, code, words):
     item = refusal(opsheet.register, registry, "onnx", kernels=kernels)
     assert item.code == code and words in item.message
@@ -92,6 +93,7 @@ def test_refusals_on_registering(registry, kernels, code, words):
         ((1.0, AT, PAIRS), "gives float32[] for `kept`"),
     ],
 )
+@pytest.mark.above_floors
 def test_bad_results(registry, result, words):
     item = refusal(load(registry, KEEP, {"Keep": lambda x, bias, *, floor: result}), X)
     assert (item.code, item.values["qualified_op"]) == ("bad-result", "acme:Keep")
@@ -99,11 +101,13 @@ def test_bad_results(registry, result, words):
 
 
 @pytest.mark.parametrize(("result", "words"), [([X], "a list of 1"), (X, "no list")])
+@pytest.mark.above_floors
 def test_a_variadic_output_needs_a_list_of_its_length(registry, result, words):
     text = "(float[N] x) => (float[N] a, float[N] b) { a, b = acme.Copies(x) }"
     assert f"gives {words} for `ys`" in refusal(load(registry, text, {"Copies": lambda x: result}), X).message
 
 
+@pytest.mark.above_floors
 def test_require_comes_before_the_kernel_and_an_exception_has_its_line(registry):
     call = load(registry, KEEP, {"Keep": lambda x, bias, *, floor: 1 // floor})
     assert "`n > 1` does not hold" in refusal(call, X[:1]).message
@@ -115,6 +119,7 @@ def test_require_comes_before_the_kernel_and_an_exception_has_its_line(registry)
     )
 
 
+@pytest.mark.above_floors
 def test_a_kernel_gets_a_contiguous_copy_that_it_may_change_and_keep(registry):
     kept = []
 
@@ -133,6 +138,7 @@ def test_a_kernel_gets_a_contiguous_copy_that_it_may_change_and_keep(registry):
     assert kept[0].sum() == 78
 
 
+@pytest.mark.above_floors
 def test_a_kernel_may_return_a_buffer_that_it_uses_again(registry):
     buffer = np.zeros((1, 3), np.float32)
     text = "(float[1, 3] x) => (float[1, 3] y, float[1, 3] z) { y = acme.Same(x)\n z = acme.Same(y) }"

@@ -198,6 +198,7 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.mark.above_floors
 def test_an_interrupt_before_the_callback_is_not_lost(library):
     """In a process of its own: OpenVINO may leave a freed signal stack behind, and then any signal kills."""
     command = [sys.executable, "-c", INTERRUPTED, SOURCES / "sheets.yaml", library]
@@ -210,6 +211,7 @@ def test_a_dtype_that_cpp_lacks_is_refused(load):
         load("(complex64[N] x) => (complex64[N] y) { y = acme.Negate(x) }")(X.astype(np.complex64))
 
 
+@pytest.mark.above_floors
 def test_a_dtype_that_the_sheet_has_gained_is_refused(library, tmp_path):
     wider = sheets(tmp_path, SHEETS.replace("[float32, int32,", "[float64, float32, int32,"))
     proto = model("(double[R, N] x) => (double[?, ?] y, double[R] s) { y, s = acme.Scale(x) }", imports="acme")

@@ -124,7 +124,7 @@ def test_array_reads_a_few_long_strings_that_were_skipped(tmp_path):
         {"dims": [-1], "data_type": 7, "int64_data": [1]},
         {"dims": [1], "data_type": 99},
         {"dims": [1], "data_type": 0},
-        {"dims": [9], "data_type": TensorProto.INT4, "raw_data": b"1"},
+        pytest.param({"dims": [9], "data_type": TensorProto.INT4, "raw_data": b"1"}, marks=pytest.mark.above_floors),
         {"dims": [2**40, 2**40], "data_type": 1},
     ],
 )
@@ -150,9 +150,13 @@ def nested(depth, padding):
         (b"\x08\x0a", "no graph"),
         (make().SerializeToString()[:-6], "no opset"),
         (weights_everywhere().SerializeToString()[:30000], "cut short"),
-        (make([helper.make_node("Relu", ["abcd"], [])]).SerializeToString().replace(b"abcd", b"ab\xff\xfe"), "UTF-8"),
-        (nested(40, 1), "too deeply"),
-        (nested(2000, 2000), "too deeply"),
+        pytest.param(
+            make([helper.make_node("Relu", ["abcd"], [])]).SerializeToString().replace(b"abcd", b"ab\xff\xfe"),
+            "UTF-8",
+            marks=pytest.mark.above_floors,
+        ),
+        pytest.param(nested(40, 1), "too deeply", marks=pytest.mark.above_floors),
+        pytest.param(nested(2000, 2000), "too deeply", marks=pytest.mark.above_floors),
         (make([], [TensorProto(name="w", dims=[10**6, 10**6], data_type=1)]).SerializeToString(), "only 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -164,6 +168,7 @@ def test_bad_files_are_refused(tmp_path, monkeypatch, parse_whole, data, words):
     assert found.place.file == str(tmp_path / "m.onnx")
 
 
+@pytest.mark.above_floors
 def test_other_sources_are_refused(tmp_path):
     assert "folder" in refusal(read_model, tmp_path).message
     assert "No such file" in refusal(read_model, tmp_path / "none.onnx").message
@@ -203,6 +208,7 @@ def test_the_skipper_agrees_with_protobuf_on_damaged_files():
     assert read > 100
 
 
+@pytest.mark.above_floors
 def test_text_is_read_and_written(tmp_path):
     model = read_model(save(tmp_path / "m.onnxtxt", TEXT.encode()))
     edited = model.copy()
@@ -215,6 +221,7 @@ def test_text_is_read_and_written(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:The onnxtxt format is experimental")
 @pytest.mark.parametrize("suffix", sorted(onnx.serialization.registry._extension_to_format))
+@pytest.mark.above_floors
 def test_each_format_is_the_one_that_onnx_means_by_its_suffix(tmp_path, suffix):
     original = onnx.parser.parse_model(TEXT)
     original.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "größe {("

@@ -283,6 +283,7 @@ def test_a_misspelt_key_stops_the_check(tmp_path):
 
 
 @pytest.mark.parametrize("core", builtin_index.cores())
+@pytest.mark.above_floors
 def test_built_in_tables_are_sound_and_sourced(core):
     table = builtin_index.table(core)
     assert any(character.isdigit() for character in table.source)

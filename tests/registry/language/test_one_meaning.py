@@ -148,7 +148,7 @@ HOSTED = [
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("answers", [by_opsheet, by_onnx, *HOSTED])
+@pytest.mark.parametrize("answers", [by_opsheet, pytest.param(by_onnx, marks=pytest.mark.above_floors), *HOSTED])
 def test_with_numbers_every_host_agrees_with_python(tmp_path, answers, seed):
     chance = random.Random(seed)
     texts, (a, b) = [number(chance, 3) for _ in range(COUNT)], chance.choice(SIZES[3:])

@@ -50,6 +50,11 @@ class Attempts:
     def is_barred(self, core: Core, site: Site) -> bool:
         return (core.name, site) in self._barred
 
+    @property
+    def barred(self) -> set[Site]:
+        """By any core."""
+        return {site for _, site in self._barred}
+
     def on(self, core: Core, view: View) -> Judgement:
         key = self._key(core, view)
         if (answer := self._answers.get(key)) is None:
@@ -113,8 +118,6 @@ class Attempts:
             return name, op, len(view.inputs), *[edge and _kind_of(edge) for edge in edges]
         if site.blocks:
             return name, site, bool(view.converters)
-        settings = tuple([each.SerializeToString() for each in site.node.attribute[:]])
-        tensors = [edge and (id(edge.value), edge.static, edge.is_graph_input, edge.is_graph_output) for edge in edges]
         quantised: list[Hashable] = []
         if own_stored_edge(site):
             quantised.append(converter_key(site))
@@ -122,7 +125,15 @@ class Attempts:
             if edge and (converter := view.converters.get(edge)):
                 stored = stored_edge(converter)
                 quantised.append((position, converter_key(converter), stored.is_graph_input, stored.is_graph_output))
-        return name, op, len(view.inputs), id(site.frame.facts), settings, *tensors, *quantised
+        return name, likeness(site, view.inputs, view.outputs), *quantised
+
+
+def likeness(site: Site, inputs: Sequence[Edge | None], outputs: Sequence[Edge | None]) -> Hashable:
+    """Equal for two nodes that no core can tell apart, if they have no subgraphs and no converters are folded in."""
+    key: list[Hashable] = [site.op, site.settings, id(site.frame.facts), len(inputs)]
+    for edge in (*inputs, *outputs):
+        key.append(edge and (id(edge.value), edge.static, edge.is_graph_input, edge.is_graph_output))
+    return tuple(key)
 
 
 def _kind_of(edge: Edge) -> Hashable:

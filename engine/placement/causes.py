@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...registry.diagnostics import Detail, Diagnostic, Place, Severity
 from .choose_core import Attempt, Outcome
@@ -14,8 +15,7 @@ from .report import Cause
 CODES = ("refused", "undecided", "fallback")
 
 
-@dataclass(frozen=True, slots=True)
-class Explanation:
+class Explanation(NamedTuple):
     """Why the first core does not take a node. Nodes with equal `likeness` share one `Cause`."""
 
     node: str
@@ -24,7 +24,7 @@ class Explanation:
 
 
 def causes(explanations: Sequence[Explanation], macs: Mapping[str, Figure], sample: Sample) -> list[Cause]:
-    """The gravest first, then the dearest. `macs` has those of each node."""
+    """The gravest first, then the dearest. `macs` has those of each node that has any."""
     groups: dict[Hashable, list[Explanation]] = {}
     for each in explanations:
         groups.setdefault(each.likeness, []).append(each)
@@ -32,14 +32,17 @@ def causes(explanations: Sequence[Explanation], macs: Mapping[str, Figure], samp
     for group in groups.values():
         nodes, diagnostic = tuple(each.node for each in group), group[0].diagnostic
         gravity = ("error", "warning", "note").index(diagnostic.severity)
-        cost = sum(sample.value(macs[node]) for node in nodes)
-        ranked.append(((gravity, -cost, -len(nodes)), Cause(diagnostic, nodes, total(macs[node] for node in nodes))))
+        figures = [macs[node] for node in nodes if node in macs]
+        cost = sum(map(sample.value, figures))
+        ranked.append(((gravity, -cost, -len(nodes)), Cause(diagnostic, nodes, total(figures))))
     return [cause for _, cause in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def remarks(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> Iterator[Diagnostic]:
     """On nodes that fit: each condition that only warns, and once each that could not be decided."""
     doubts: dict[tuple[str, str, Place | None], list[Site]] = {}
+    if not any(attempt.judgement.remarks for outcome in set(outcomes.values()) for attempt in outcome.tried):
+        return
     for site, name in names.items():
         for attempt in outcomes[site].tried:
             core, op = attempt.core.name, site.op.name
@@ -61,8 +64,41 @@ def remarks(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> Iter
         )
 
 
-def explain(site: Site, outcome: Outcome, name: str) -> Explanation | None:
-    """None for a node that its first core takes."""
+def explanations(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) -> Iterator[Explanation]:
+    """For each node that its first core does not take."""
+    objections = {outcome: _objection(outcome) for outcome in set(outcomes.values()) if outcome.tried}
+    for site, name in names.items():
+        if objection := objections.get(outcomes[site]):
+            yield Explanation(name, objection.at(site, name), objection.likeness)
+
+
+@dataclass(frozen=True, slots=True)
+class _Objection:
+    """What is said of all the nodes that share an outcome. They differ in their names, and those of their tensors."""
+
+    severity: Severity
+    code: str
+    head: str
+    reasons: str
+    place: Place | None
+    help: str
+    values: Mapping[str, Detail]
+    likeness: Hashable
+    culprit: Attempt | None  # the earliest in which a core objects to one tensor
+
+    def at(self, site: Site, name: str) -> Diagnostic:
+        head, values = self.head, self.values
+        if self.culprit and (found := _tensor_at_fault(site, self.culprit)):
+            tensor, dtype = found
+            head += f", with `{tensor}` as {dtype or 'an unknown dtype'}"
+            values = {**values, "tensor": tensor}
+            if dtype:
+                values["dtype"] = dtype
+        cause = f"{site.op.name}: {head}\n{self.reasons}"
+        return Diagnostic(self.severity, self.code, cause, self.place, name, site.op.name, self.help, values)
+
+
+def _objection(outcome: Outcome) -> _Objection | None:
     against = [attempt for attempt in outcome.tried if attempt.judgement.status != "fits"]
     if not against:
         return None
@@ -79,31 +115,25 @@ def explain(site: Site, outcome: Outcome, name: str) -> Explanation | None:
     else:
         severity, code, head = "error", "refused", "no core takes it"
 
-    op = site.op.name
+    op = against[0].view.site.op.name
     reasons = [f"{attempt.core.name}: {attempt.judgement.reason}" for attempt in against]
     likeness: Hashable = (head, *(each.judgement.rules or (op, reason) for each, reason in zip(against, reasons)))
     if code == "undecided" and undecided[0].operand:  # One unknown dtype spreads to all kinds of ops behind it.
         likeness = code
-    if culprit := _tensor_at_fault(against):
-        tensor, dtype = culprit
-        head += f", with `{tensor}` as {dtype or 'an unknown dtype'}"
-        values["tensor"] = tensor
-        if dtype:
-            values["dtype"] = dtype
-    cause = "\n".join([f"{op}: {head}", *reasons])
     place = next((attempt.judgement.place for attempt in against if attempt.judgement.place), None)
-    diagnostic = Diagnostic(severity, code, cause, place, name, op, help=_nearest_fix(against), values=values)
-    return Explanation(name, diagnostic, likeness)
+    culprit = next((attempt for attempt in against if _tensor_at_fault(attempt.view.site, attempt)), None)
+    return _Objection(severity, code, head, "\n".join(reasons), place, _nearest_fix(against), values, likeness, culprit)
 
 
-def _tensor_at_fault(against: Sequence[Attempt]) -> tuple[str, str | None] | None:
-    """The model's name for the tensor that the earliest core objects to, and the dtype that this core sees."""
-    for attempt in against:
-        operand = attempt.judgement.operand
-        if operand and operand.side != "attribute" and attempt.judgement.rules is None:
-            edges = attempt.view.inputs if operand.side == "input" else attempt.view.outputs
-            if edge := edges[operand.position]:
-                return edge.name, operand.value.dtype
+def _tensor_at_fault(site: Site, attempt: Attempt) -> tuple[str, str | None] | None:
+    """The model's name for the tensor that the core objects to, and the dtype that the core sees."""
+    operand = attempt.judgement.operand
+    if operand is None or operand.side == "attribute" or attempt.judgement.rules is not None:
+        return None
+    seen = site if attempt.view.is_plain else attempt.view
+    edges = seen.inputs if operand.side == "input" else seen.outputs
+    if edge := edges[operand.position]:
+        return edge.name, operand.value.dtype
     return None
 
 

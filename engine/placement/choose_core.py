@@ -2,17 +2,21 @@
 
 As in ONNX Runtime, each core in turn takes what it can of the nodes that are left: first its fusions, then single ops,
 as they stand or with their converters folded in. The converters that are left, and data, are placed last.
+
+Most nodes of a large model repeat another. Those that are alike start with one `Outcome`, and a core is asked about
+each distinct outcome once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...registry.cores.core import Core
 from ...registry.cores.subject import Judgement
-from .attempts import Attempts
+from .attempts import Attempts, likeness
 from .fusions import fused
 from .graph import Site
 from .views import View, plain_view
@@ -23,11 +27,13 @@ class Attempt(NamedTuple):
 
     core: Core
     judgement: Judgement
-    view: View
+    view: View  # A plain one may be that of another node, which is alike.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Outcome:
+    """Nodes may share one, so it is never changed."""
+
     core: str | None = None
     tried: tuple[Attempt, ...] = ()  # up to the core that took the node
     taken_into: Site | None = None  # the node as part of which it runs
@@ -84,36 +90,39 @@ def _badness(attempt: Attempt) -> tuple[int, int]:
 
 class _Chooser:
     def __init__(self, nodes: Sequence[Site], attempts: Attempts) -> None:
-        self.outcomes = {site: Outcome() for site in nodes}
+        self.outcomes = dict.fromkeys(nodes, Outcome())
         self._nodes, self._attempts = nodes, attempts
         self._converters = [site for site in nodes if site.op.converts and not site.is_data]
         self._left = [site for site in nodes if not site.op.converts and not site.is_data]
         self._quantised: dict[Site, View] = {}
         if self._converters:
             self._quantised = {site: view for site in self._left if (view := attempts.quantised_view(site))}
+        starts: defaultdict[Hashable, Outcome] = defaultdict(Outcome)
+        particular = attempts.barred | self._quantised.keys()
+        for site in self._left:
+            if site in particular or site.blocks or site.label in attempts.broken:
+                self.outcomes[site] = Outcome()
+            else:
+                self.outcomes[site] = starts[likeness(site, site.inputs, site.outputs)]
 
     def offer(self, core: Core) -> None:
         if core.fusions:
             self._fuse(core)
         outcomes, attempts, is_by_units = self.outcomes, self._attempts, core.node_units
         held: set[Site] = set()  # the clamps of refused units, which fall back with them
-        left = []
+        answered: dict[Outcome, Outcome] = {}
         for site in self._left:
             outcome = outcomes[site]
-            if outcome.core:
+            if outcome.core or site in held:
                 continue
-            if site in held:
-                left.append(site)
+            if outcome in answered:
+                outcomes[site] = answered[outcome]
                 continue
             attempt = best_attempt(site, self._quantised.get(site), core, attempts)
-            outcome.tried += (attempt,)
-            if attempt.judgement.fits:
-                self._take(attempt)
-            else:
-                left.append(site)
-                if is_by_units:
-                    held.update(attempt.view.inner)
-        self._left = left
+            answered[outcome] = self._record(attempt)
+            if is_by_units and not attempt.judgement.fits:
+                held.update(attempt.view.inner)
+        self._left = [site for site in self._left if not outcomes[site].core]
 
     def _fuse(self, core: Core) -> None:
         """From the last node on, so that the longest match wins."""
@@ -126,8 +135,7 @@ class _Chooser:
                 continue
             for view, judgement in (match for each in fusions for match in fused(site, core, each, self._attempts)):
                 if all(map(self._is_free, view.inner)):
-                    self.outcomes[site].tried += (attempt := Attempt(core, judgement, view),)
-                    self._take(attempt)
+                    self._record(Attempt(core, judgement, view))
                     break
 
     def _is_free(self, site: Site) -> bool:
@@ -135,13 +143,15 @@ class _Chooser:
             return False
         return not (site.op.converts and self._takers(site))
 
-    def _take(self, attempt: Attempt) -> None:
-        site = attempt.view.site
-        if site.label in self._attempts.broken:
-            return
-        self.outcomes[site].core = attempt.core.name
-        for inner in attempt.view.inner:
-            self.outcomes[inner].core, self.outcomes[inner].taken_into = attempt.core.name, site
+    def _record(self, attempt: Attempt) -> Outcome:
+        """If it fits, the core takes the node and all that is folded into it, unless inference found it at fault."""
+        site, core = attempt.view.site, None
+        if attempt.judgement.fits and site.label not in self._attempts.broken:
+            core = attempt.core.name
+            for inner in attempt.view.inner:
+                self.outcomes[inner] = Outcome(core, self.outcomes[inner].tried, taken_into=site)
+        outcome = self.outcomes[site] = Outcome(core, (*self.outcomes[site].tried, attempt))
+        return outcome
 
     def _neighbours(self, converter: Site) -> list[Site]:
         """The nodes on its float side."""
@@ -160,8 +170,7 @@ class _Chooser:
     def place_converters(self) -> None:
         """One goes with its neighbours if all that have a core fold it in. Else it needs a core of its own."""
         for site in self._converters:
-            outcome = self.outcomes[site]
-            if outcome.core:
+            if self.outcomes[site].core:
                 continue
             neighbours, takers = self._neighbours(site), self._takers(site)
             is_inside = bool(neighbours) and not any(
@@ -171,11 +180,11 @@ class _Chooser:
                 is_inside = False
             placed = [other for other in neighbours if self.outcomes[other].core]
             if is_inside and takers and len(takers) == len(placed):
-                outcome.core, outcome.taken_into = self.outcomes[takers[0]].core, takers[0]
+                self.outcomes[site] = Outcome(self.outcomes[takers[0]].core, taken_into=takers[0])
                 continue
             self._place_alone(site, neighbours if is_inside else [])
-            if is_inside and not placed and not outcome.core:
-                outcome.tried = ()  # The op in the middle has the diagnostic.
+            if is_inside and not placed and not self.outcomes[site].core:
+                self.outcomes[site] = Outcome()  # The op in the middle has the diagnostic.
 
     def _place_alone(self, converter: Site, neighbours: Sequence[Site]) -> None:
         view = plain_view(converter)
@@ -183,9 +192,8 @@ class _Chooser:
             if core.node_units and self._is_only_in_units(converter, neighbours):
                 continue  # They have been refused whole, or it would have gone with them.
             attempt = Attempt(core, self._attempts.on(core, view), view)
-            self.outcomes[converter].tried += (attempt,)
+            self._record(attempt)
             if attempt.judgement.fits:
-                self._take(attempt)
                 return
 
     def _is_only_in_units(self, converter: Site, neighbours: Sequence[Site]) -> bool:
@@ -204,9 +212,7 @@ class _Chooser:
         first_core = self._attempts.cores[0].name
         for site in reversed(self._nodes):
             if site.is_data and site.label not in self._attempts.broken:
-                outcome = self.outcomes[site]
                 readers = (reader for edge in site.outputs if edge for reader in edge.readers)
-                outcome.taken_into = next((self._leader(each) for each in readers if self.outcomes[each].core), None)
-                outcome.core = first_core
-                if outcome.taken_into:
-                    outcome.core = self.outcomes[outcome.taken_into].core
+                leader = next((self._leader(each) for each in readers if self.outcomes[each].core), None)
+                core = self.outcomes[leader].core if leader else first_core
+                self.outcomes[site] = Outcome(core, taken_into=leader)

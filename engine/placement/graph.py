@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -62,14 +62,19 @@ class Site:
     """A node to place. A function that is called twice has two sites for each of its nodes."""
 
     label: str  # as in diagnostics; two nodes may share one
-    node: NodeProto
     frame: Frame
+    index: int  # among the frame's nodes
+    settings: tuple[bytes, ...]  # its attributes, to tell whether two nodes have the same.
     op: Op
     block: Block | None  # None in the main graph
-    inputs: list[Edge | None]
-    outputs: list[Edge | None]
+    inputs: tuple[Edge | None, ...]
+    outputs: tuple[Edge | None, ...] = ()
     blocks: Sequence[Block] = ()
     is_data: bool = False  # It never runs: what it gives is known when the model loads, or is not needed then.
+
+    @property
+    def node(self) -> NodeProto:
+        return self.frame.nodes[self.index]
 
 
 @dataclass(slots=True, eq=False)
@@ -119,6 +124,7 @@ class _Builder:
         self.sites: list[Site] = []
         self._walker, self._is_listed = walker, is_listed
         self._ops: dict[tuple[str, str, int, Rule | None], Op] = {}
+        self._settings: dict[tuple[bytes, ...], tuple[bytes, ...]] = {}  # one object for equal ones
 
     def graph(self, graph: GraphProto, edges: _Edges, block: Block | None) -> tuple[list[Edge], list[Edge]]:
         """Gives its inputs and its outputs."""
@@ -131,28 +137,36 @@ class _Builder:
 
     def _nodes(self, edges: _Edges, block: Block | None) -> None:
         frame = edges.frame
-        nodes, values = frame.nodes[:], frame.values
+        nodes, values, edge_named = frame.nodes, frame.values, edges.__getitem__
         owners = {index for index, _ in frame.children}
         plain_ops: dict[tuple[str, str], Op] = {}
-        # Nodes that could not be sorted, as in a cycle, come last.
-        for index in dict.fromkeys([*(frame.order or ()), *range(len(nodes))]):
+        order: Iterable[int] = range(len(nodes))
+        if frame.order:  # Nodes that could not be sorted, as in a cycle, come last.
+            order = dict.fromkeys([*frame.order, *order])
+        for index in order:
             node = nodes[index]
-            inputs: list[Edge | None] = [edges[name] for name in node.input[:]]
+            inputs = tuple(map(edge_named, node.input[:]))
             if index in owners and self._gives_way(index, inputs, edges, block):
                 continue
             op = plain_ops.get((node.domain, node.op_type)) or self._op(frame, node, plain_ops)
-            site = Site(frame.prefix + protos.label(node), node, frame, op, block, inputs, [])
+            settings: tuple[bytes, ...] = ()
+            if attributes := node.attribute:
+                settings = tuple([each.SerializeToString() for each in attributes[:]])
+                settings = self._settings.setdefault(settings, settings)
+            site = Site(frame.prefix + protos.label(node), frame, index, settings, op, block, inputs)
             self.sites.append(site)
             for given in inputs:
                 if given:
                     given.readers.append(site)
             if index in owners and self._adds_subgraphs_inline(site, index, edges):
                 continue
+            outputs = []
             for name in node.output[:]:
                 made = None
                 if name:
                     made = edges[name] = Edge(name, values.get(name) or NOTHING_KNOWN, site)
-                site.outputs.append(made)
+                outputs.append(made)
+            site.outputs = tuple(outputs)
 
     def _op(self, frame: Frame, node: NodeProto, plain_ops: dict[tuple[str, str], Op]) -> Op:
         """`plain_ops` gains it, if the node's domain and op alone decide it."""

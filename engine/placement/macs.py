@@ -36,9 +36,8 @@ class Macs:
         return macs
 
     def _in_one_run(self, site: Site, rule: Rule) -> Figure:
-        settings = [each.SerializeToString() for each in site.node.attribute[:]]
         tensors = [edge and id(edge.value) for edge in site.inputs]
-        key = (rule, id(site.frame.facts), len(site.outputs), *settings, *tensors)
+        key = (rule, id(site.frame.facts), len(site.outputs), site.settings, *tensors)
         if key not in self._once:
             self._once[key] = self._computed(site, rule)
         return self._once[key]

@@ -26,7 +26,7 @@ from .steps import Step
 _MOST_RIVALS = 256  # steps that may have the peak; each further step is compared with all of them
 _MOST_PROVED = 24  # With more rivals, the formula is too long to read anyway, and the prover would take seconds.
 
-_Factors: TypeAlias = tuple[Expr, ...]
+_Factors: TypeAlias = int  # a product of symbolic dims, by its place in `Meter._products`; sympy's hashes are slow
 _Counts: TypeAlias = dict[_Factors, int]
 
 
@@ -50,6 +50,8 @@ class Meter:
     def __init__(self, inference: Inference, sample: Sample) -> None:
         self._inference, self._sample = inference, sample
         self._measured: dict[int, _Bytes | None] = {}  # by the identity of a value
+        self._products: list[tuple[Expr, ...]] = []
+        self._places: dict[tuple[Expr, ...], _Factors] = {}
         self._formulas: dict[tuple[int, _Factors], Figure] = {}
 
     def bytes_of(self, edge: Edge) -> Figure:
@@ -59,7 +61,7 @@ class Meter:
 
     def _formula(self, count: int, factors: _Factors) -> Figure:
         if (count, factors) not in self._formulas:
-            self._formulas[count, factors] = product([count, *factors])
+            self._formulas[count, factors] = product([count, *self._products[factors]])
         return self._formulas[count, factors]
 
     def _measure(self, value: Value) -> _Bytes | None:
@@ -80,7 +82,10 @@ class Meter:
             bits, sizes = 8, [dims.floor_divide(dims.add(packed, 7), 8)]
         count = bits // 8 * math.prod(size for size in sizes if isinstance(size, int))
         factors = tuple(sorted((size for size in sizes if isinstance(size, Expr)), key=dims.text))
-        return _Bytes(count, factors, count * math.prod(map(self._sample.value, factors)))
+        if factors not in self._places:
+            self._places[factors] = len(self._products)
+            self._products.append(factors)
+        return _Bytes(count, self._places[factors], count * math.prod(map(self._sample.value, factors)))
 
     def memory(self, steps: Sequence[Step]) -> Memory:
         born: list[list[_Bytes]] = [[] for _ in steps]
@@ -96,13 +101,17 @@ class Meter:
         live, now, has_grown = [], 0, False
         counts: _Counts = {}
         rivals: list[_Counts] = []
+        compared: set[frozenset[tuple[_Factors, int]]] = set()  # The layers of a model repeat.
         for new, gone in zip(born, freed):
             for count, factors, at_sample in new:
                 counts[factors] = counts.get(factors, 0) + count
                 now, has_grown = now + at_sample, True
             live.append(now)
             if gone and has_grown and len(rivals) <= _MOST_RIVALS:
-                rivals, has_grown = _with_rival(rivals, counts), False
+                has_grown = False
+                if (state := frozenset(counts.items())) not in compared:
+                    compared.add(state)
+                    rivals = _with_rival(rivals, counts)
             for count, factors, at_sample in gone:
                 if (left := counts.pop(factors, 0) - count) > 0:
                     counts[factors] = left
@@ -157,7 +166,10 @@ def _lives(steps: Sequence[Step]) -> Iterator[tuple[Edge, int, int]]:
     last: dict[Edge, int] = {}
     for index, step in enumerate(steps):
         for edge in step.reads:
-            last[edge] = max(last.get(edge, 0), _needed_until(step, index, first.setdefault(edge, 0), starts, ends))
+            born = first.setdefault(edge, 0)
+            needed = _needed_until(step, index, born, starts, ends) if step.site.block else index
+            if needed >= last.get(edge, 0):
+                last[edge] = needed
         written = index
         for block in step.site.blocks:
             written = max(written, ends.get(block, index))

@@ -17,13 +17,14 @@ from ...registry.lookup.registry import Registry
 from ...registry.symbolic.facts import Fact
 from ..arguments import names_argument
 from ..inference import infer
+from ..inference.collector import collector_paused
 from ..inference.input_sizes import InputSizes
 from ..inference.result import Inference
 from ..inference.walker import Walker
 from ..model.file import Model, read_model
 from ..sizes.illegal import explained
 from .attempts import Attempts
-from .causes import causes, explain, remarks
+from .causes import causes, explanations, remarks
 from .choose_core import Outcome, choose
 from .data import mark_data
 from .figures import Figure, Sample, total
@@ -37,6 +38,7 @@ from .row_dtypes import RowWalker, dtypes_from_rows
 from .steps import Step, running_order
 
 
+@collector_paused()
 def check(
     model: str | os.PathLike[str] | onnx.ModelProto | Model,
     registry: Registry,
@@ -82,27 +84,27 @@ def _outcomes(nodes: Sequence[Site], attempts: Attempts) -> dict[Site, Outcome]:
 def _report(inference: Inference, cores: Sequence[Core], outcomes: Mapping[Site, Outcome]) -> Report:
     names, steps, sample = _distinct_names(outcomes), running_order(outcomes), Sample(inference)
     counter, meter = Macs(inference, sample), Meter(inference, sample)
-    macs = {name: counter.of(site) for site, name in names.items()}
+    macs = {name: figure for site, name in names.items() if (figure := counter.of(site)) is None or figure}
     placement = {name: outcomes[site].core for site, name in names.items()}
     memory = meter.memory(steps)
-    explanations = [found for site, name in names.items() if (found := explain(site, outcomes[site], name))]
+    objections = list(explanations(names, outcomes))
     return Report(
         cores=tuple(core.name for core in cores),
         placement=placement,
         constraints=_constraints(names, outcomes),
-        causes=causes(explanations, macs, sample),
+        causes=causes(objections, macs, sample),
         diagnostics=[
             *_table_slips(cores, inference.walker.registry),
             *without_repeats([*explained(inference), *load_faults(inference, cores)]),
             *remarks(names, outcomes),
-            *(each.diagnostic for each in explanations),
+            *(each.diagnostic for each in objections),
         ],
         partitions=[
             Partition(core, tuple([names[site] for step in run for site in step.sites]))
             for core, run in groupby(steps, key=lambda step: step.core)
         ],
         transfers=list(_transfers(steps, meter)),
-        macs={core.name: total(macs[name] for name, home in placement.items() if home == core.name) for core in cores},
+        macs={core.name: total(macs[name] for name in macs if placement[name] == core.name) for core in cores},
         runs=counter.runs,
         peak_bytes=memory.peak,
         peak_node=names[memory.step.site] if memory.step else None,
@@ -118,10 +120,10 @@ def _timeline(
     for step, live in zip(steps, memory.live):
         name = names[step.site]
         folded: tuple[str, ...] = ()
-        cost = sample.value(macs[name])
+        cost = sample.value(macs.get(name))
         if len(step.sites) > 1:
             folded = tuple([names[site] for site in step.sites if site is not step.site and not site.is_data])
-            cost += sum(sample.value(macs[other]) for other in folded)
+            cost += sum(sample.value(macs.get(other)) for other in folded)
         moments.append(Moment(name, step.site.op.name, step.core, folded, cost, live))
     sizes = dict(sorted(sample.sizes.items()))
     return Timeline(moments, sizes, [name for name in sizes if sample.is_settable(name)], memory.unknown, sample.value)
@@ -152,7 +154,7 @@ def _constraints(names: Mapping[Site, str], outcomes: Mapping[Site, Outcome]) ->
         outcome = outcomes[site]
         if outcome.core and outcome.tried:
             for fact in outcome.tried[-1].judgement.constraints:
-                by_text.setdefault(str(fact), replace(fact, node=name, op=site.node.op_type))
+                by_text.setdefault(str(fact), replace(fact, node=name, op=site.op.name))
     return sorted(by_text.values(), key=str)
 
 
@@ -178,11 +180,12 @@ def _find_cores(registry: Registry, given: str | Sequence[str]) -> list[Core]:
 
 def _distinct_names(nodes: Iterable[Site]) -> dict[Site, str]:
     """A label that several nodes share gets `#2`, `#3` and so on."""
+    names = {site: site.label for site in nodes}
+    if len(set(names.values())) == len(names):
+        return names
     seen: Counter[str] = Counter()
-    names = {}
-    for site in nodes:
+    for site in names:
         seen[site.label] += 1
-        names[site] = site.label
         if seen[site.label] > 1:
             names[site] += f"#{seen[site.label]}"
     return names

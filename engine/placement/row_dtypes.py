@@ -51,7 +51,7 @@ class RowWalker(Walker):
         for edge, value in (*zip(site.inputs, inputs), *zip(site.outputs, outputs)):
             if edge and value:
                 edge.value = value
-        found = dtypes_from_rows(replace(site, frame=frame), self._attempts)
+        found = dtypes_from_rows(replace(site, frame=frame, index=context.index), self._attempts)
         return [
             self.keep(Tensor(found[name], value.shape), self.provenance(value)) if name in found else value
             for name, value in zip(node.output, outputs)

@@ -21,9 +21,9 @@ from .quantisation import stored_edge
 class Step:
     site: Site
     core: str | None
-    sites: list[Site]  # all that are placed with it, data too, in the model's order
-    reads: list[Edge]  # without constants
-    writes: list[Edge]
+    sites: Sequence[Site]  # all that are placed with it, data too, in the model's order
+    reads: tuple[Edge, ...]  # without constants
+    writes: tuple[Edge, ...]
 
 
 def running_order(outcomes: Mapping[Site, Outcome]) -> list[Step]:
@@ -32,17 +32,17 @@ def running_order(outcomes: Mapping[Site, Outcome]) -> list[Step]:
 
 def steps_by_block(outcomes: Mapping[Site, Outcome]) -> Mapping[Block | None, list[Step]]:
     """In the model's order. Data that no placed node reads is in no step."""
-    steps = {site: _step(site, each) for site, each in outcomes.items() if not (each.taken_into or site.is_data)}
-    for site, outcome in outcomes.items():
-        if step := steps.get(outcome.taken_into or site):
-            step.sites.append(site)
+    groups: dict[Site, list[Site]] = {each.taken_into: [] for each in outcomes.values() if each.taken_into}
     by_block: defaultdict[Block | None, list[Step]] = defaultdict(list)
-    for site, step in steps.items():
-        by_block[site.block].append(step)
+    for site, outcome in outcomes.items():
+        if (leader := outcome.taken_into or site) in groups:
+            groups[leader].append(site)
+        if leader is site and not site.is_data:
+            by_block[site.block].append(_step(site, outcome, groups.get(site, (site,))))
     return by_block
 
 
-def _step(site: Site, outcome: Outcome) -> Step:
+def _step(site: Site, outcome: Outcome, sites: Sequence[Site]) -> Step:
     inputs: Sequence[Edge | None] = site.inputs
     outputs: Sequence[Edge | None] = site.outputs
     if (taken := outcome.taken) and (taken.view.converters or taken.view.inner):
@@ -51,8 +51,8 @@ def _step(site: Site, outcome: Outcome) -> Step:
         scales = [edge for converter in view.converters.values() for edge in converter.inputs[1:]]
         inputs = [*(stored.get(edge, edge) for edge in view.inputs if edge), *scales]
         outputs = [stored.get(edge, edge) for edge in view.outputs if edge]
-    reads = [edge for edge in inputs if edge and not edge.static]
-    return Step(site, outcome.core, [], reads, [edge for edge in outputs if edge and not edge.static])
+    reads = tuple([edge for edge in inputs if edge and not edge.static])
+    return Step(site, outcome.core, sites, reads, tuple([edge for edge in outputs if edge and not edge.static]))
 
 
 def _in_order(block: Block | None, by_block: Mapping[Block | None, list[Step]]) -> Iterator[Step]:

@@ -25,6 +25,11 @@ class View(NamedTuple):
     def absorbed(self) -> tuple[Site, ...]:
         return (*self.converters.values(), *self.inner)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is the node as it stands."""
+        return self.inputs is self.site.inputs and not self.converters and not self.inner
+
 
 def plain_view(site: Site) -> View:
     return View(site, site.inputs, site.outputs)

@@ -51,7 +51,7 @@ def _similar(op: str, names: set[str]) -> list[str]:
 
     wanted = squashed(op)
     same = sorted(name for name in names if squashed(name) == wanted)
-    longer = sorted((name for name in names if len(wanted) > 3 and squashed(name).startswith(wanted)), key=len)
+    longer = sorted((name for name in sorted(names) if len(wanted) > 3 and squashed(name).startswith(wanted)), key=len)
     return list(dict.fromkeys([*same, *longer[:3], *difflib.get_close_matches(op[:100], sorted(names), 2, 0.85)]))
 
 

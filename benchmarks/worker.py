@@ -1,18 +1,23 @@
-"""Times one tool on one model, in a process of its own: worker.py TOOL PATH. Prints a JSON object."""
+"""Times one tool on some models in turn, in a process of its own: worker.py TOOL SECONDS PATH… Prints a JSON list."""
 
 from __future__ import annotations
 
 import json
 import logging
+import math
 import re
+import signal
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
 import onnx
 
 Infer = Callable[[onnx.ModelProto], onnx.ModelProto]
+Figures = dict[str, float] | None  # None: the tool failed or ran out of time
+_LARGEST_CONSTANT = 1024  # elements
 
 
 def _opsheet() -> Infer:
@@ -27,8 +32,9 @@ def _onnx() -> Infer:
 
 def _onnx_shape_inference() -> Infer:
     import onnx_ir
-    from onnx_shape_inference import infer_symbolic_shapes
+    from onnx_shape_inference import infer_symbolic_shapes, registry
 
+    registry.collect()  # These are imports.
     return lambda model: onnx_ir.to_proto(infer_symbolic_shapes(onnx_ir.from_proto(model)))
 
 
@@ -71,15 +77,16 @@ def _resolved(model: onnx.ModelProto, annotated: onnx.ModelProto) -> int:
 
 
 def _load(path: str) -> onnx.ModelProto:
-    """Weights in external data become inputs of the same type, so that no tool needs their file."""
+    """Weights become inputs of the same type, so that no tool's time goes into copying them."""
     model = onnx.load(path, load_external_data=False)
     graph = model.graph
+    declared = {info.name for info in graph.input}
     for index, tensor in reversed(list(enumerate(graph.initializer))):
-        if tensor.data_location == onnx.TensorProto.EXTERNAL:
-            if all(info.name != tensor.name for info in graph.input):
+        if tensor.data_location == onnx.TensorProto.EXTERNAL or math.prod(tensor.dims) > _LARGEST_CONSTANT:
+            if tensor.name not in declared:
                 graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
             del graph.initializer[index]
-    return model
+    return onnx.ModelProto.FromString(model.SerializeToString())
 
 
 def _peak_megabytes() -> float:
@@ -87,20 +94,50 @@ def _peak_megabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def main(tool: str, path: str) -> dict[str, float]:
-    logging.disable()
-    if tool == "sheets":
-        from opsheet import load
-
-        start = time.perf_counter()
-        load(path)
-        return {"seconds": time.perf_counter() - start}
-    infer = TOOLS[tool]()
+def _timed(infer: Infer, path: str, patience: int) -> Figures:
     model = _load(path)
+    signal.alarm(patience)
+    try:
+        start = time.perf_counter()
+        annotated = infer(model)
+        seconds = time.perf_counter() - start
+    except (Exception, KeyboardInterrupt):  # The alarm raises the second.
+        return None
+    finally:
+        signal.alarm(0)
+    return {"seconds": seconds, "megabytes": _peak_megabytes(), "resolved": _resolved(model, annotated)}
+
+
+def _constraints(path: str, traces_memory: bool) -> Figures:
+    """Tracing slows a run down, so time and memory each get their own."""
+    from opsheet import infer
+
+    model = _load(path)
+    if traces_memory:
+        tracemalloc.start()
     start = time.perf_counter()
-    annotated = infer(model)
-    seconds, peak = time.perf_counter() - start, _peak_megabytes()
-    return {"seconds": seconds, "megabytes": peak, "resolved": _resolved(model, annotated)}
+    str(infer(model).constraints)
+    return {"seconds": time.perf_counter() - start, "megabytes": tracemalloc.get_traced_memory()[1] / 2**20}
+
+
+def _sheets(folder: str) -> Figures:
+    from opsheet import load
+
+    start = time.perf_counter()
+    load(folder)
+    return {"seconds": time.perf_counter() - start}
+
+
+def main(tool: str, patience: str, *paths: str) -> list[Figures]:
+    logging.disable()
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    onnx.defs.get_schema("Add")  # Like an import, loading onnx's schemas is the same for all.
+    if tool == "sheets":
+        return list(map(_sheets, paths))
+    if tool in ("constraints", "memory"):
+        return [_constraints(path, tool == "memory" and path is paths[-1]) for path in paths]
+    infer = TOOLS[tool]()
+    return [_timed(infer, path, int(patience)) for path in paths]
 
 
 if __name__ == "__main__":

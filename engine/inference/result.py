@@ -55,6 +55,7 @@ class Inference(Mapping[str, Value]):
         self._plain: dict[Dim, Dim] = {}
 
     @cached_property
+    @collector_paused()
     def _facts(self) -> Stated:
         return stated(self.frame.facts, self.has_size)
 

@@ -62,9 +62,11 @@ def constant(tensor: TensorProto | SparseTensorProto, model: Model) -> Tensor:
 
 def as_constant(value: Value | None, name: str = "") -> TensorProto | None:
     """A tensor whose elements are all numbers that may bear on a shape."""
-    if not (isinstance(value, Tensor) and value.dtype in _NUMBER_FIELDS and value.value and value.shape is not None):
+    if not (isinstance(value, Tensor) and value.dtype in _NUMBER_FIELDS):
         return None
-    if not all(isinstance(item, int | np.floating) for item in value.value):
+    if value.value is None and tracked_size(value.dtype, value.shape) != 0:  # `Resize` asks whether an input is empty.
+        return None
+    if value.shape is None or not all(isinstance(item, int | np.floating) for item in value.value or ()):
         return None
     fields: dict[str, Any] = {"dims": value.shape, _NUMBER_FIELDS[value.dtype]: value.value}
     return TensorProto(name=name, data_type=dtypes.CODES[value.dtype], **fields)

@@ -22,6 +22,7 @@ without the redundant ones:
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -34,6 +35,7 @@ from .solver import Logic
 from .unknown import UNKNOWN
 
 _NEIGHBOURS = 24  # the facts on one name that a fact is compared with
+_LONERS = 2  # of those, how many may have a name that no other has
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,7 +239,7 @@ class Facts(Logic):
             near: list[int] = []
             for name in sorted(conditions.symbols(fact.condition), key=dims.text):
                 near += itertools.islice((other for other in about[name] if other in kept), _NEIGHBOURS)
-            if needed := self._beside(fact, [kept[other] for other in dict.fromkeys(near)]):
+            if needed := self._beside(fact, _telling(fact, [kept[other] for other in dict.fromkeys(near)])):
                 kept[index] = needed
         return [kept[index] for index in sorted(kept) if index < len(facts)]
 
@@ -255,6 +257,18 @@ class Facts(Logic):
             if is_equation or len(str(restated)) < len(str(fact)):
                 return replace(fact, condition=restated)
         return fact
+
+
+def _telling(fact: Fact, others: list[Fact]) -> list[Fact]:
+    """One that has a name all to itself seldom tells of `fact`, and a model may have thousands of those."""
+    if len(others) <= _LONERS:
+        return others
+    names = [conditions.symbols(other.condition) for other in others]
+    counts = Counter(itertools.chain(conditions.symbols(fact.condition), *names))
+    alone = {name for name, count in counts.items() if count == 1}
+    loners = [index for index, own in enumerate(names) if not alone.isdisjoint(own)]
+    dropped = set(loners[_LONERS:])
+    return [other for index, other in enumerate(others) if index not in dropped]
 
 
 def _upper_limit(condition: Truth, name: Expr) -> Dim | None:

@@ -77,6 +77,12 @@ def test_an_empty_tensor_that_onnx_gets_wrong_is_written_so_that_it_loads():
     assert optimised_run(written(proto), arrays) == optimised_run(proto, arrays) is not None
 
 
+def test_a_resize_with_empty_scales_keeps_its_numbers():
+    proto = model("""(float[n, 3, h] x) => (float[] y) <float[0] none = {}, int64[2] rest = {3, 8}> {
+        first = Shape<end = 1>(x)  sizes = Concat<axis = 0>(first, rest)  y = Resize(x, none, none, sizes) }""")
+    assert [dim.dim_value for dim in written(proto).graph.output[0].type.tensor_type.shape.dim] == [0, 3, 8]
+
+
 @pytest.mark.parametrize(
     "lines",
     [

@@ -75,7 +75,7 @@ class Evaluator:
             case ir.Lookup():
                 return self.lookup(node)
             case ir.OwnName(name):
-                return lambda scope: scope.own.get(name)
+                return lambda scope: scope.own[name]
         raise AssertionError(f"`{node.span.text}` has not been checked")
 
     def test(self, node: ir.Expression) -> Test:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,7 @@ class Declarations:
     given: dict[str, Kind] = field(default_factory=dict)  # inputs, attributes and `node`
     bound: dict[str, Kind] = field(default_factory=dict)  # dims and type variables, which the inputs' patterns bind
     counted: set[str] = field(default_factory=set)  # what the number of inputs decides
-    solved: dict[Item, str] = field(default_factory=dict)  # the name that an item such as `batch + 1` can bind
+    solved: dict[Item, list[str]] = field(default_factory=dict)  # the names that an item such as `n + 1` can bind
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -160,35 +160,69 @@ def _declare_counts(inputs: Sequence[WrittenPort], taken: set[str], found: Decla
             found.counted.add(name)
 
 
-def _formula_items(inputs: Sequence[WrittenPort]) -> Iterator[Item]:
-    for port in inputs:
-        for form in tensor_forms(port.pattern):
-            yield from (item for item in form.items or () if not item.name and not item.star)
+def bare_names(form: TensorForm) -> set[str]:
+    return {item.name for item in form.items or () if item.name}
+
+
+def _is_always_matched(port: WrittenPort) -> bool:
+    """Whether each node has a tensor of this very form. A list may be empty."""
+    return isinstance(port.pattern.form, TensorForm) and not port.fields.get("optional") and port.count is None
+
+
+def _formula_items(inputs: Sequence[WrittenPort], taken: set[str]) -> dict[Item, set[str]]:
+    """Each item that is a formula, with those of its dims that its own form does not have bare."""
+    return {
+        item: ir.free_words(item.formula.tree) - taken - bare_names(form)
+        for port in inputs
+        for form in tensor_forms(port.pattern)
+        for item in form.items or ()
+        if not item.name and not item.star
+    }
+
+
+def _solvable(items: Mapping[Item, set[str]], known: set[str]) -> dict[Item, str]:
+    """The items that have one name that is not known, and are linear in it."""
+    solvable = {}
+    for item, words in items.items():
+        new = words - known
+        if len(new) == 1 and linear(item.formula.tree, name := new.pop()):
+            solvable[item] = name
+    return solvable
+
+
+def _surely_bound(inputs: Sequence[WrittenPort], taken: set[str]) -> set[str]:
+    """The dims that every node binds."""
+    always = list(filter(_is_always_matched, inputs))
+    known = {name for port in always for form in tensor_forms(port.pattern) for name in bare_names(form)}
+    items = _formula_items(always, taken)
+    while solvable := _solvable(items, known):
+        known.update(solvable.values())
+    return known
 
 
 def _declare_solved(inputs: Sequence[WrittenPort], taken: set[str], found: Declarations) -> None:
     """In rounds, since one solution can open the next: `7 * anchors` gives `anchors`, then `anchors * kinds` `kinds`.
 
-    A name that only optional inputs have bare counts as new, since a node may lack them all.
+    An item can also bind each of its names that a node may otherwise lack, because only an optional input or another
+    alternative has it. So `a * b` gives `b` where `a` is there, and `a` where `b` is.
     """
-    items = {item: ir.free_words(item.formula.tree) - taken for item in _formula_items(inputs)}
+    items = _formula_items(inputs, taken)
     if not items:
         return
     known = {name for name, kind in found.bound.items() if kind is not INT}
     for port in inputs:
         if isinstance(form := port.pattern.form, TensorForm) and not port.fields.get("optional"):
-            known |= {item.name for item in form.items or () if item.name}
-    while True:
-        solved = {}
-        for item, words in items.items():
-            new = words - known
-            if len(new) == 1 and linear(item.formula.tree, name := new.pop()):
-                solved[item] = name
-        if not solved and known >= found.bound.keys():
-            return
-        found.solved |= solved
-        found.bound |= dict.fromkeys(solved.values(), INT)
-        known |= set(solved.values()) or found.bound.keys()
+            known |= bare_names(form)
+    while (solvable := _solvable(items, known)) or not known >= found.bound.keys():
+        found.solved |= {item: [name] for item, name in solvable.items()}
+        found.bound |= dict.fromkeys(solvable.values(), INT)
+        known |= set(solvable.values()) or found.bound.keys()
+    sure = _surely_bound(inputs, taken)
+    for item, words in items.items():
+        names = found.solved.setdefault(item, [])
+        for name in sorted(words - sure - set(names)):
+            if found.bound.get(name) is INT and linear(item.formula.tree, name):
+                names.append(name)
 
 
 def check_distinct(sections: Mapping[str, Sequence[Text]], report: list[Diagnostic]) -> None:

@@ -33,6 +33,7 @@ from ..language.pattern import (
     ShapePlan,
     TensorForm,
     TypeVariable,
+    formulas,
     may_be_absent,
     tensor_forms,
     walk,
@@ -41,7 +42,7 @@ from ..language.typecheck import Checker
 from ..sheets.records import CountedName, ListCount, Port
 from ..symbolic.unknown import UNKNOWN
 from ..text.located import plain
-from .declarations import Declarations, WrittenPort, WrittenSheet, fixed_dtypes
+from .declarations import Declarations, WrittenPort, WrittenSheet, bare_names, fixed_dtypes
 
 _SOLVABLE = (
     "A size binds one new name that it only adds to or multiplies, as `2 * n + 1` does. "
@@ -122,15 +123,21 @@ class PortReader:
             return
         allowed = set(self.names.words())
         if self.is_input:
-            allowed = set()
-            for form in tensor_forms(self.written.pattern):
-                allowed.add(form.head)
-                allowed.update(item.name or self.declared.solved.get(item, "") for item in form.items or ())
-            allowed &= self.declared.bound.keys()
+            # A formula may read a name that another list binds.
+            lists = {name for port in self.sheet.inputs for name in self._bound_by(port) & set(port.variadic or ())}
+            read = {word for formula in formulas(self.written.pattern) for word in ir.free_words(formula.tree)}
+            allowed = self._bound_by(self.written) | (read & lists)
         for name in self.written.variadic:
             if name not in allowed:
                 cause = f"`variadic` lists `{name}`, which this tensor does not have"
                 self.fail("unknown-name", cause, self.written.name.place, suggestion(name, allowed))
+
+    def _bound_by(self, port: WrittenPort) -> set[str]:
+        names = set()
+        for form in tensor_forms(port.pattern):
+            names |= {form.head, *bare_names(form)}
+            names.update(name for item in form.items or () for name in self.declared.solved.get(item, ()))
+        return names & self.declared.bound.keys()
 
     def _check_scalar(self, pattern: Pattern) -> None:
         forms = tensor_forms(pattern)
@@ -223,9 +230,9 @@ class PortReader:
                 reads.append(DimRead(index, item.name))
                 continue
             conditions.append(DimCondition(index, item.formula))
-            name = self.declared.solved.get(written[index])
-            if name and (parts := linear(item.formula.tree, name)):
-                solutions.append(DimSolution(index, name, Formula(parts.factor), Formula(parts.offset)))
+            for name in self.declared.solved.get(written[index], ()):
+                if parts := linear(item.formula.tree, name):
+                    solutions.append(DimSolution(index, name, Formula(parts.factor), Formula(parts.offset)))
         stars = sum(item.star for item in items)
         layout = _layout(items, stars)
         return ShapePlan(len(items) - stars, not stars, layout, tuple(reads), tuple(solutions), tuple(conditions))

@@ -6,10 +6,14 @@ It goes in three passes, over the `ShapePlan` of each pattern:
    later one binds, as `T[*batch, *row]` does.
 2. Names that nothing has bound are solved from items such as `batch + 1`.
 3. The conditions are checked. Where several alternatives of a pattern may fit, one of them must hold.
+
+A name that a list calls `variadic` has a value for each place in the list. All lists that have the name share those
+values: `k` of `x[1]` is `k` of `weight[1]`, whichever of the two binds it.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import NoneType
@@ -91,7 +95,7 @@ class _SizeCheck:
     item: Item
     size: FormulaValue
     expected: FormulaValue = None
-    owner: GivenTensor | None = None  # the tensor that `expected` comes from
+    owner: GivenTensor | None = None  # the tensor that `expected` comes from, if that is an earlier one
 
 
 @dataclass(slots=True)
@@ -108,7 +112,13 @@ class _Match:
 class _Fit:
     tensor: GivenTensor
     matches: list[_Match]  # one for each form that may fit
-    own: dict[str, FormulaValue]  # the names that are this tensor's alone, in a list
+
+
+class _OwnValues(dict[str, FormulaValue]):
+    """Of the `variadic` names, at one place in the lists."""
+
+    def __missing__(self, name: str) -> FormulaValue:
+        raise NotYetBoundError(name)
 
 
 class Binder:
@@ -116,9 +126,12 @@ class Binder:
         self.sheet, self.scope = sheet, scope
         self._fits: list[_Fit] = []
         self._solving: list[_Fit] = []  # those that may have an item to solve
-        self._owners: dict[str, GivenTensor] = {}  # the tensor that bound each name
-        self._lists: dict[str, list[_Fit]] = {}  # for a name that differs from tensor to tensor, those that have it
-        self._own_names: tuple[str, ...] = ()  # of the input at hand
+        self._own: dict[int, _OwnValues] = defaultdict(_OwnValues)  # by the place in a list
+        self._lists: dict[str, Sequence[GivenTensor]] = {}  # for a `variadic` name, the latest list that has it
+        # The tensor that each value comes from: by name, and for a `variadic` name by its place too.
+        self._owners: dict[str | tuple[str, int], GivenTensor] = {}
+        self._own_names: tuple[str, ...] = ()  # of the tensor at hand
+        self._index = 0  # of the tensor at hand, in its list
         self._is_last_chance = False  # What an input still waits for will never come, and is unknown.
 
     def bind(self, inputs: Sequence[tuple[Slot, Sequence[GivenTensor]]]) -> None:
@@ -128,38 +141,100 @@ class Binder:
             later = [(slot, tensors) for slot, tensors in waiting if not self._try_input(slot, tensors)]
             if not later:
                 break
-            if not self._solve() and len(later) == len(waiting):
+            if not self._solve() and len(later) == len(waiting) and not self._gather_the_rest():
                 self._is_last_chance = True
                 self._try_input(*later.pop(0))
                 self._is_last_chance = False
             waiting = later
         while self._solving and self._solve():
             pass
+        if self._gather_the_rest():
+            while self._solve():
+                pass
         self._close_names()
         for fit in self._fits:
             self._check_sizes(fit)
         self.scope.own = {}
 
+    # The names of the tensor at hand
+
+    def _turn_to(self, tensor: GivenTensor) -> None:
+        self._own_names, self._index = tensor.slot.port.variadic or (), tensor.index or 0
+        if self._own_names:
+            self.scope.own = self._own[self._index]
+
+    def _values_with(self, name: str) -> _OwnValues | Scope:
+        if name in self._own_names:
+            return self._own[self._index]
+        return self.scope
+
+    def _key(self, name: str) -> str | tuple[str, int]:
+        if name in self._own_names:
+            return name, self._index
+        return name
+
+    def _owner(self, name: str) -> GivenTensor | None:
+        return self._owners.get(self._key(name))
+
+    def _set(self, name: str, value: FormulaValue, tensor: GivenTensor) -> None:
+        """A tensor that tells nothing new of a name leaves it as it is."""
+        values = self._values_with(name)
+        if name not in values or (value is not UNKNOWN and value != values[name]):
+            values[name] = value
+            self._owners[self._key(name)] = tensor
+
+    def _items(self, name: str) -> list[_OwnValues]:
+        return [self._own[index] for index in range(len(self._lists[name]))]
+
+    def _gather(self, name: str) -> None:
+        """Outside its lists, a `variadic` name is the list of its values. That waits until it has them all."""
+        if all(name in own for own in self._items(name)):
+            self.scope[name] = [own[name] for own in self._items(name)]
+        else:
+            self.scope.pop(name, None)
+
+    def _gather_the_rest(self) -> bool:
+        """When nothing else can go on, the values that a list still lacks are absent. True if one lacked any."""
+        lacking = [name for name in self._lists if name not in self.scope]
+        for name in lacking:
+            self.scope[name] = [own.get(name) for own in self._items(name)]
+        return bool(lacking)
+
     # The first pass
 
     def _try_input(self, slot: Slot, tensors: Sequence[GivenTensor]) -> bool:
         """False if the pattern needs a name that no input has bound yet."""
-        self._own_names = slot.port.variadic or ()
-        if not slot.variadic and not self._own_names and self._binds_plainly(tensors[0]):
+        own_names = slot.port.variadic or ()
+        if not slot.variadic and not own_names and self._binds_plainly(tensors[0]):
             return True
+        for name in own_names:
+            self._share(name, tensors)
         try:
-            fits = [self._fit(tensor, len(tensors)) for tensor in tensors]
+            fits = [self._fit(tensor) for tensor in tensors]
         except NotYetBoundError:
             return False
         self._fits += fits
         for fit in fits:
             if len(fit.matches) > 1 or fit.matches[0].unsolved:
                 self._solving.append(fit)
-        for name in self._own_names if slot.variadic else ():
-            if fits or name not in self._lists:
-                self._lists[name] = fits
+        for name in own_names:
+            if tensors or name not in self._lists:
+                self._lists[name] = tensors
                 self._gather(name)
         return True
+
+    def _share(self, name: str, tensors: Sequence[GivenTensor]) -> None:
+        """Lists that share a name are equally long. If a single tensor has bound it, that value is each one's."""
+        if name in self.scope and name not in self._lists:
+            for index in range(len(tensors)):
+                self._own[index][name] = self.scope[name]
+                if name in self._owners:
+                    self._owners[name, index] = self._owners[name]
+        earlier = self._lists.get(name)
+        if earlier and tensors and len(earlier) != len(tensors):
+            this, other = tensors[0].slot.port.outside, earlier[0].slot.port.outside
+            cause = f"`{this}` has {len(tensors)} tensors, and `{other}`, which shares `{name}`, has {len(earlier)}"
+            raise self._fault("shape-mismatch", cause, [tensors[0], earlier[0]])
 
     def _binds_plainly(self, tensor: GivenTensor) -> bool:
         """A short cut for most tensors: all is known of it, it fits its first form, and it leaves nothing to check."""
@@ -192,48 +267,22 @@ class Binder:
         scope.update(names)
         return True
 
-    def _gather(self, name: str) -> None:
-        self.scope[name] = [fit.own.get(name) for fit in self._lists[name]]
-
-    def _fit(self, tensor: GivenTensor, count: int) -> _Fit:
+    def _fit(self, tensor: GivenTensor) -> _Fit:
         slot, value = tensor.slot, tensor.value
         if slot.dtypes and value.dtype and value.dtype not in slot.dtypes:
             cause = f"`{tensor.name}` is {show(value)}, and its dtype must be one of {', '.join(slot.dtypes)}"
             raise self._fault("dtype-mismatch", cause, [tensor])
-        own = self.scope.own = self._own_so_far(tensor, count)
+        self._turn_to(tensor)
         matches = self._matches(tensor)
         for name, bound in _agreed_names(matches).items():
-            if name in self._own_names:
-                if bound is not UNKNOWN or name not in own:
-                    own[name] = bound
-            elif bound is not UNKNOWN or name not in self.scope:
-                self.scope[name] = bound
-                self._owners.setdefault(name, tensor)
-        return _Fit(tensor, matches, own)
-
-    def _own_so_far(self, tensor: GivenTensor, count: int) -> dict[str, FormulaValue]:
-        """Two lists that have a name share it tensor by tensor: `k` of `x[1]` is `k` of `weight[1]`."""
-        own = {}
-        for name in self._own_names:
-            if earlier := self._lists.get(name):
-                if len(earlier) != count:
-                    this, other = tensor.slot.port.outside, earlier[0].tensor.slot.port.outside
-                    cause = f"`{this}` has {count} tensors, and `{other}`, which shares `{name}`, has {len(earlier)}"
-                    raise self._fault("shape-mismatch", cause, [tensor, earlier[0].tensor])
-                fit = earlier[tensor.index or 0]
-                if name in fit.own:
-                    own[name], self._owners[name] = fit.own[name], fit.tensor
-            elif name in self.scope and name not in self._lists:
-                own[name] = self.scope[name]
-        return own
+            self._set(name, bound, tensor)
+        return _Fit(tensor, matches)
 
     def _bound(self, name: str, match: _Match) -> FormulaValue:
         """What the name holds so far. UNKNOWN if nothing has bound it."""
         if name in match.names:
             return match.names[name]
-        if name in self._own_names:
-            return self.scope.own.get(name, UNKNOWN)
-        return self.scope.get(name, UNKNOWN)
+        return self._values_with(name).get(name, UNKNOWN)
 
     def _matches(self, tensor: GivenTensor) -> list[_Match]:
         pattern = tensor.slot.port.pattern
@@ -259,11 +308,11 @@ class Binder:
             raise self._refusal(tensor, misfits or [_MisfitError("shape-mismatch", "it must be absent here")])
         if len(matches) == 1:
             return matches
-        return [match for match in matches if self._may_hold(match)] or matches
+        return [match for match in matches if self._may_hold(match, tensor)] or matches
 
-    def _may_hold(self, match: _Match) -> bool:
+    def _may_hold(self, match: _Match, tensor: GivenTensor) -> bool:
         try:
-            return not isinstance(self.scope.perhaps(lambda _: self._verdict(match)), _MisfitError)
+            return not isinstance(self.scope.perhaps(lambda _: self._verdict(match, tensor)), _MisfitError)
         except NotYetBoundError:
             return True
 
@@ -335,7 +384,7 @@ class Binder:
             match.is_sure = False
         elif wanted and dtype not in wanted:
             reason = f"it must be {_only(wanted) or form.head}"
-            if owner := self._owners.get(form.head):
+            if owner := self._owner(form.head):
                 reason += f", as `{owner.name}` is"
             raise _MisfitError("dtype-mismatch", reason, owner)
 
@@ -348,7 +397,7 @@ class Binder:
             if isinstance(part.dtype, TypeVariable):
                 names.append(part.dtype.name)
             for name in names:
-                if name not in self.scope or name in self._own_names:
+                if name not in self._values_with(name):
                     match.names.setdefault(name, UNKNOWN)
 
     def _match_shape(self, form: TensorForm, plan: ShapePlan, value: Tensor, match: _Match) -> None:
@@ -362,7 +411,10 @@ class Binder:
             if old is UNKNOWN:
                 match.names[read.name] = size
             elif old != size:
-                match.checks.append(_SizeCheck(read.index, items[read.index], size, old, self._owners.get(read.name)))
+                check = _SizeCheck(read.index, items[read.index], size, old)
+                if old == self._values_with(read.name).get(read.name):
+                    check.owner = self._owner(read.name)
+                match.checks.append(check)
                 match.names[read.name] = self._plainer(old, size)
         for solution in plan.solutions:
             match.unsolved.append((solution, sizes[positions[solution.index]]))
@@ -429,7 +481,7 @@ class Binder:
             unsolved = fit.matches[0].unsolved
             if not unsolved or len(fit.matches) > 1:
                 continue
-            self.scope.own = fit.own
+            self._turn_to(fit.tensor)
             for solution, size in list(unsolved):
                 if self._solve_one(fit, solution, size):
                     unsolved.remove((solution, size))
@@ -437,22 +489,18 @@ class Binder:
         return progress
 
     def _solve_one(self, fit: _Fit, solution: DimSolution, size: FormulaValue) -> bool:
-        name, is_own = solution.name, solution.name in (fit.tensor.slot.port.variadic or ())
-        names = fit.own if is_own else self.scope
-        if names.get(name, UNKNOWN) is not UNKNOWN:
+        name = solution.name
+        if self._values_with(name).get(name, UNKNOWN) is not UNKNOWN:
             return True
-        if not self._is_bound(fit, solution.factor) or not self._is_bound(fit, solution.offset):
+        if not self._is_bound(solution.factor) or not self._is_bound(solution.offset):
             return False
-        names[name] = self._solution(fit.tensor, solution, size)
-        self._owners.setdefault(name, fit.tensor)
-        if is_own:
+        self._set(name, self._solution(fit.tensor, solution, size), fit.tensor)
+        if name in self._own_names:
             self._gather(name)
         return True
 
-    def _is_bound(self, fit: _Fit, formula: Formula) -> bool:
-        own = fit.tensor.slot.port.variadic or ()
-        needed = formula.all_names() & self.sheet.bound
-        return all(name in (fit.own if name in own else self.scope) for name in needed)
+    def _is_bound(self, formula: Formula) -> bool:
+        return all(name in self._values_with(name) for name in formula.all_names() & self.sheet.bound)
 
     def _solution(self, tensor: GivenTensor, solution: DimSolution, size: FormulaValue) -> FormulaValue:
         """The quotient is rounded down. If it is not exact, the item's condition says so."""
@@ -473,20 +521,19 @@ class Binder:
     def _close_names(self) -> None:
         """What no tensor has bound by now is unknown if one might have, and else absent."""
         for fit in self._solving:
+            self._turn_to(fit.tensor)
             for match in fit.matches:
                 for solution, _ in match.unsolved:
-                    if solution.name in (fit.tensor.slot.port.variadic or ()):
-                        fit.own.setdefault(solution.name, UNKNOWN)
-                        self._gather(solution.name)
-                    else:
-                        self.scope.setdefault(solution.name, UNKNOWN)
+                    self._values_with(solution.name).setdefault(solution.name, UNKNOWN)
+        for name in self._lists:
+            self.scope[name] = [own.setdefault(name, None) for own in self._items(name)]
         for name in self.sheet.bound:
             if name not in self.scope:
                 self.scope[name] = _only(self.sheet.types.get(name, ()))
 
     # The third pass
 
-    def _verdict(self, match: _Match) -> Truth | _MisfitError:
+    def _verdict(self, match: _Match, tensor: GivenTensor) -> Truth | _MisfitError:
         truths = []
         for check in sorted(match.checks, key=lambda check: check.index):
             expected = check.expected
@@ -496,22 +543,24 @@ class Binder:
                 continue
             truths.append(operators.equal(check.size, expected, self.scope))
             if truths[-1] is False:
-                return self._wrong_size(check, expected)
+                return self._wrong_size(check, expected, tensor)
         return self.scope.facts.all_of(truths)
 
-    def _wrong_size(self, check: _SizeCheck, expected: FormulaValue) -> _MisfitError:
+    def _wrong_size(self, check: _SizeCheck, expected: FormulaValue, tensor: GivenTensor) -> _MisfitError:
         wanted = show(expected)
         if check.item.formula.text != wanted:
             wanted = f"`{check.item.formula}`, which is {wanted}"
-        if owner := check.owner or self._owners.get(check.item.name or ""):
+        owner = None
+        if check.expected is not None:  # The item is a bare name.
+            owner = check.owner or tensor
             wanted += f" in `{owner.name}`"
         return _MisfitError("shape-mismatch", f"it has {show(check.size)} in place of {wanted}", owner)
 
     def _check_sizes(self, fit: _Fit) -> None:
         if len(fit.matches) == 1 and not fit.matches[0].checks:
             return
-        self.scope.own = fit.own
-        verdicts = [self._verdict(match) for match in fit.matches]
+        self._turn_to(fit.tensor)
+        verdicts = [self._verdict(match, fit.tensor) for match in fit.matches]
         truths = [verdict for verdict in verdicts if not isinstance(verdict, _MisfitError)]
         if not self.scope.require(self.scope.facts.any_of(truths)):
             misfits = [verdict for verdict in verdicts if isinstance(verdict, _MisfitError)]

@@ -40,7 +40,7 @@ class Meaning:
         for number, form in enumerate(tensor_forms(port.pattern)):
             words = [form.head, *(item.name for item in form.items or ())]
             for solution in form.plan.solutions if form.plan else ():
-                words[1 + solution.index] = solution.name
+                words[1 + solution.index] = words[1 + solution.index] or solution.name
             for position, word in enumerate(words):
                 if word and word in sheet.bound:
                     self.names.setdefault(word, f"{where}.{number}.{position}")

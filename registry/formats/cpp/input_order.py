@@ -59,6 +59,10 @@ class SolveStep:
     option: Option
     solution: DimSolution
 
+    @property
+    def needs(self) -> set[str]:
+        return _names([self.solution.factor, self.solution.offset])
+
 
 @dataclass(frozen=True, slots=True)
 class InputPlan:
@@ -157,10 +161,23 @@ class _Order:
             taken: list[MatchStep | SolveStep] = [*self._ready_matches(), *self._ready_solves()]
             if taken:
                 yield from taken
-            elif self._waiting:
-                yield self._take(self._waiting[0])
+            elif circle := self._circle():
+                # Which name a node has is not known here. Each round solves one more of the others.
+                rounds = max(len({step.solution.name for step in circle}) - 1, 1)
+                self._unsolved = [step for step in self._unsolved if step not in circle]
+                yield from circle * rounds
             else:
-                yield self._unsolved.pop(0)
+                yield self._take(self._waiting[0])
+
+    def _circle(self) -> list[SolveStep]:
+        """The steps that wait only for each other, as the two that solve `a * b` do."""
+        circle = list(self._unsolved)
+        late = {name for match in self._waiting for option in match.options for name in _bound_by(option.form)}
+        late |= {step.solution.name for match in self._waiting for step in _solves(match)}
+        while behind := [step for step in circle if step.needs & late & self.unsure]:
+            circle = [step for step in circle if step not in behind]
+            late |= {step.solution.name for step in behind}
+        return circle
 
     def _ready_matches(self) -> Iterator[MatchStep]:
         for match in list(self._waiting):
@@ -170,7 +187,7 @@ class _Order:
 
     def _ready_solves(self) -> Iterator[SolveStep]:
         for step in list(self._unsolved):
-            if not _names([step.solution.factor, step.solution.offset]) & self._coming(step):
+            if not step.needs & self._coming(step):
                 self._unsolved.remove(step)
                 if step.match.use.is_required and not step.match.has_choice and not step.match.use.is_list:
                     self.unsure.discard(step.solution.name)
@@ -203,7 +220,7 @@ def _plain(steps: Sequence[MatchStep | SolveStep]) -> set[str]:
     for step in steps:
         if isinstance(step, SolveStep):
             times[step.solution.name] += 2
-            needed_before |= _names([step.solution.factor, step.solution.offset]) - candidates
+            needed_before |= step.needs - candidates
             continue
         for option in step.options:
             early = [*_leading(option), *filter(None, _stars(option.form))]

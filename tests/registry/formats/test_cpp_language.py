@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from cpp_driver import ALL_CHANGES, build, draw, faults_of, in_python
 
+from opsheet.cli import main
 from opsheet.registry.formats.cpp.header import header
 from opsheet.registry.loading.catalog import read_paths
 from opsheet.registry.lookup.registry import Registry, rule_of
@@ -29,6 +30,10 @@ def program(catalog, tmp_path_factory):
     assert not report
     (folder / "builtin.hpp").write_text("int check_api() { return 0; }\n")
     return build(folder, HERE / "driver.cpp", "-fsanitize=address")
+
+
+def test_python_gives_what_the_examples_expect():
+    assert main(["validate", str(HERE / "additions.yaml")]) == 0
 
 
 def nodes_near(sheet, registry, seed, changes):

@@ -7,8 +7,9 @@ struct Name : Value {
 
   bool is_open() const { return failed() || is(Kind::Unknown); }
   void bind(Value to, const Input* by) {
-    if (failed() || !to.is(Kind::Unknown)) static_cast<Value&>(*this) = to;
-    if (!owner) owner = by;
+    if (!failed() && (to.is(Kind::Unknown) || same(*this, to))) return;
+    static_cast<Value&>(*this) = to;
+    owner = by;
   }
   // Once every input has had its turn: a name that none has bound is absent.
   void close() {
@@ -16,7 +17,7 @@ struct Name : Value {
   }
 
   Text text, dtypes;
-  const Input* owner = nullptr;
+  const Input* owner = nullptr;  // the tensor that its value comes from
 };
 
 // How many sizes a starred item stands for.
@@ -107,7 +108,7 @@ class Input : public Value {
     const Value old = so_far(name), found = size(index);
     if (old.failed() || old.is(Kind::Unknown)) return bind(name, found);
     if (found.is(Kind::Unknown) || same(old, found)) return;
-    add_check({index, old, name.text, name.owner ? name.owner : this});
+    add_check({index, old, name.text, name.owner && same(old, name) ? name.owner : this});
     bind(name, plainer(old, found));
   }
 
@@ -305,7 +306,6 @@ struct Names : Value {
     if (each_.size() && count && each_.size() != count)
       return node.refuse("shape-mismatch", {"`", ports[input].name, "` has ", count, " tensors, and `", ports[latest_].name,
                                             "`, which shares `", first_.text, "`, has ", each_.size()});
-    for (Int i = 0; i < each_.size() && count; ++i) each_[i].owner = &node.input(latest_, i);
     if (count) latest_ = input;
     while (each_.size() < count) each_.add(first_);
     return true;

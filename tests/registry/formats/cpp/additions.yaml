@@ -49,7 +49,7 @@ inputs:
 outputs: {total: "T[sum(n)]"}
 examples:
   - {inputs: {x: ["int8[N]"], y: ["int8[N]"], z: ["int8[N]"]}, outputs: {total: "int8[N]"}}
-  - {inputs: {x: ["int8[2]"], y: ["int8[2]"], z: ["int8[3]"]}, error: "in `y[0]`"}
+  - {inputs: {x: ["int8[2]"], y: ["int8[2]"], z: ["int8[3]"]}, error: "in `x[0]`"}
 ---
 op: Counted
 domain: parts
@@ -143,3 +143,77 @@ outputs:
 examples:
   - inputs: {this: ["int8[2, 3]"], item: "int8[2, N]", errno: "int8[1, 1, 1, 1, 1, 1, 1, 2, 3]"}
     outputs: {star: ["int8[3, 2, 3]"], formula: "int8[N, 1, 2, 5, 5, 3, 6, 1, 2, 3]"}
+---
+op: Squares
+domain: parts
+inputs:
+  x: {type: "U[n, n]", variadic: [U, n], count: groups}
+  y: {type: "U[n, n, side]", variadic: [U, n], count: groups}
+outputs: {total: "int8[sum(n), side]"}
+examples:
+  - inputs: {x: ["int8[2, 2]", "bool[N, N]"], y: ["int8[2, 2, 1]", "bool[N, N, 1]"]}
+    outputs: {total: "int8[N + 2, 1]"}
+  - inputs: {x: ["int8[2, 3]", "int8[4, 4]"], y: ["int8[2, 2, 1]", "int8[4, 4, 1]"]}
+    error: "it has 3 in place of `n`, which is 2 in `x[0]`"
+  - inputs: {x: ["int8[2, 2]", "int8[4, 4]"], y: [int8, "int8[4, 5, 1]"]}
+    error: "it has 5 in place of `n`, which is 4 in `x[1]`"
+  - inputs: {x: [int8, "int8[4, 4]"], y: ["int8[2, 3, 1]", "int8[4, 4, 1]"]}
+    error: "it has 3 in place of `n`, which is 2 in `y[0]`"
+  - inputs: {x: ["int8[1, 1]", "int8[1, 1]", "int8[1, 1]"], y: [int8, "int8[1, 1, 2]", "int8[1, 1, 3]"]}
+    error: "it has 3 in place of `side`, which is 2 in `y[1]`"
+---
+op: Halves
+domain: parts
+inputs:
+  x: {type: "T[m, 2 * k]", variadic: [m, k], count: groups}
+  odd: {type: "T[k // 2] if k > 1 else T[]", variadic: [k], count: groups}
+  weight: {type: "T[k, n]", variadic: [k, n], count: groups}
+outputs:
+  y: {type: "T[m, k, n]", variadic: [m, k, n]}
+examples:
+  - inputs: {x: ["int8[A, 8]", "int8[B, 2]"], odd: ["int8[2]", "int8[]"], weight: ["int8[4, 5]", "int8[1, 7]"]}
+    outputs: {y: ["int8[A, 4, 5]", "int8[B, 1, 7]"]}
+  - inputs: {x: ["int8[A, 8]", "int8[B, 4]"], odd: ["int8[2]", "int8[]"], weight: ["int8[4, 5]", "int8[1, 7]"]}
+    error: "`x[1]` is int8[B, 4], which does not fit T[m, 2 * k]: it has 4 in place of `2 * k`, which is 2"
+  - inputs: {x: ["int8[A, 8]"], odd: ["int8[]"], weight: ["int8[4, 5]"]}
+    error: "its rank is 0, not 1"
+---
+op: MaybeHalves
+domain: parts
+inputs:
+  x: {type: "T[2 * k]", variadic: [k], count: groups}
+  more: {type: "T[k + 1]", variadic: [k], count: groups}
+  bias: {type: "T[k]", variadic: [k], count: groups, optional: true}
+outputs:
+  y: {type: "T[k]", variadic: [k]}
+examples:
+  - {inputs: {x: ["int8[8]", "int8[2]"], more: ["int8[5]", "int8[2]"]}, outputs: {y: ["int8[4]", "int8[1]"]}}
+  - {inputs: {x: ["int8[8]"], more: ["int8[5]"], bias: ["int8[4]"]}, outputs: {y: ["int8[4]"]}}
+  - {inputs: {x: ["int8[8]"], more: ["int8[4]"], bias: ["int8[3]"]}, error: "it has 8 in place of `2 * k`, which is 6"}
+  - {inputs: {x: ["int8[8]"], more: ["int8[4]"]}, error: "it has 4 in place of `k + 1`, which is 5"}
+---
+op: Packed
+domain: parts
+inputs:
+  x: T[a * k + b, b] | T[a, b, b] | None
+attributes:
+  k: {type: int, default: 2}
+outputs: {y: "int8[a or 0, b or 0]"}
+examples:
+  - {inputs: {x: "int8[11, 3]"}, outputs: {y: "int8[4, 3]"}}
+  - {inputs: {x: "int8[4, 3, 3]"}, outputs: {y: "int8[4, 3]"}}
+  - {inputs: {}, outputs: {y: "int8[0, 0]"}}
+  - {inputs: {x: "int8[12, 3]"}, error: "it has 12 in place of `a * k + b`, which is 11"}
+---
+op: Products
+domain: parts
+inputs:
+  x: T[a * b, b * c]
+  first: T[a] | None
+  last: T[c] | None
+outputs: {y: "T[a, b, c]"}
+examples:
+  - {inputs: {x: "int8[6, 15]", first: "int8[2]"}, outputs: {y: "int8[2, 3, 5]"}}
+  - {inputs: {x: "int8[6, 15]", last: "int8[5]"}, outputs: {y: "int8[2, 3, 5]"}}
+  - {inputs: {x: "int8[6, 15]"}, outputs: {y: "int8[?, ?, ?]"}}
+  - {inputs: {x: "int8[6, 15]", first: "int8[2]", last: "int8[4]"}, error: "it has 15 in place of `b * c`, which is 12"}

@@ -7,8 +7,7 @@ at its version. This module finds the heirs, and `diff_sheets` compares each she
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
 
 from ..cores.core import Core
 from ..language import ir
@@ -18,13 +17,11 @@ from ..loading.catalog import Catalog
 from ..lookup.registry import Registry
 from ..onnx_defs import ANY_DOMAIN
 from ..sheets.records import CoreTable, Sheet
-from .diff_rows import compare_cores
+from .diff_rows import OpName, Versions, compare_cores, compare_op
 from .diff_sheets import SheetComparison
-from .difference import Difference, Differences, breaking, harmless
+from .difference import Difference, Differences, about, breaking, harmless
 from .fingerprint import Meaning
 from .implication import follows
-
-OpName: TypeAlias = tuple[str, str]  # the domain, and the name of an op or an alias
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +42,7 @@ def diff(old: Catalog, new: Catalog, others: Registry) -> list[Change]:
     for name, sheets in after.items():
         for sheet in sheets:
             changes += _changes(":".join(name), _new_sheet(name, sheet, before.get(name, []), sheets))
-    old_cores, new_cores = _cores(old, others), _cores(new, others)
-    for core in old_cores | new_cores:
-        changes += _changes(core, compare_cores(old_cores.get(core), new_cores.get(core)))
+    changes += _CoreComparison(old, new, others).changes()
     for library in old.libraries | new.libraries:
         changes += _changes(f"library {library}", _library(old.libraries.get(library), new.libraries.get(library)))
     return list(dict.fromkeys(changes))
@@ -57,17 +52,65 @@ def _changes(subject: str, differences: Iterable[Difference]) -> list[Change]:
     return [Change(each.breaks, subject, each.message) for each in differences]
 
 
-def _cores(catalog: Catalog, others: Registry) -> dict[str, Core]:
-    """Each with the tables that it extends, as far as those are at hand."""
-    own, cores = {table.core: table for table in catalog.tables}, {}
-    for name in own:
+class _CoreComparison:
+    """A core's rows for an op stand in its table or in the op's sheet, and replace those that it inherits."""
+
+    def __init__(self, old: Catalog, new: Catalog, others: Registry) -> None:
+        self._old, self._new, self._others = old, new, others
+        self._before, self._after = _by_name(old), _by_name(new)
+
+    def changes(self) -> Iterator[Change]:
+        old_tables, new_tables = ({table.core: table for table in each.tables} for each in (self._old, self._new))
+        for name in old_tables | new_tables:
+            old = self._core(name, self._old) if name in old_tables else None
+            new = self._core(name, self._new) if name in new_tables else None
+            if old is None and _has_rows(self._old.sheets, name):  # The core was there, in sheets alone.
+                old = Core((name,), (_emptied(new_tables[name]),))
+            yield from _changes(name, compare_cores(old, new, self._sheets_of))
+        for op, sheets in self._before.items():
+            if any(_kind(op, sheet) == "op" for sheet in sheets):
+                for versions in self._sheets_of(op):
+                    yield from self._new_in_sheet(op, versions)
+
+    def _new_in_sheet(self, op: OpName, sheets: Versions) -> Iterator[Change]:
+        for name in sheets.new.cores:
+            if name in sheets.old.cores:
+                continue
+            old, new = self._core(name, self._old), self._core(name, self._new)
+            if old.tables and (old.tables[-1].extends or old.rows(*op, sheets.old)):
+                differences = (each for each in compare_op(op, old, new, sheets) if each.breaks)
+                yield from _changes(":".join(op), about(f"core {name}", differences))
+
+    def _core(self, name: str, catalog: Catalog) -> Core:
+        """With the cores that it extends, as far as those are at hand."""
+        registry = self._others.under(catalog)
         chain: dict[str, CoreTable] = {}
         wanted: str | None = name
-        while wanted and wanted not in chain and (table := own.get(wanted) or others.table(wanted)):
+        while wanted and wanted not in chain and (table := registry.table(wanted)):
             chain[wanted] = table
             wanted = table.extends
-        cores[name] = Core(tuple(chain), tuple(chain.values()))
-    return cores
+        if wanted and wanted not in chain and _has_rows(registry.user_sheets(), wanted):
+            return Core((*chain, wanted), tuple(chain.values()))
+        return Core(tuple(chain), tuple(chain.values()))
+
+    def _sheets_of(self, op: OpName) -> list[Versions]:
+        """Each old sheet with its heir. One that is not among those compared is its own."""
+        names = (op, (ANY_DOMAIN, op[1]))
+        olds, news = (sheets.get(op) or sheets.get(names[1], []) for sheets in (self._before, self._after))
+        if not olds:
+            others = _by_name(Catalog(self._others.sheets_named(op[1])))
+            return [Versions(sheet, sheet) for name in names for sheet in others.get(name, ())]
+        return [Versions(sheet, heir) for sheet in olds if (heir := _heir(sheet, _successors(sheet, olds, news)))]
+
+
+def _has_rows(sheets: Iterable[Sheet], core: str) -> bool:
+    return any(core in sheet.cores for sheet in sheets)
+
+
+def _emptied(table: CoreTable) -> CoreTable:
+    """A table for the same core that says nothing."""
+    table = replace(table, extends=None, complete=False, tensors=(), ops={}, limits={}, fusions={}, opsets={})
+    return replace(table, ir_version=None, fixed_sizes=None, node_units=None, computes_data=None, partitioner=None)
 
 
 def _by_name(catalog: Catalog) -> dict[OpName, list[Sheet]]:

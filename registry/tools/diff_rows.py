@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..cores.core import Core
-from ..sheets.records import Cell, Fusion, Row
+from ..onnx_defs import STANDARD_DOMAINS
+from ..sheets.records import Cell, Fusion, Row, Sheet
 from .difference import (
     Difference,
     Differences,
@@ -34,6 +35,16 @@ from .implication import follows
 _MOST_COMBINATIONS = 20_000
 _MOST_NAMED = 6
 _ANY, _ABSENT = "any dtype", "absent"
+
+
+OpName: TypeAlias = tuple[str, str]  # the domain, and the name of an op or an alias
+
+
+class Versions(NamedTuple):
+    """The sheets of some nodes of an op, before the change and after it."""
+
+    old: Sheet
+    new: Sheet
 
 
 class _Taken(NamedTuple):
@@ -63,7 +74,7 @@ class _Missed(NamedTuple):
         return self.nodes
 
 
-def compare_cores(old: Core | None, new: Core | None) -> Differences:
+def compare_cores(old: Core | None, new: Core | None, sheets_of: Callable[[OpName], list[Versions]]) -> Differences:
     """What their own tables say. Where one of these is silent, what it inherits counts."""
     if new is None:
         yield breaking("the core is removed")
@@ -84,7 +95,11 @@ def compare_cores(old: Core | None, new: Core | None) -> Differences:
     for domain in {**was.opsets, **now.opsets}:
         yield from _compare_newest(f"opset of {domain}", old.newest_opset(domain), new.newest_opset(domain))
     for op in {**was.ops, **now.ops}:
-        yield from about(":".join(op), _compare_op(op, old, new))
+        sheets: Sequence[Versions | None] = []
+        if (op in was.ops) != (op in now.ops):  # Rows of a sheet may give way to the table's, or take their place.
+            sheets = sheets_of(op)
+        for versions in sheets or [None]:
+            yield from about(":".join(op), compare_op(op, old, new, versions))
     for op in {**was.limits, **now.limits}:
         yield from about(":".join(op), _compare_limits(was.limits.get(op, ()), now.limits.get(op, ())))
     before, after = ({fusion.name: fusion for fusion in core.fusions} for core in (old, new))
@@ -92,12 +107,25 @@ def compare_cores(old: Core | None, new: Core | None) -> Differences:
         yield from about(f"the fusion {name}", _compare_fusions(before.get(name), after.get(name)))
 
 
-def _compare_op(op: tuple[str, str], old: Core, new: Core) -> Differences:
-    before, after = old.rows(*op, None), new.rows(*op, None)
-    if before is None and (base := old.tables[-1].extends):  # Its rows are in sheets, or in files that are not given.
+def compare_op(op: OpName, old: Core, new: Core, sheets: Versions | None) -> Differences:
+    """The rows that count for an op, whether they stand in a table or in its sheet, and for this core or its base."""
+    old_sheet, new_sheet = sheets or (None, None)
+    before, after = old.rows(*op, old_sheet), new.rows(*op, new_sheet)
+    was, now = Meaning(old_sheet), Meaning(new_sheet)
+    in_sheet = {*(_is_in(row, old_sheet) for row in before or ()), *(_is_in(row, new_sheet) for row in after or ())}
+    if True not in in_sheet:
+        was = now = Meaning(None)
+    if before is None and (base := old.tables[-1].extends) and base not in old.names:
         yield breaking(f"now has rows of its own, in place of any that {base} has")
+    elif before and after and len(in_sheet) > 1 and op[0] in STANDARD_DOMAINS:
+        # A table names the tensors of a standard op as onnx does, and a sheet in its own way.
+        yield breaking("has rows in a table on one side and in its sheet on the other, which can't be compared")
     else:
-        yield from compare_rows(before or (), after or (), Meaning(None), Meaning(None))
+        yield from compare_rows(before or (), after or (), was, now)
+
+
+def _is_in(row: Row, sheet: Sheet | None) -> bool:
+    return sheet is not None and any(row is each for rows in sheet.cores.values() for each in rows)
 
 
 def _compare_newest(subject: str, old: int | None, new: int | None) -> Differences:

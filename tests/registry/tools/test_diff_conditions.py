@@ -187,6 +187,57 @@ def test_new_rows_replace_those_of_a_table_that_is_not_compared(base):
     assert True in verdicts(old, old + "ops: {Relu: {T: float32}}")
 
 
+def with_rows(in_sheet, in_table, base="core: base\n---\n"):
+    """Either is the text of a mapping. The core `npu` extends `base`."""
+    return f"{SHEET}cores: {{{in_sheet}}}\n---\n{base}core: npu\nextends: base\nops: {{{in_table}}}\n"
+
+
+@pytest.mark.parametrize("base", ["", "core: base\n---\n", "core: base\nops: {Relu: {}}\n---\n"])
+@pytest.mark.parametrize(
+    ("row", "there", "back"),
+    [
+        ("{T: int8, require: [alpha <= 4]}", NARROWER, WIDER),
+        ("{T: [int8, int16], require: [alpha <= 3]}", NARROWER, WIDER),
+        ("{T: [int16, int8], require: [alpha <= 4]}", SAME, SAME),
+        ("{T: integer, require: [alpha <= 5]}", WIDER, NARROWER),
+    ],
+)
+def test_a_tables_rows_are_compared_with_those_it_inherits_from_a_sheet(base, row, there, back):
+    inherited = "base: {T: [int8, int16], require: [alpha <= 4]}"
+    old, new = with_rows(inherited, "", base), with_rows(inherited, f"'a:A': {row}", base)
+    assert (verdicts(old, new), verdicts(new, old)) == (there, back)
+
+
+def test_inherited_rows_count_in_a_sheet_that_is_not_compared():
+    others = Registry([catalog(SHEET + "cores: {base: {T: [int8, int16]}}\n---\ncore: base")])
+    old = "core: npu\nextends: base\n"
+    (change,) = diff(catalog(old), catalog(old + "ops: {'a:A': {T: int8}}"), others)
+    assert (change.breaks, change.subject, change.message) == (True, "npu", "a:A no longer takes T = int16")
+
+
+@pytest.mark.parametrize(
+    ("in_sheet", "base"),
+    [("base: {T: [int8, int16]},", ""), ("", "core: base\nops: {'a:A': {T: [int8, int16]}}\n---\n")],
+)
+def test_a_sheets_new_rows_are_compared_with_those_that_the_core_inherited(in_sheet, base):
+    old, narrow, wide = (with_rows(in_sheet + more, "", base) for more in ("", "npu: {T: int8}", "npu: {T: integer}"))
+    assert [each.message for each in changes(old, narrow) if each.breaks] == ["core npu no longer takes T = int16"]
+    assert verdicts(old, wide) == WIDER
+
+
+def test_a_first_table_may_narrow_a_core_that_only_sheets_had():
+    old = SHEET + "cores: {npu: {T: int8}}\n"
+    assert True in verdicts(old, old + "---\ncore: npu\ntensors: {require: [tensor.rank <= 4]}")
+    assert verdicts(old, old + "---\ncore: npu\nops: {Relu: {}}") == WIDER
+
+
+def test_rows_of_a_standard_op_that_cannot_be_compared_are_not_called_safe():
+    old = "op: Relu\ndomain: ai.onnx\ninputs: {X: 'T[*s]'}\noutputs: {Y: 'T[*s]'}\ncores: {base: {T: [int8, int16]}}\n"
+    old += "---\ncore: base\n---\ncore: npu\nextends: base\n"
+    (change,) = changes(old, old + "ops: {Relu: {T: int8}}")
+    assert change.breaks and "can't be compared" in change.message
+
+
 def test_rows_with_very_many_combinations_are_not_called_safe():
     def table(first):
         cells = ", ".join(f"input.{index}: integer" for index in range(1, 6))

@@ -24,12 +24,12 @@ ops:
     Cosh, Dropout, Einsum, Elu, Erf, Exp, Floor, GRU, Gemm, GlobalAveragePool, GlobalLpPool, GlobalMaxPool,
     GroupNormalization, HardSigmoid, HardSwish, Hardmax, ImageScaler, InstanceNormalization, IsInf, LRN, LSTM,
     LayerNormalization, LeakyRelu, Log, LogSoftmax, LpNormalization, LpPool, MatMul, MaxPool, MeanVarianceNormalization, PRelu,
-    ParametricSoftplus, RMSNormalization, RNN, Reciprocal, Resize, RotaryEmbedding, Round, ScaledTanh, Selu, Sigmoid, Sin, Sinh,
-    Softmax, Softplus, Softsign, Sqrt, Tan, Tanh, ThresholdedRelu, Upsample
+    ParametricSoftplus, RMSNormalization, RNN, Reciprocal, ReduceL2, ReduceLogSum, ReduceLogSumExp, Resize, RotaryEmbedding, Round,
+    ScaledTanh, Selu, Sigmoid, Sin, Sinh, Softmax, Softplus, Softsign, Sqrt, Tan, Tanh, ThresholdedRelu, Upsample
   : input.0: &floats [float32, float16, bfloat16, float64]
   ? Abs, Add, ArgMax, ArgMin, Clip, CumSum, DepthToSpace, Div, Gelu, Greater, GreaterOrEqual, IsNaN, Less, LessOrEqual, Max, Mean, Min,
-    Mod, Mul, Neg, Pad, Pow, Range, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
-    ReduceSum, ReduceSumSquare, Relu, Scatter, ScatterElements, ScatterND, Shrink, Sign, SpaceToDepth, Sub, Sum, TopK
+    Mod, Mul, Neg, Pad, Pow, Range, ReduceL1, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare,
+    Scatter, ScatterElements, ScatterND, Shrink, Sign, SpaceToDepth, Sub, Sum, TopK
   : input.0: &numbers [float32, float16, bfloat16, float64, int32, int64]
   ? Concat, Equal, Expand, EyeLike, Flatten, Gather, GatherElements, GatherND, Identity, NonZero, Reshape, ReverseSequence, Shape,
     Size, Slice, Split, Squeeze, Tile, Transpose, Trilu, Unsqueeze
@@ -40,6 +40,7 @@ ops:
   DeformConv, GridSample, Mish, NonMaxSuppression, RoiAlign: {input.0: &narrow [float32, float16, float64]}
   BlackmanWindow, HammingWindow, HannWindow: {output.0: *narrow}
   RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike: {output.0: *floats}
+  Relu: {input.0: [float32, float16, bfloat16, float64, int64]}
   STFT: {signal: [float32, float64]}
   TensorScatter: {T: [float32, float16, bfloat16, float64, int32]}
   Cast, CastLike:

@@ -43,7 +43,7 @@ def output_of(command):
     "name",
     [
         "README.md",
-        pytest.param("docs/tutorial.md", marks=pytest.mark.above_floors),
+        pytest.param("docs/tutorial.md", marks=[pytest.mark.host, pytest.mark.above_floors]),
         "docs/command.md",
         "docs/library.md",
         "docs/editors.md",

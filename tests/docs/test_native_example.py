@@ -3,9 +3,11 @@
 import shutil
 import subprocess
 
+import pytest
 from support import ROOT, run, run_json
 
 
+@pytest.mark.host
 def test_the_kernel_agrees_with_the_body(capsys, tmp_path):
     sheets, build = ROOT / "examples" / "ops", tmp_path / "build"
     assert run(capsys, "export", sheets, "--to", "native", "-o", tmp_path)[0] == 0

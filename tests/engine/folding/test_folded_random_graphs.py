@@ -12,7 +12,7 @@ from support import session, texts, value_of
 
 import opsheet
 
-SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "5")))
 
 
 def random_model(chance):

@@ -16,6 +16,7 @@ from support import model, run_json, session, write
 import opsheet
 from opsheet import cli
 
+pytestmark = pytest.mark.host
 SOURCES = Path(__file__).with_name("library")
 SHEETS = (SOURCES / "sheets.yaml").read_text(encoding="utf-8")
 X = np.float32([1, -2, 3])
@@ -131,7 +132,6 @@ def test_an_update_starts_as_a_copy(load):
     equal([*load("(float[N] x) => (float[N] y) { t = acme.Bump(x)\n y = Add(t, x) }")(x), x], [2 * X + 1, X])
 
 
-@pytest.mark.host
 def test_torch_lists_scalars_and_updates(registry, library):
     import torch
 
@@ -187,9 +187,10 @@ def test_a_kernels_mistakes(load, slip, words):
 
 
 INTERRUPTED = """
-import sys, numpy, onnx.parser, onnx.reference, opsheet
+import signal, sys, numpy, onnx.parser, onnx.reference, opsheet
 model = onnx.parser.parse_model('''<ir_version: 10, opset_import: ["acme": 1]>
     g (float[N] x) => (float[?] y, int64[?] at) { y, at = acme.Positive<slip = 8>(x) }''')
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
 opsheet.register(opsheet.load(sys.argv[1]), "onnx", kernels=sys.argv[2])
 try:
     onnx.reference.ReferenceEvaluator(model).run(None, {"x": numpy.ones(3, "float32")})

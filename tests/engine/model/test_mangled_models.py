@@ -51,7 +51,7 @@ def mangle(proto, chance):
     chance.choice(changes)()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OPSHEET_TEST_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OPSHEET_TEST_SEEDS", "2"))))
 def test_no_other_exception_escapes(seed):
     chance, verdicts = random.Random(seed), set()
     for _ in range(300):

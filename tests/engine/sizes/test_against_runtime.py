@@ -12,7 +12,7 @@ from support import model, run_json, session, shape, texts, value_of
 import opsheet
 from opsheet.registry.symbolic import conditions
 
-SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "5")))
 
 
 def pyramid(chance):

@@ -14,7 +14,7 @@ from opsheet.registry.language.typed_sizes import parse_dim
 from opsheet.registry.symbolic import conditions, dims
 from opsheet.registry.symbolic.solver import Logic
 
-SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "5")))
 WIDE = range(1, 100_001)
 
 

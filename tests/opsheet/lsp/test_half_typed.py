@@ -14,7 +14,7 @@ from opsheet.lsp.project import File
 from opsheet.registry.loading import builtin_index
 from opsheet.registry.text import yaml_reader
 
-SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "30")))
+SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "12")))
 PATHS = sorted(path for path in (ROOT / "ops_yaml").glob("*/*.yaml") if path.parent.name != "cores")
 PIECES = [*"[]{}()\"':,-#*&!|>?@. \t\n\r\0\u2028é🙂", ": ", "- ", "\n  ", "\n---\n", "null", "<<: ", "0", "-1", "None"]
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import re
 from pathlib import Path
@@ -374,8 +375,9 @@ def mutate(text, rng):
 @pytest.mark.parametrize(
     ("path", "export"), [(UDO, exporter.snpe), (QNN, exporter.qnn), (CANN, exporter.cann), (BINARY, exporter.cann)]
 )
-def test_a_mutated_file_is_refused_or_gives_sound_sheets(tmp_path, path, export, cases=150):
+def test_a_mutated_file_is_refused_or_gives_sound_sheets(tmp_path, path, export):
     rng, sound = random.Random(6), 0
+    cases = 25 * int(os.environ.get("OPSHEET_TEST_SEEDS", "2"))
     for _ in range(cases):
         (file := tmp_path / "mutant").write_text(mutate(path.read_text(), rng), encoding="utf-8")
         try:

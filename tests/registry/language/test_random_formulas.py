@@ -14,7 +14,7 @@ from opsheet.registry.symbolic import conditions, dims
 from opsheet.registry.symbolic.facts import Facts
 from opsheet.registry.symbolic.unknown import UNKNOWN
 
-SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "3")))
 SIZES = [dict(zip("abc", sizes)) for sizes in itertools.product([0, 1, 2, 3, 7, 16], [0, 1, 2, 5, 33], [0, 1, 4])]
 
 

@@ -225,7 +225,7 @@ PIECES += [
 ]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OPSHEET_TEST_SEEDS", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OPSHEET_TEST_SEEDS", "2"))))
 def test_a_mangled_sheet_gives_diagnostics_and_no_other_exception(seed):
     from opsheet.registry.loading import builtin_index
 

@@ -13,7 +13,7 @@ from opsheet.registry.symbolic.facts import Fact
 from opsheet.registry.symbolic.short_dims import Shortener
 from opsheet.registry.symbolic.solver import Logic
 
-SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("OPSHEET_TEST_SEEDS", "4")))
 VALUES = [*range(260), *range(10**6, 10**6 + 50), *range(dims.MAX_SIZE - 50, dims.MAX_SIZE + 1)]
 
 

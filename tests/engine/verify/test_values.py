@@ -1,10 +1,15 @@
 """`verify` compares the values of kernels, bodies and examples."""
 
 import json
+import sys
 
 import pytest
+from support import registry, run, run_json, write
 
+from opsheet import OpsheetError
 from opsheet.cli import main
+from opsheet.engine.verify import kernel_worker
+from opsheet.engine.verify.user_kernels import KernelSource
 
 BIAS_GELU = """
 op: BiasGelu
@@ -27,7 +32,7 @@ def sheet(inputs, output, body="", dtypes="float32, float16", more=""):
 
 @pytest.fixture
 def verify(tmp_path, capsys):
-    def run(text, *flags, kernel=None):
+    def call(text, *flags, kernel=None):
         (tmp_path / "ops.yaml").write_text(text)
         if kernel:
             (tmp_path / "k.py").write_text(f"import os\nimport numpy as np\nKERNELS = {{'my.ops:Op': {kernel}}}\n")
@@ -35,7 +40,7 @@ def verify(tmp_path, capsys):
         status = main(["verify", str(tmp_path / "ops.yaml"), "--cases", "15", "--format", "json", *flags])
         return status, json.loads(capsys.readouterr().out)
 
-    return run
+    return call
 
 
 def codes(report):
@@ -53,9 +58,17 @@ def test_a_wrong_body_fails_with_an_example_that_validate_fails_too(verify, tmp_
         assert main(["validate", str(tmp_path / "pasted.yaml")]) == expected
 
 
-@pytest.mark.parametrize(
-    ("text", "kernel"),
-    [
+def verify_together(capsys, folder, pairs):
+    """One command for several sheets, each with its kernel, since a worker is slow to start. The ops are numbered."""
+    sheets = [text.replace("op: Op", f"op: Op{index}") for index, (text, _) in enumerate(pairs)]
+    kernels = ", ".join(f"'my.ops:Op{index}': {kernel}" for index, (_, kernel) in enumerate(pairs))
+    source = write(folder / "k.py", f"import os\nimport numpy as np\nKERNELS = {{{kernels}}}\n")
+    path = write(folder / "ops.yaml", "---\n".join(sheets))
+    return run_json(capsys, "verify", path, "--cases", "15", "--kernels", source)
+
+
+def test_a_right_kernel_raises_no_alarm(capsys, tmp_path):
+    pairs = [
         (  # a sum that cancels, rounded at each step by the kernel
             sheet("x: 'T[m, n]'", "T[m, 1]", "ReduceSum(x * x * x, [1])", "float16", "require: [n > 0]"),
             "lambda x: np.cumsum(x * x * x, 1)[:, -1:]",
@@ -65,43 +78,38 @@ def test_a_wrong_body_fails_with_an_example_that_validate_fails_too(verify, tmp_
             sheet("x: 'T[m, n]'", "T[m, n]", "Cast(Floor(Cast(x, to=float32) * 37), to=T)", "float16"),
             "lambda x: np.floor(x * np.float16(37))",
         ),
-        (  # ties
-            sheet(
-                "x: 'T[n]'",
-                "int64[]",
-                "ArgMax(x, keepdims=0, select_last_index=1)",
-                "float16, int32",
-                "require: [n > 0]",
-            ),
+        (  # ties, which rounding may decide either way
+            sheet("x: 'T[n]'", "int64[]", "ArgMax(x, keepdims=0, select_last_index=1)", "float16", "require: [n > 0]"),
+            "lambda x: np.argmax(x)",
+        ),
+        (  # ties of integers, which are exact
+            sheet("x: 'T[n]'", "int64[]", "ArgMax(x, keepdims=0)", "int32", "require: [n > 0]"),
             "lambda x: np.argmax(x)",
         ),
         (  # indices that were drawn out of range
             sheet("x: 'T[n]', at: 'int64[k]'", "T[k]", "Gather(x, at)", more="require: [n > 0]"),
             "lambda x, at: x[at]",
         ),
-    ],
-)
-def test_a_right_kernel_raises_no_alarm(verify, text, kernel):
-    status, report = verify(text, kernel=kernel)
-    assert (status, codes(report)) == (0, [])
-    assert report["ops"][0]["compared"] > 5
-    assert report["ops"][0]["sides"] == ["the Python kernel", "the body"]
+    ]
+    status, report = verify_together(capsys, tmp_path, pairs)
+    assert (status, report["diagnostics"]) == (0, [])
+    assert [op["op"] for op in report["ops"] if op["compared"] <= 5] == []
+    assert [op["sides"] for op in report["ops"]] == [["the Python kernel", "the body"]] * len(pairs)
 
 
-@pytest.mark.parametrize(
-    ("text", "kernel", "code"),
-    [
+def test_a_wrong_kernel_is_found(capsys, tmp_path):
+    faults = [
         (sheet("x: 'T[n]'", "T[n]", "Relu(x)"), "lambda x: x", "mismatch"),
         (sheet("x: 'T[n]'", "T[n]", "x / 2", "int32"), "lambda x: x // 2", "mismatch"),
         (sheet("x: 'T[n]'", "T[n]"), "lambda x: x[:4]", "mismatch"),
         (sheet("x: 'T[n]'", "T[n]"), "lambda x: x + x[1]", "kernel-failed"),
         (sheet("x: 'T[n]'", "T[n]"), "lambda x: os._exit(3) if len(x) > 2 else x", "kernel-crashed"),
-    ],
-)
-def test_a_wrong_kernel_is_found(verify, text, kernel, code):
-    status, report = verify(text, kernel=kernel)
-    assert (status, codes(report)) == (1, [code])
-    assert "inputs: {x:" in json.dumps(report)
+    ]
+    status, report = verify_together(capsys, tmp_path, [(text, kernel) for text, kernel, _ in faults])
+    assert (status, codes(report)) == (1, [code for _, _, code in faults])
+    assert [op["status"] for op in report["ops"]] == ["failed"] * len(faults)
+    for op, found in zip(report["ops"], report["diagnostics"], strict=True):
+        assert "inputs: {x:" in json.dumps([op, found])
 
 
 def test_example_values_are_held_to_a_kernel_and_to_a_body(verify):
@@ -121,19 +129,34 @@ def test_example_values_are_held_to_a_kernel_and_to_a_body(verify):
         (None, "no such Python file"),
         ("x = 1", "no mapping named `KERNELS`"),
         ("\ndef (", "k.py:2"),
-        ("\n\nimport absent_module", "k.py:3"),
-        ("KERNELS = {'my.ops:Opp': abs}", "Did you mean `my.ops:Op`"),
         ("KERNELS = {'my.ops:Op': lambda: 0}", "wrong arguments"),
         ("KERNELS = {}", "none of the ops"),
+    ],
+)
+def test_the_worker_explains_a_bad_file_of_kernels(tmp_path, monkeypatch, source, words):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setitem(sys.modules, "k", None)
+    if source:
+        (tmp_path / "k.py").write_text(source)
+    wanted = KernelSource("kernels", str(tmp_path / "k.py"), [], [("my.ops", "Op")])
+    with pytest.raises(OpsheetError) as caught:
+        kernel_worker._python_kernels(wanted, registry(tmp_path, sheet("x: 'T[n]'", "T[n]")))
+    assert words in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("\n\nimport absent_module", "k.py:3"),
+        ("KERNELS = {'my.ops:Opp': abs}", "Did you mean `my.ops:Op`"),
         ("import os; os._exit(3)", "exit status 3"),
     ],
 )
-def test_a_bad_file_of_kernels_is_explained(tmp_path, capsys, source, words):
-    (tmp_path / "ops.yaml").write_text(sheet("x: 'T[n]'", "T[n]"))
-    if source:
-        (tmp_path / "k.py").write_text(source)
-    assert main(["verify", str(tmp_path / "ops.yaml"), "--kernels", str(tmp_path / "k.py")]) == 2
-    assert words in capsys.readouterr().err
+def test_the_command_reports_a_bad_file_of_kernels(tmp_path, capsys, source, words):
+    (tmp_path / "k.py").write_text(source)
+    path = write(tmp_path / "ops.yaml", sheet("x: 'T[n]'", "T[n]"))
+    status, _, error = run(capsys, "verify", path, "--kernels", tmp_path / "k.py")
+    assert status == 2 and words in error
 
 
 IN_TORCH = """

@@ -16,6 +16,7 @@ from ...registry.lookup.registry import Registry
 from ..arguments import names_argument
 from ..kernels.given import read_kernels
 from .common import Host, Op, ops_of
+from .private_calls import changed_host, check_private
 
 if TYPE_CHECKING:
     import openvino
@@ -31,12 +32,12 @@ class _Need:
 
 
 _HOSTS = {
-    "onnx": _Need("onnx", "onnx", (1, 19)),
-    "onnxruntime": _Need("onnxruntime", "onnxruntime", (1, 32)),
-    "openvino": _Need("openvino", "openvino", (2026, 5)),
+    "onnx": _Need("onnx", "onnx", (1, 23)),
+    "onnxruntime": _Need("onnxruntime", "onnxruntime", (1, 24)),
+    "openvino": _Need("openvino", "openvino", (2025, 4)),
     "tvm": _Need("tvm", "apache-tvm", (0, 27)),
-    "torch": _Need("torch", "torch", (2, 13)),
-    "onnx-shape-inference": _Need("onnx_shape_inference", "onnx-shape-inference", (0, 4)),
+    "torch": _Need("torch", "torch", (2, 10)),
+    "onnx-shape-inference": _Need("onnx_shape_inference", "onnx-shape-inference", (0, 2)),
 }
 _LOCK = threading.RLock()
 
@@ -96,9 +97,10 @@ def register(
         raise fault("bad-argument", f"the host `{host}` runs nothing, so it takes no `kernels`", host=host)
     ops = ops_of(registry, names_argument(domains, "domains"), read_kernels(kernels, registry))
     _check_installed(host, _HOSTS[host])
-    module = importlib.import_module(f"{__name__}.in_{_HOSTS[host].module}")
+    module = _our_module(_HOSTS[host])
     with _LOCK:
         handle = Registration(_host_of(module, host, core or options))
+        check_private(handle._host.private_calls)
         try:
             for op in ops:
                 handle._add(op)
@@ -106,6 +108,14 @@ def register(
             handle.undo()
             raise
     return handle
+
+
+def _our_module(need: _Need) -> ModuleType:
+    """The host itself can be imported by now, so what fails is a name that our module takes from it."""
+    try:
+        return importlib.import_module(f"{__name__}.in_{need.module}")
+    except (ImportError, AttributeError) as error:
+        raise changed_host(need.module, str(error)) from error
 
 
 def _host_of(module: ModuleType, name: str, target: object) -> Host:

@@ -31,6 +31,7 @@ from ..kernels.given import Kernels
 from ..lowering import nodes, places, run_body
 from ..model import protos
 from ..model.file import NO_MODEL
+from .private_calls import PrivateCall
 
 Size = TypeVar("Size")  # a host's own class of symbolic size
 
@@ -187,6 +188,8 @@ def _names(sheet: Sheet, asked: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 class Host(abc.ABC):
     """Keeps the registrations of each name in layers. The host itself has the top one."""
+
+    private_calls: tuple[PrivateCall, ...] = ()
 
     def __init__(self) -> None:
         self.layers: dict[tuple[str, str], list[Op]] = {}

@@ -32,6 +32,7 @@ from ..lowering.nodes import Data
 from ..model import protos
 from ..model.file import NO_MODEL
 from .common import Host, Op, OpVersion, naming, outputs_of, shapes_node
+from .private_calls import PrivateCall
 
 if TYPE_CHECKING:
     from onnx.onnx_cpp2py_export.shape_inference import InferenceContext
@@ -42,6 +43,12 @@ _TENSORS = [dtypes.onnx_name(name) for name, code in dtypes.CODES.items() if cod
 
 
 class _Onnx(Host):
+    private_calls = (
+        PrivateCall("onnx.reference:ReferenceEvaluator._load_impl"),
+        PrivateCall("onnx.reference.op_run:OpRun._load_attributes", 1),
+        PrivateCall("onnx.defs:C.schema_version_map"),
+    )
+
     def __init__(self) -> None:
         super().__init__()
         self._versions: dict[Op, list[int]] = {}  # of the schemas that are registered

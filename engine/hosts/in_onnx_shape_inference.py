@@ -19,11 +19,18 @@ from ...registry.symbolic.unknown import UNKNOWN, Unknown
 from ..model import protos
 from ..model.file import NO_MODEL
 from .common import Host, HostSizes, Op, outputs_of, shapes_node
+from .private_calls import PrivateCall
 
 _TABLE = onnx_shape_inference.registry
 
 
 class _ShapeInference(Host):
+    private_calls = (
+        PrivateCall("onnx_shape_inference:registry._registrations"),
+        PrivateCall("onnx_shape_inference:registry._cache"),
+        PrivateCall("onnx_shape_inference:registry._max_version"),
+    )
+
     def has(self, op: Op) -> bool:
         _TABLE.collect()  # It registers its own ops on first use.
         return _TABLE.has(op.onnx_domain, op.name)

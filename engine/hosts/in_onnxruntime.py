@@ -23,12 +23,18 @@ from ..model.file import Model, read_model
 from .common import Host, Op
 from .ort import custom_ops
 from .ort.model_ops import ModelOp, model_ops
+from .private_calls import PrivateCall, changed_host
 
 _CREATE = "_create_inference_session"  # the method that makes the C++ session, and makes it again for `set_providers`
 
 
 class _OnnxRuntime(Host):
     """The ops for every session, or for those that are made with one `SessionOptions`."""
+
+    private_calls = (
+        PrivateCall(f"onnxruntime:InferenceSession.{_CREATE}"),
+        PrivateCall("onnxruntime.capi._pybind_state:get_all_opkernel_def"),
+    )
 
     def has(self, op: Op) -> bool:
         return (op.onnx_domain, op.name) in _own_ops()
@@ -91,6 +97,9 @@ class _SessionHook:
         return partial(self, session)
 
     def __call__(self, session: InferenceSession, *arguments: object, **keywords: object) -> None:
+        for field in ("_sess_options", "_model_path", "_model_bytes"):  # Only an instance shows these.
+            if not hasattr(session, field):
+                raise changed_host("onnxruntime", f"`InferenceSession.{field}` is gone")
         hosts = [_EVERY_SESSION]
         if session._sess_options is not None and session._sess_options in _BY_OPTIONS:
             hosts.insert(0, _BY_OPTIONS[session._sess_options])

@@ -41,6 +41,10 @@ def host(runtime: ov.Core | None) -> Host:
     return _HOSTS.setdefault(runtime, _OpenVino(runtime))
 
 
+# What its reader says of an op that it lacks, from version 2026.1 and before that.
+_UNKNOWN_OP = ("No conversion rule found", "does not support the following ONNX operations")
+
+
 class _OpenVino(Host):
     """An extension can't be taken back, so each converter looks up what is registered when it runs."""
 
@@ -63,7 +67,7 @@ class _OpenVino(Host):
         try:
             runtime.read_model(helper.make_model(graph, opset_imports=imports, ir_version=8).SerializeToString())
         except RuntimeError as error:
-            return "No conversion rule found" not in str(error)
+            return not any(words in str(error) for words in _UNKNOWN_OP)
         return True
 
     def install(self, op: Op) -> None:

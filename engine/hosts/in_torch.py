@@ -23,11 +23,20 @@ from ...registry.diagnostics import fault
 from ...registry.rules.rule import Rule
 from . import torch_existing, torch_schema
 from .common import Host, Op, OpVersion, naming
+from .private_calls import PrivateCall
 from .torch_calls import TorchArgument, TorchResult, TorchSheet, newest, settings_of
 from .torch_schema import identifier
 
 
 class _Torch(Host):
+    private_calls = (
+        PrivateCall("torch:_check"),
+        PrivateCall("torch.library:Library._destroy", 1),
+        PrivateCall("torch._C:_dispatch_has_kernel_for_dispatch_key"),
+        PrivateCall("torch._library.custom_ops:_maybe_get_opdef", 1),
+        PrivateCall("torch._library.simple_registry:singleton.find", 1),
+    )
+
     def __init__(self) -> None:
         super().__init__()
         self._libraries: dict[Op, list[torch.library.Library]] = {}  # of the ops that we have defined

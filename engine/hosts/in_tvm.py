@@ -33,15 +33,24 @@ from ..lowering import nodes, run_body
 from ..model import protos
 from ..model.names import Names
 from .common import Host, HostSizes, Op, naming, outputs_of
+from .private_calls import PrivateCall
 
 _OWN_DOMAINS = (DEFAULT_DOMAIN, "com.microsoft")  # that its converters were written for; it matches only names
 _OPERATIONS = {"+": operator.add, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
 _OPERATIONS |= {"min": tirx.min, "max": tirx.max}
+_FRONTEND = "tvm.relax.frontend.onnx.onnx_frontend"
 _RUN = "opsheet.run"
 _MARK = "opsheet.node"  # the attribute of a stand-in
 
 
 class _Tvm(Host):
+    private_calls = (
+        PrivateCall(f"{_FRONTEND}:_get_convert_map", 0),
+        PrivateCall(f"{_FRONTEND}:ONNXGraphImporter.from_onnx", 3),
+        PrivateCall(f"{_FRONTEND}:ONNXGraphImporter._convert_operator", 5),
+        PrivateCall(f"{_FRONTEND}:ONNXGraphImporter._parse_attr", 2),
+    )
+
     stock: Callable[..., tvm.IRModule] | None = None  # the importer's own `from_onnx`, while ours stands in its place
 
     def has(self, op: Op) -> bool:

@@ -23,6 +23,7 @@ from ...registry.rules.rule import Rule
 from ...registry.sheets.signature import Slot
 from . import torch_schema
 from .common import OpVersion, naming
+from .private_calls import PrivateCall, changed_host, check_private
 from .torch_calls import Keywords, TorchArgument, TorchGroup, TorchResult, TorchSheet, in_place, settings_of
 
 _KEYS_THAT_RUN = ("CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd")
@@ -97,7 +98,7 @@ def _fits(overload: OpOverload, version: OpVersion) -> list[_SchemaFit]:
 
 def disagreement(packet: OpOverloadPacket, version: OpVersion) -> str | None:
     """Both signatures, if no overload of torch's op fits a sheet."""
-    overloads = packet.op_overloads()
+    overloads = _overloads(packet)
     if any(_fits(each, version) for each in overloads):
         return None
     theirs = " and ".join(f"`{each._schema}`" for each in overloads)
@@ -166,7 +167,7 @@ def complete(packet: OpOverloadPacket, version: OpVersion, undo: ExitStack) -> N
     """Gives each overload that fits a sheet what it lacks. Closing `undo` takes all of that away."""
     library = torch.library.Library(torch_schema.identifier(version.op.domain), "FRAGMENT")
     undo.callback(library._destroy)
-    for overload in packet.op_overloads():
+    for overload in _overloads(packet):
         fits = _fits(overload, version)
         if not fits:
             continue
@@ -177,6 +178,10 @@ def complete(packet: OpOverloadPacket, version: OpVersion, undo: ExitStack) -> N
         _add_fake(overload, parts.fake, library, undo)
         _HOOK.add(overload, parts.translation())
         undo.callback(_HOOK.remove, overload)
+
+
+def _overloads(packet: OpOverloadPacket) -> list[OpOverload]:
+    return [getattr(packet, name) for name in packet.overloads()]
 
 
 def _has_any(overload: OpOverload, keys: Sequence[str]) -> bool:
@@ -191,6 +196,8 @@ def _add_fake(
         has_fake = simple_registry.singleton.find(overload.name()).fake_impl.kernel is not None
         if not has_fake and not _has_any(overload, ("Meta", "CompositeImplicitAutograd")):
             torch.library.register_fake(overload.name(), fake, lib=library)
+    elif not hasattr(definition, "_abstract_fn"):
+        raise changed_host("torch", "`CustomOpDef._abstract_fn` is gone")
     elif definition._abstract_fn is None:  # `custom_op` registers a fake kernel of its own, which calls this one.
         definition.register_fake(fake)
         undo.callback(_remove_fake, definition, fake)
@@ -208,7 +215,9 @@ class _ExportHook:
         self._translations: dict[OpOverload, Callable[..., TorchResult]] = {}
 
     def add(self, overload: OpOverload, translation: Callable[..., TorchResult]) -> None:
-        from torch.onnx._internal.exporter import _fx_passes  # slow to import
+        # It is slow to import, and so is looked for only here.
+        check_private([PrivateCall("torch.onnx._internal.exporter._fx_passes:decompose_with_registry", 2)])
+        from torch.onnx._internal.exporter import _fx_passes
 
         if _fx_passes.decompose_with_registry is not self:
             self._stock, _fx_passes.decompose_with_registry = _fx_passes.decompose_with_registry, self

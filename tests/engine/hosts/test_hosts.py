@@ -1,5 +1,6 @@
 """Registration itself, each host's shapes and traps, and the code of the hosts' pages."""
 
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -134,13 +135,38 @@ def test_bad_arguments(name, more, words):
         opsheet.register(REGISTRY, name, **more)
 
 
+@pytest.mark.parametrize(
+    ("name", "owner", "call", "stand_in"),
+    [
+        ("onnxruntime", "onnxruntime:InferenceSession", "_create_inference_session", None),
+        pytest.param("onnx", "onnx.reference:ReferenceEvaluator", "_load_impl", None, marks=pytest.mark.above_floors),
+        pytest.param("tvm", "tvm.relax.frontend.onnx.onnx_frontend:ONNXGraphImporter", "_parse_attr", abs, marks=host),
+        pytest.param("torch", "torch._library.custom_ops", "_maybe_get_opdef", None, marks=host),
+        pytest.param("onnx-shape-inference", "onnx_shape_inference:registry", "_cache", None, marks=host),
+    ],
+)
+def test_a_private_call_that_has_changed_is_named(monkeypatch, name, owner, call, stand_in):
+    monkeypatch.delattr(pkgutil.resolve_name(owner), call)
+    if stand_in:
+        monkeypatch.setattr(pkgutil.resolve_name(owner), call, stand_in, raising=False)
+    with pytest.raises(opsheet.OpsheetError, match=f"changed-host.*{call}` (is gone|has other).*\nUpgrade opsheet"):
+        opsheet.register(REGISTRY, name)
+
+
+def test_a_name_that_a_host_no_longer_has_is_named(monkeypatch):
+    monkeypatch.delitem(sys.modules, "opsheet.engine.hosts.in_onnxruntime", raising=False)
+    monkeypatch.delattr("onnxruntime.SessionOptions")
+    with pytest.raises(opsheet.OpsheetError, match=r"changed-host.*SessionOptions"):
+        opsheet.register(REGISTRY, "onnxruntime")
+
+
 def test_a_host_that_is_missing_or_old_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "tvm", None)
     with pytest.raises(opsheet.OpsheetError, match=r"pip install 'opsheet\[tvm\]'"):
         opsheet.register(REGISTRY, "tvm")
     monkeypatch.setitem(sys.modules, "torch", old := type(sys)("torch"))
     old.__version__ = "2.9.1+cpu"
-    with pytest.raises(opsheet.OpsheetError, match=r"2.13 or later is needed\n.*'opsheet\[torch\]'"):
+    with pytest.raises(opsheet.OpsheetError, match=r"2.10 or later is needed\n.*'opsheet\[torch\]'"):
         opsheet.register(REGISTRY, "torch")
 
 

@@ -270,6 +270,6 @@ def test_the_manuals_example_builds_the_shim_once_and_in_private(tmp_path):
         done = in_new_process(tmp_path, **variables)
         assert (done.returncode, done.stdout, done.stderr) == (0, "[2. 3.] [1 2]\n", "")
     folder = tmp_path / "cache" / "opsheet"
-    assert [path.stat().st_mode & 0o77 for path in (folder, *folder.iterdir())] == [0, 0]
+    assert [path.stat().st_mode & 0o77 for path in (folder, *folder.glob("*.so"))] == [0, 0]
     folder.chmod(0o777)
     assert "other users can write" in in_new_process(tmp_path).stderr

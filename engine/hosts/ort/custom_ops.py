@@ -65,6 +65,8 @@ class SessionKernels:
 class _OpSlot:
     def __init__(self) -> None:
         self.struct = _OrtCustomOp(c_api.VERSION, **_bridge().functions)
+        # While Python shuts down, it may free this slot before a session, which then reads `KernelDestroy` from it.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.struct))
         self.address = ctypes.addressof(self.struct)
         self.empty()
         _SLOTS[self.address] = self

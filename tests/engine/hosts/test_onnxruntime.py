@@ -266,7 +266,8 @@ def in_new_process(folder, **variables):
 
 def test_the_manuals_example_builds_the_shim_once_and_in_private(tmp_path):
     assert "`opsheet lower`" in in_new_process(tmp_path, PATH="", CC="").stderr
-    for variables in ({}, {"PATH": "", "CC": ""}):
+    # Python's debug allocator overwrites what it frees, so a session that outlives our ops at exit would crash.
+    for variables in ({"PYTHONMALLOC": "debug"}, {"PATH": "", "CC": ""}):
         done = in_new_process(tmp_path, **variables)
         assert (done.returncode, done.stdout, done.stderr) == (0, "[2. 3.] [1 2]\n", "")
     folder = tmp_path / "cache" / "opsheet"

@@ -2,89 +2,73 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
+import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
 import onnx
 
-from opsheet.engine.inference.result import Inference
+from opsheet._result import Question, Result
 from opsheet.engine.sizes import illegal
-from opsheet.engine.sizes.legal import LegalSizes
-from opsheet.registry.diagnostics import Diagnostic, OpsheetError, fault
-from opsheet.registry.language.values import Value
+from opsheet.registry.diagnostics import Diagnostic, OpsheetError, Place, fault
+from opsheet.registry.loading.catalog import InMemory
 from opsheet.registry.lookup.registry import Registry
 from opsheet.registry.lookup.registry import load as load_registry
-from opsheet.registry.symbolic.facts import Fact
 
 if TYPE_CHECKING:  # These modules are imported by the functions that need them, so that `infer` does not wait.
+    import onnx_ir
+
     from opsheet.engine.hosts import Registration
     from opsheet.engine.placement.report import Report
 
 __all__ = ["Diagnostic", "OpsheetError", "Registry", "Result", "check", "fold", "infer", "load", "lower", "register"]
 
 PathLike: TypeAlias = str | os.PathLike[str]
-ModelLike: TypeAlias = PathLike | onnx.ModelProto
+ModelLike: TypeAlias = "PathLike | onnx.ModelProto | onnx_ir.Model"
+SheetsLike: TypeAlias = PathLike | Mapping[str, object]
 
 
-class Result(Mapping[str, Value]):
-    """What `infer` found. `result[name]` has the `dtype` and `shape` of a tensor; each is None where it is unknown."""
+def load(*paths: SheetsLike | Sequence[SheetsLike]) -> Registry:
+    """The built-in sheets, plus these. Raises OpsheetError with all their faults.
 
-    def __init__(self, found: Inference) -> None:
-        self._found = found
-
-    def __getitem__(self, name: str) -> Value:
-        return self._found[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._found
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._found)
-
-    def __len__(self) -> int:
-        return len(self._found)
-
-    @property
-    def constraints(self) -> list[Fact]:
-        """The model can't run unless these hold. `str()` of each is a Python expression, and `.node` its source."""
-        return self._found.constraints
-
-    @property
-    def assumptions(self) -> list[Fact]:
-        """The dims are right where these hold."""
-        return self._found.assumptions
-
-    @property
-    def diagnostics(self) -> list[Diagnostic]:
-        return self._found.diagnostics
-
-    def allows(self, sizes: Mapping[str, int]) -> bool:
-        """Whether the constraints and the assumptions hold for these sizes, with some choice of the others."""
-        return LegalSizes(self._found).allows(sizes)
-
-    def to_model(self) -> onnx.ModelProto:
-        """A new model, with `value_info` filled in."""
-        return self._found.to_model()
-
-
-def load(*paths: PathLike | Sequence[PathLike]) -> Registry:
-    """The built-in sheets, plus those in these files and folders. Raises OpsheetError with all their faults."""
-    listed: list[PathLike] = []
+    Each is a file, a folder, the text of a file, or one document as a mapping.
+    """
+    listed: list[object] = []
     for given in paths:
-        group: Sequence[object] = [given]
-        if isinstance(given, list | tuple):
-            group = given
-        for path in group:
-            if not isinstance(path, str | os.PathLike):
-                raise fault("bad-argument", "`load` takes paths of sheets, or of folders of sheets")
-            listed.append(path)
-    registry = load_registry(listed)
+        listed += given if isinstance(given, list | tuple) else [given]
+    registry = load_registry([_source(each, number) for number, each in enumerate(listed, 1)])
     for item in registry.diagnostics:
         if item.code == "sorted-keys":  # The shapes may be wrong with no other sign, so a program must hear of it.
             warnings.warn(str(item), stacklevel=2)
     return registry
+
+
+def _source(given: object, number: int) -> PathLike | InMemory:
+    """Diagnostics call what is no file by its number among the arguments."""
+    if isinstance(given, str) and re.search(r"\n|^\s*\{", given) and not os.path.exists(given):
+        return InMemory(f"<text {number}>", textwrap.dedent(given.removeprefix("\ufeff")))
+    if isinstance(given, str | os.PathLike):
+        return given
+    if not isinstance(given, Mapping):
+        kind = type(given).__name__
+        raise fault("bad-argument", f"`load` takes paths, the text of sheets, or mappings, not {kind}", type=kind)
+    try:
+        return InMemory(f"<mapping {number}>", json.dumps(given, indent=2, ensure_ascii=False, default=_as_json))
+    except (TypeError, ValueError) as error:
+        raise fault("bad-argument", f"this mapping is no sheet: {error}", Place(f"<mapping {number}>")) from None
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 def _or_builtin(registry: Registry | None) -> Registry:
@@ -107,7 +91,10 @@ def infer(
     `dims` sets named sizes, and `inputs` whole shapes, to ints or formulas. A fault in a node is a diagnostic. With
     `strict`, it raises OpsheetError, as does an op with no sheet.
     """
-    return Result(illegal.infer(model, _or_builtin(registry), dims, inputs, strict))
+    registry = _or_builtin(registry)
+    found = illegal.infer(model, registry, dims, inputs, strict)
+    shapes = {name: list(shape) for name, shape in (inputs or {}).items()}
+    return Result(Question(found.walker.model, registry, dict(dims or {}), shapes), found)
 
 
 def check(

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ...registry.diagnostics import Diagnostic, OpsheetError, Place, a_note, fault
 from ...registry.text.atomic_write import is_stream, whole_file
-from . import external_data, parse, text_formats, weight_skipper
+from . import external_data, ir_models, parse, text_formats, weight_skipper
 from .arrays import to_array
 
 PARSE_WHOLE = 4 << 20  # A file below this many bytes is not worth a search for weights.
@@ -253,6 +253,8 @@ def _check_names(proto: onnx.ModelProto) -> None:
 
 
 def read_model(source: str | os.PathLike[str] | onnx.ModelProto) -> Model:
+    if ir_models.is_model(source):
+        source = ir_models.to_proto(source)
     if isinstance(source, onnx.ModelProto):
         if not source.HasField("graph"):
             raise fault("bad-model", "this ModelProto has no graph")
@@ -264,7 +266,9 @@ def read_model(source: str | os.PathLike[str] | onnx.ModelProto) -> Model:
         except OpsheetError as error:
             raise error.at(Place(os.fspath(source))) from error.__cause__
     else:
-        raise fault("bad-model", f"a model is a path or an onnx.ModelProto, not {type(source).__name__}")
+        raise fault(
+            "bad-model", f"a model is a path, an onnx.ModelProto or an onnx_ir.Model, not {type(source).__name__}"
+        )
     locations = set()
     for tensor in model.proto.graph.initializer:
         model.check_size(tensor)

@@ -93,6 +93,10 @@ class Container:
         return None
 
     @property
+    def value(self) -> None:
+        return None
+
+    @property
     def count(self) -> Dim | None:
         if self.shapes is None:
             return self.length

@@ -9,7 +9,7 @@ import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..diagnostics import Diagnostic, OpsheetError, Place, an_error, has_errors
 from ..language.namespaces import FunctionSource, Library
@@ -23,7 +23,16 @@ from .libraries import Shelf
 from .reader import Reader
 
 SUFFIXES = (".yaml", ".yml", ".json")
-Paths: TypeAlias = Iterable[str | os.PathLike[str]]
+
+
+class InMemory(NamedTuple):
+    """Text that stands for a file."""
+
+    name: str
+    text: str
+
+
+Paths: TypeAlias = Iterable[str | os.PathLike[str] | InMemory]
 
 
 @dataclass(slots=True)
@@ -37,6 +46,7 @@ class Catalog:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)  # of each file, from which all this can be read again
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +106,11 @@ def read_into(catalog: Catalog, text: str, file: str) -> None:
 
 def _parse_paths(paths: Paths, report: list[Diagnostic]) -> list[_ParsedFile]:
     found: dict[str, _ParsedFile] = {}
-    for path in map(Path, paths):
-        if not os.path.exists(path):
+    for given in paths:
+        if isinstance(given, InMemory):
+            found[given.name] = _parse(_ParsedFile(given.name, given.text))
+            continue
+        if not os.path.exists(path := Path(given)):
             help = "Give the path of a sheet, or of a folder of sheets."
             report.append(an_error("unreadable", "there is no such file or folder", Place(str(path)), help=help))
             continue
@@ -142,6 +155,7 @@ def _read_files(files: Iterable[_ParsedFile], shelf: Shelf, catalog: Catalog) ->
     for file in files:
         _read_file(file, shelf, catalog)
         catalog.files.append(file.name)
+        catalog.texts[file.name] = file.text
         catalog.diagnostics += sorted(dict.fromkeys(file.report), key=_line_and_column)
         if has_errors(file.report):
             catalog.failed[file.name] = file.text

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..diagnostics import Diagnostic, OpsheetError, a_warning, fault, has_errors
 from ..loading import builtin_index
-from ..loading.catalog import Catalog, Paths, read_layers, read_paths, sheet_files
+from ..loading.catalog import Catalog, Paths, read_layers, read_paths, read_texts, sheet_files
 from ..onnx_defs import ANY_DOMAIN, COVERED_OPSETS, DEFAULT_DOMAIN, LATEST, domain_name
 from ..rules.rule import Rule
 from ..sheets.records import CoreTable, Sheet
 from ..sheets.signature import first_opset
 
 ENTRY_POINTS = "opsheet.sheets"
+_Texts: TypeAlias = tuple[tuple[tuple[str, str], ...], ...]  # for each layer, the name and the text of each file
 
 
 class _Standing(NamedTuple):
@@ -86,6 +87,17 @@ class Registry:
             for sheet in layer.sheets:
                 for name in {*sheet.ops, *(name for _, name in sheet.aliases)}:
                     named.setdefault(name, []).append(sheet)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It travels as the text of its sheets, so it needs no file, and no environment, where it arrives."""
+        texts = tuple(tuple(layer.texts.items()) for layer in self._layers)
+        return _restored, (texts, [layer.diagnostics for layer in self._layers])
+
+    def __copy__(self) -> Registry:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Registry:
+        return self
 
     def under(self, catalog: Catalog) -> Registry:
         """A registry in which these sheets win."""
@@ -159,6 +171,18 @@ class Registry:
         if core in builtin_index.cores():
             return builtin_index.table(core)
         return None
+
+
+def _restored(texts: _Texts, diagnostics: list[list[Diagnostic]]) -> Registry:
+    return Registry([replace(layer, diagnostics=found) for layer, found in zip(_read_again(texts), diagnostics)])
+
+
+@lru_cache(maxsize=4)
+def _read_again(texts: _Texts) -> list[Catalog]:
+    """As `load_under` has read them. A pool of processes sends the same registry with each task."""
+    installed = read_texts(list(map(dict, texts[-1:])))
+    libraries = {name: library for layer in installed for name, library in layer.libraries.items()}
+    return [*read_texts(list(map(dict, texts[:-1])), libraries), *installed]
 
 
 class _Option(NamedTuple):

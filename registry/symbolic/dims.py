@@ -29,9 +29,11 @@ import keyword
 import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache, reduce
 from typing import NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
 import sympy
 from sympy import Expr as Expr
 from sympy import Symbol as Symbol
@@ -91,24 +93,61 @@ class _Atom(sympy.Function):
         """As a call of the class, without sympy's checks. At least one operand is symbolic."""
         return Expr.__new__(cls, *[sympy.Integer(each) if isinstance(each, int) else each for each in operands])
 
-    def _sympystr(self, printer: object) -> str:
-        return _factor_text(self)
+    def _sympystr(self, printer: sympy.printing.StrPrinter) -> str:
+        """After a user's `subs`, the operands may be anything."""
+        with suppress(ValueError, ArithmeticError):
+            if from_sympy(self) == self:
+                return _factor_text(self)
+        sign, operands = _SIGNS[type(self)], list(map(printer.doprint, self.args))
+        if sign in ("min", "max"):
+            return f"{sign}({', '.join(operands)})"
+        return f"(({operands[0]}){sign}({operands[1]}))"
+
+    def _latex(self, printer: sympy.printing.latex.LatexPrinter, exp: str | None = None) -> str:
+        sign, operands = _SIGNS[type(self)], list(map(printer._print, self.args))
+        if sign == "//":
+            written = rf"\left\lfloor\frac{{{operands[0]}}}{{{operands[1]}}}\right\rfloor"
+        elif sign == "%":
+            top, bottom = (
+                printer.parenthesize(each, sympy.printing.precedence.PRECEDENCE["Mul"]) for each in self.args
+            )
+            written = rf"\left({top} \bmod {bottom}\right)"
+        else:
+            written = rf"\{sign}\left({', '.join(operands)}\right)"
+        if exp is None:
+            return written
+        return f"{written}^{{{exp}}}"
+
+
+def _elementwise(on_ints: Callable[..., int], on_arrays: np.ufunc) -> Callable[..., object]:
+    """For `_imp_`, the function that `sympy.lambdify` calls."""
+
+    def compute(*operands: object) -> object:
+        if all(isinstance(each, int) for each in operands):
+            return on_ints(*operands)
+        return reduce(on_arrays, operands)
+
+    return staticmethod(compute)
 
 
 class FloorDiv(_Atom):
     on_ints = int.__floordiv__
+    _imp_ = _elementwise(on_ints, np.floor_divide)
 
 
 class Mod(_Atom):
     on_ints = int.__mod__
+    _imp_ = _elementwise(on_ints, np.mod)
 
 
 class Least(_Atom):
     on_ints = min
+    _imp_ = _elementwise(on_ints, np.minimum)
 
 
 class Greatest(_Atom):
     on_ints = max
+    _imp_ = _elementwise(on_ints, np.maximum)
 
 
 class DataValue(Symbol):
@@ -479,6 +518,22 @@ def substitute(dim: Dim, leaf: Callable[[Expr], Dim]) -> Dim:
     """`dim` with each symbol replaced by what `leaf` gives for it."""
     extremes = {"min": lambda a, b: extreme(Least, (a, b)), "max": lambda a, b: extreme(Greatest, (a, b))}
     return fold(dim, leaf, {"+": add, "*": multiply, "//": floor_divide, "%": modulo, **extremes})
+
+
+def from_sympy(value: object) -> Dim:
+    """A size in our spelling, from what sympy's own methods have made of one. Raises ValueError if it is no size."""
+    if isinstance(value, int | np.integer | sympy.Integer):
+        return int(value)
+    if isinstance(value, Symbol):
+        return value
+    if isinstance(value, Least | Greatest):
+        return extreme(type(value), map(from_sympy, value.args))
+    if isinstance(value, sympy.Pow) and value.exp.is_Integer and 0 < value.exp <= _MAX_DEGREE:
+        return reduce(multiply, [from_sympy(value.base)] * int(value.exp))
+    for kind, operation in ((sympy.Add, add), (sympy.Mul, multiply), (FloorDiv, floor_divide), (Mod, modulo)):
+        if isinstance(value, kind):
+            return reduce(operation, map(from_sympy, value.args))
+    raise ValueError("not a size")
 
 
 def evaluate(dim: Dim, sizes: Mapping[str, int]) -> int:

@@ -110,7 +110,11 @@ def _parser() -> argparse.ArgumentParser:
     output(sub, "the model to write", force=False)
     sub.add_argument("--input", action="append", default=[], metavar="NAME=1,3,H,W", help="set an input's shape")
 
-    model(sub := command("draft", "write starter sheets for a model's unknown ops"), dims=False)
+    sub = command("draft", "write starter sheets for a model's unknown ops, or for those of a torch module")
+    source = sub.add_mutually_exclusive_group(required=True)
+    source.add_argument("model", nargs="?", metavar="MODEL", help="an ONNX model")
+    source.add_argument("--torch", metavar="MODULE", help="a module or .py file that registers ops in torch")
+    sub.add_argument("--op", action="append", default=[], metavar="NAME", help="only this op")
     output(sub, "a folder or a .yaml file; without it the sheets are printed", required=False)
 
     sub = command("export", "write sheets in another format")

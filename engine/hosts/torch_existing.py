@@ -26,7 +26,7 @@ from .common import OpVersion, naming
 from .private_calls import PrivateCall, changed_host, check_private
 from .torch_calls import Keywords, TorchArgument, TorchGroup, TorchResult, TorchSheet, in_place, settings_of
 
-_KEYS_THAT_RUN = ("CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd")
+KEYS_THAT_RUN = ("CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ def _fit(schema: torch.FunctionSchema, rule: Rule) -> _SchemaFit | None:
     keywords = {each.name: spellings[each.name] for each in attributes}
     if any(each.required and name not in keywords.values() for name, each in declared.items()):
         return None
-    if not all(torch_schema.holds_attribute(_type(each), declared[keywords[each.name]]) for each in attributes):
+    if not all(torch_schema.holds_attribute(spelt_type(each), declared[keywords[each.name]]) for each in attributes):
         return None
     slots, outputs = rule.signature.inputs, rule.signature.outputs
     if len(inputs) > len(slots) or not all(slot.optional for slot in slots[len(inputs) :]):
@@ -67,7 +67,7 @@ def _fit(schema: torch.FunctionSchema, rule: Rule) -> _SchemaFit | None:
     return _SchemaFit(rule, [each.name for each in inputs], keywords, returned)
 
 
-def _type(argument: torch.Argument) -> str:
+def spelt_type(argument: torch.Argument) -> str:
     """As a schema spells it, with no `?`. A `SymInt` is an `int` here."""
     kind = argument.real_type
     if isinstance(kind, torch.OptionalType):
@@ -80,15 +80,15 @@ def _type(argument: torch.Argument) -> str:
 def _is_input(argument: torch.Argument, slot: Slot, rule: Rule) -> bool:
     if isinstance(argument.type, torch.OptionalType) and not slot.optional:
         return False
-    return _type(argument) in torch_schema.input_types(rule, slot)
+    return spelt_type(argument) in torch_schema.input_types(rule, slot)
 
 
 def _is_output(result: torch.Argument, slot: Slot) -> bool:
     if result.alias_info is not None and not slot.port.updates:  # a view
         return False
     if slot.variadic:
-        return _type(result) == "Tensor[]"
-    return _type(result) == "Tensor"
+        return spelt_type(result) == "Tensor[]"
+    return spelt_type(result) == "Tensor"
 
 
 def _fits(overload: OpOverload, version: OpVersion) -> list[_SchemaFit]:
@@ -173,7 +173,7 @@ def complete(packet: OpOverloadPacket, version: OpVersion, undo: ExitStack) -> N
             continue
         parts = _ExistingOverload(overload, version, fits)
         can_run = any(fit.rule.sheet.body or version.op.kernels.of(fit.rule) for fit in fits)
-        if can_run and not _has_any(overload, _KEYS_THAT_RUN):
+        if can_run and not has_any(overload, KEYS_THAT_RUN):
             library.impl(overload, parts.run, "CPU")
         _add_fake(overload, parts.fake, library, undo)
         _HOOK.add(overload, parts.translation())
@@ -184,7 +184,7 @@ def _overloads(packet: OpOverloadPacket) -> list[OpOverload]:
     return [getattr(packet, name) for name in packet.overloads()]
 
 
-def _has_any(overload: OpOverload, keys: Sequence[str]) -> bool:
+def has_any(overload: OpOverload, keys: Sequence[str]) -> bool:
     return any(torch._C._dispatch_has_kernel_for_dispatch_key(overload.name(), key) for key in keys)
 
 
@@ -194,7 +194,7 @@ def _add_fake(
     definition = custom_ops._maybe_get_opdef(overload)
     if definition is None:
         has_fake = simple_registry.singleton.find(overload.name()).fake_impl.kernel is not None
-        if not has_fake and not _has_any(overload, ("Meta", "CompositeImplicitAutograd")):
+        if not has_fake and not has_any(overload, ("Meta", "CompositeImplicitAutograd")):
             torch.library.register_fake(overload.name(), fake, lib=library)
     elif not hasattr(definition, "_abstract_fn"):
         raise changed_host("torch", "`CustomOpDef._abstract_fn` is gone")

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 import os
 import pickle
 import sys
-import traceback
 from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 
@@ -27,46 +22,15 @@ from ..model import protos
 from ..model.arrays import dtype_of
 from ..model.file import NO_MODEL
 from .user_kernels import KernelRequest, KernelSource
+from .user_module import imported
 from .worker import isolate
 
 _MOST_ELEMENTS = 256  # that are compared with a sheet's `value`
 _ByOp = Mapping[tuple[str, str], Kernel]
 
 
-def _imported(source: KernelSource) -> ModuleType:
-    """The module can import its neighbours, as a script can."""
-    name, path = source.module, Path(source.module)
-    is_file = source.kind == "kernels" or path.suffix == ".py" or path.name != name
-    if is_file and not (path.is_file() and path.suffix == ".py"):
-        raise fault("bad-kernel", "there is no such Python file", Place(name), help="Give the path of a .py file.")
-    try:
-        if not is_file:
-            sys.path.insert(0, os.getcwd())
-            return importlib.import_module(name)
-        sys.path.insert(0, str(path.absolute().parent))
-        spec = importlib.util.spec_from_file_location(path.stem, path)
-        assert spec and spec.loader
-        module = importlib.util.module_from_spec(spec)
-        sys.modules.setdefault(path.stem, module)
-        spec.loader.exec_module(module)
-        return module
-    except (Exception, SystemExit) as error:  # The user's code can raise anything.
-        cause = f"importing this raised {type(error).__name__}: {error}"
-        help = "Check that Python can import it, from this folder."
-        raise fault("bad-kernel", cause, _place_of(error, name), help=help, exception=type(error).__name__) from None
-
-
-def _place_of(error: BaseException, module: str) -> Place:
-    if isinstance(error, SyntaxError) and error.filename:
-        return Place(error.filename, error.lineno or 0)
-    for frame in traceback.extract_tb(error.__traceback__):
-        if frame.name == "<module>" and frame.filename != __file__:
-            return Place(frame.filename, frame.lineno or 0)
-    return Place(module)
-
-
 def _python_kernels(source: KernelSource, registry: Registry) -> _ByOp:
-    given = getattr(_imported(source), "KERNELS", None)
+    given = getattr(imported(source.module, must_be_file=True), "KERNELS", None)
     if not isinstance(given, Mapping):
         help = 'Add a line such as KERNELS = {"acme:Fold": fold}.'
         raise fault("bad-kernel", "this file has no mapping named `KERNELS`", Place(source.module), help=help)
@@ -82,7 +46,7 @@ def _torch_kernels(source: KernelSource) -> _ByOp:
         raise fault("missing-host", "--torch needs torch", help="Run: pip install torch")
     from . import torch_ops
 
-    _imported(source)
+    imported(source.module)
     by_op = {pair: PythonKernel(function) for pair in source.ops if (function := torch_ops.on_arrays(*pair))}
     if not by_op:
         cause, help = "this registers none of the ops in torch", f"It should define {torch_ops.name(*source.ops[0])}."
@@ -125,8 +89,7 @@ def _run(request: KernelRequest, registry: Registry, kernels: _ByOp) -> dict[str
 
 def _refused(error: OpsheetError) -> dict[str, object]:
     first = error.diagnostics[0]
-    plain = {name: str(value) for name, value in first.values.items()}  # Text from a sheet can't be pickled.
-    return {"status": "refused", "text": first.cause, "finding": replace(first, values=plain)}
+    return {"status": "refused", "text": first.cause, "finding": first}
 
 
 def main() -> None:

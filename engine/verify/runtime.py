@@ -72,6 +72,7 @@ class _Answer:
     values: Sequence[Value] = ()
     finding: Diagnostic | None = None
     served: Sequence[tuple[str, str]] = ()
+    payload: object = None  # from the worker of `draft --torch`
 
 
 class Runtime:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -10,6 +11,8 @@ import torch
 from ...registry import dtypes
 from ..kernels.torch_names import identifier
 from ..model.arrays import numpy_dtype
+
+_Keywords: TypeAlias = dict[str, object]
 
 
 def name(domain: str, op: str) -> str:
@@ -23,11 +26,32 @@ def on_arrays(domain: str, op: str) -> Callable[..., object] | None:
         return None
 
     def torch_op(*inputs: object, **attributes: object) -> object:
-        keywords = {identifier(key): _to_torch(value) for key, value in attributes.items() if value is not None}
+        tensors = list(map(_to_torch, inputs))
+        settings = {identifier(key): _to_torch(value) for key, value in attributes.items()}
         with torch.no_grad():
-            return _to_numpy(found(*map(_to_torch, inputs), **keywords))
+            for overload in getattr(found, "op_overloads", list)():
+                if (keywords := _by_name(overload._schema, tensors, settings)) is not None:
+                    return _to_numpy(overload(**keywords))
+            return _to_numpy(found(*tensors, **{key: value for key, value in settings.items() if value is not None}))
 
     return torch_op
+
+
+def _by_name(schema: torch.FunctionSchema, inputs: list[object], attributes: _Keywords) -> _Keywords | None:
+    """The arguments for a schema in which attributes may stand between the inputs. None unless it has just these."""
+    keywords: dict[str, object] = {}
+    rest, unused = list(inputs), dict(attributes)
+    for argument in schema.arguments:
+        if name := next((each for each in (argument.name, f"{argument.name}_") if each in unused), None):
+            if (value := unused.pop(name)) is not None or not argument.has_default_value():
+                keywords[argument.name] = value
+        elif rest:
+            keywords[argument.name] = rest.pop(0)
+        else:
+            return None
+    if rest or unused:
+        return None
+    return keywords
 
 
 def _to_torch(value: object) -> object:

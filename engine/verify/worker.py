@@ -61,11 +61,15 @@ def _run(session: InferenceSession, feeds: dict[str, object]) -> tuple[list[tupl
     return list(map(_describe_tensor, types, values)), list(map(_array, values))
 
 
-def _end_with(parent: int) -> None:
+def end_with(parent: int) -> None:
     """A kernel that hangs must not outlive a parent that was killed."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def isolate() -> Callable[[dict[str, object]], None]:
@@ -73,7 +77,7 @@ def isolate() -> Callable[[dict[str, object]], None]:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a kernel prints must not get among the answers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    end_with(os.getppid())
     if sys.platform != "win32":
         import resource
 

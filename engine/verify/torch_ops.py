@@ -25,11 +25,13 @@ def on_arrays(domain: str, op: str) -> Callable[..., object] | None:
     if found is None:
         return None
 
+    overloads = [getattr(found, each) for each in getattr(found, "overloads", list)()]  # It may be a plain function.
+
     def torch_op(*inputs: object, **attributes: object) -> object:
         tensors = list(map(_to_torch, inputs))
         settings = {identifier(key): _to_torch(value) for key, value in attributes.items()}
         with torch.no_grad():
-            for overload in getattr(found, "op_overloads", list)():
+            for overload in overloads:
                 if (keywords := _by_name(overload._schema, tensors, settings)) is not None:
                     return _to_numpy(overload(**keywords))
             return _to_numpy(found(*tensors, **{key: value for key, value in settings.items() if value is not None}))

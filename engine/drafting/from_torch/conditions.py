@@ -33,10 +33,12 @@ class Condition:
         return " or ".join(filter(None, [self.unless, *(f"{name} is None" for name in self.absent), self.text]))
 
 
-def learn(table: Table, relations: Iterable[Relation], weights: Column, is_refused: Mask) -> list[Condition]:
-    """`weights` says what each call that ran is worth: 1 for a plain one."""
+def learn(
+    table: Table, relations: Iterable[Relation], weights: Column, is_plain: Mask, is_refused: Mask
+) -> list[Condition]:
+    """`weights` says what each call that ran is worth."""
     candidates = list(_useful(_as_conditions(table, relations), weights, is_refused))
-    candidates += _useful(_under_flags(table, candidates, weights == 1), weights, is_refused)
+    candidates += _useful(_under_flags(table, candidates, is_plain), weights, is_refused)
     if not candidates:
         return []
     chooser = _Chooser(candidates, weights, is_refused)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ....registry.text.yaml_writer import Commented
 from ..draft import SCHEMA_FILE
 from . import shapes, terms
@@ -51,7 +53,7 @@ class Writer:
         self._heads: dict[str, str] = {}  # for each argument that has a dtype, the formula of that dtype
         self._lets: dict[str, str] = {}
         self._data_sizes: dict[str, str] = {}  # their names in `let`
-        self._ties: list[str] = []  # the conditions on `dtype` attributes
+        self._ties: list[str] = []  # the conditions on `dtype` attributes, and on optional outputs
         self._untyped: set[str] = set()  # the results whose dtype is not known
         self._count = ""  # of each list, if there are several
         if sum(each.type == "tensors" for each in self._op.inputs) > 1:
@@ -173,10 +175,23 @@ class Writer:
                 entry["count"] = count
         if result.is_optional:
             entry["optional"] = True
+            if not result.updates and not self._says_when_present(result):
+                notes.append("TODO: the op gives None here in some calls. Rule those out with `require`.")
         written = entry["type"] if list(entry) == ["type"] else entry
         if notes:
             return Commented(written, "\n".join(notes))
         return written
+
+    def _says_when_present(self, result: Result) -> bool:
+        """A node may have an optional output only where the op gives it."""
+        is_present = np.array(list(map(bool, self._groups_of(result))), bool)
+        if is_present.all():
+            return True
+        is_last = result is self._op.results[-1] and not any(each.is_list for each in self._op.results)
+        condition = self._found.fitter and self._found.fitter.condition(is_present)
+        if is_last and condition:
+            self._ties.append(f"node.outputs < {len(self._op.results)} or {self._patterns.text(condition)}")
+        return bool(is_last and condition)
 
     def _output_count(self, result: Result) -> str | None:
         if result.updates:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from textwrap import fill
 
@@ -27,13 +27,14 @@ from .document import Findings, Writer, call_text
 from .dtype_groups import Group
 from .explore import Explorer, Sample
 from .module import TorchModule
-from .records import DIFFER, Call, Input, Op, Setting
+from .records import DIFFER, Call, Guard, Input, Op, Setting
 from .relations import relations
 from .shapes import Fitter
 from .terms import Table
 
 _STEPS = 600  # of the first random walk
 _ROUNDS = 6
+_SMALL = 8
 _ODD_WEIGHT = 0.05  # of a call with an odd input, or that only the fake kernel ran, beside a plain one
 _NEW_CALLS = 150  # in each round
 
@@ -59,10 +60,8 @@ def _why_no_call(explorer: Explorer) -> list[str]:
 
 
 def _study(explorer: Explorer, first: Call) -> Findings:
-    explorer.try_words(first)
+    explorer.start_from(first)
     groups = dtype_groups.find_groups(explorer, first)
-    explorer.try_ranks(first, tries=150)
-    explorer.separate(first, tries=200)
     explorer.wander(_STEPS, dtype_groups.usual(groups))
     explorer.trace_some()
     for call in explorer.chance.choices(explorer.taken, k=_NEW_CALLS):
@@ -109,16 +108,16 @@ def _learn(explorer: Explorer, groups: list[Group]) -> Findings:
     table = Table(op, [call for call, _ in samples])
     statuses = np.array([outcome.status for _, outcome in samples])
     is_taken, is_refused = statuses == "taken", statuses == "refused"
-    is_plain = is_taken & table.mask(explorer.is_typical)
+    is_plain = is_taken & table.mask(explorer.is_plain)
     if not is_plain.any():
         is_plain = is_taken
-    candidates = relations(table, explorer.guards, is_plain, is_taken, is_refused)
-    found = conditions.learn(table, candidates, np.where(is_plain, 1, _ODD_WEIGHT * ~is_refused), is_refused)
-    for guard in explorer.met_guards:  # Nothing is known of the op beyond a guard that no call has broken.
-        holds, applies = table.holds(guard), ~np.isnan(table.column(guard.left) + table.column(guard.right))
-        if holds[applies | is_taken].all():
-            found.append(Condition(terms.guard_text(guard), holds))
-    is_allowed = np.all([np.ones(len(samples), bool), *(each.holds for each in found)], axis=0)
+    found = list(_fixed_ranks(explorer, table, is_plain))
+    in_scope = _all_hold(table, found)
+    candidates = relations(table, explorer.guards, is_plain & in_scope, is_taken & in_scope, is_refused & in_scope)
+    weights = np.where(is_plain, _plain_weights(table, explorer.typical), _ODD_WEIGHT * ~is_refused) * in_scope
+    found += conditions.learn(table, candidates, weights, is_plain & in_scope, is_refused & in_scope)
+    found += _unbroken(table, explorer.met_guards, is_taken)
+    is_allowed = _all_hold(table, found)
     is_allowed &= _has_known_ranks(table, is_allowed & is_taken)
 
     def those(mask: terms.Mask) -> list[Sample]:
@@ -128,6 +127,38 @@ def _learn(explorer: Explorer, groups: list[Group]) -> Findings:
     fitter = Fitter(Table(op, [call for call, _ in allowed]), explorer.formulas, explorer.guards)
     notes = list(_notes(op, len(explorer.samples), those(is_allowed & is_refused), those(~is_allowed & is_plain)))
     return Findings(op, allowed, groups, choices, found, fitter, notes)
+
+
+def _plain_weights(table: Table, typical: Call) -> terms.Column:
+    """A call counts for less the more of its sizes are equal, and the typical one as much as a tenth of all."""
+    lacking = np.array([min(typical.variety, len(call.sizes)) - call.variety for call in table.calls])
+    weights = 0.4 ** np.clip(lacking, 0, 2)
+    return weights + 0.1 * weights.sum() * table.mask(lambda call: call.key == typical.key)
+
+
+def _all_hold(table: Table, found: Iterable[Condition]) -> terms.Mask:
+    return np.all([np.ones(len(table.calls), bool), *(each.holds for each in found)], axis=0)
+
+
+def _fixed_ranks(explorer: Explorer, table: Table, is_plain: terms.Mask) -> Iterator[Condition]:
+    ranks = explorer.fixed_ranks()
+    for each in explorer.op.inputs:
+        term = f"{terms.holder(each)}.rank"
+        if each.name in ranks and term in table.numbers:
+            holds = ~(table.numbers[term] > ranks[each.name])
+            if (is_plain := is_plain & holds).any():
+                yield Condition(f"{term} == {ranks[each.name]}", holds & ~(table.numbers[term] < ranks[each.name]))
+
+
+def _unbroken(table: Table, guards: Iterable[Guard], is_taken: terms.Mask) -> Iterator[Condition]:
+    """Nothing is known of the op beyond a guard that no call has broken.
+
+    One with only small numbers is another matter: so many calls have held it that it follows from the rest.
+    """
+    for guard in guards:
+        holds, applies = table.holds(guard), ~np.isnan(table.column(guard.left) + table.column(guard.right))
+        if max(terms.constants(guard), default=0) > _SMALL and holds[applies | is_taken].all():
+            yield Condition(terms.guard_text(guard), holds)
 
 
 def _has_known_ranks(table: Table, is_kept: terms.Mask) -> terms.Mask:

@@ -23,6 +23,7 @@ _MOST_HANGS = 4
 _MOST_TRACES = 24
 _MOST_NUMBER = 2**20  # that is tried as a size
 _MOST_ELEMENTS = 2**36  # of a fake tensor
+_MOST_QUICK = 16  # With a larger number than this, a call that does not return may just be slow.
 _NEW_SIZES = (3, 5, 7, 6, 9, 10, 11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 22, 23)
 
 
@@ -45,6 +46,8 @@ class _Refusal:
 
 class Explorer:
     """Holds all that has been seen of one op."""
+
+    typical: Call  # the first that was taken, with its sizes told apart
 
     def __init__(self, module: TorchModule, op: Op, progress: Callable[[int], None]) -> None:
         self.op, self.chance = op, random.Random(op.title)
@@ -80,7 +83,10 @@ class Explorer:
         if self._hangs >= 2 * _MOST_HANGS:
             return Outcome("unconfirmed")
         outcome = self._module.run(self.op, call)
-        self._hangs += outcome.reason == HUNG
+        if outcome.reason == HUNG:
+            self._hangs += 1
+            if max(call.numbers.values(), default=0) > _MOST_QUICK:
+                outcome = Outcome("unconfirmed")
         self.samples[call.key] = Sample(call, outcome)
         self._progress(len(self.samples))
         if outcome.status == "taken":
@@ -98,11 +104,19 @@ class Explorer:
         """Whether no input is odder than it has to be."""
         return all(tensor.oddness <= self._least_oddness.get(name, 0) for name, tensor in call.tensors.items())
 
-    def is_typical(self, call: Call) -> bool:
-        """C++ often reads the axes that it knows and ignores any others, which then show in no result."""
-        ranks = {name: len(tensor.shape) for name, tensor in call.tensors.items()}
-        has_spare_axes = any(2 <= self._least_rank.get(name, 0) < rank for name, rank in ranks.items())
-        return self.is_plain(call) and not (has_spare_axes and len(self._result_ranks) == 1)
+    def fixed_ranks(self) -> dict[str, int]:
+        """The inputs that have a rank of their own, though the op takes more axes.
+
+        C++ often reads the axes that it knows and ignores any others, which then show in no result.
+        """
+        if len(self._result_ranks) > 1:
+            return {}
+        read = {symbol.name for formula in self.formulas for symbol in dims.symbols(formula)}
+        return {
+            name: rank
+            for name, rank in self._least_rank.items()
+            if rank >= 2 and not any(terms.at_position(self.op, Position(name, at)) in read for at in range(rank, 9))
+        }
 
     def changer(self) -> Changer:
         return Changer(self.op, self.chance, self._numbers, self._words)
@@ -158,7 +172,12 @@ class Explorer:
         words = re.findall(r"[A-Za-z]\w*", outcome.reason.partition(": ")[2])
         return Changer(self.op, self.chance, numbers or self._numbers, [*words, *self._words])
 
-    def try_words(self, call: Call) -> None:
+    def start_from(self, first: Call) -> None:
+        self._try_words(first)
+        self._try_ranks(first, tries=150)
+        self.typical = self._separate(first, tries=200)
+
+    def _try_words(self, call: Call) -> None:
         """Tries each word of the code, and of the message for a wrong one, in each text attribute."""
         for each in self.op.attributes:
             if each.type == "string":
@@ -168,7 +187,7 @@ class Explorer:
         used = {value for call in self.taken for value in call.attributes.values() if value not in DTYPES}
         self._words = sorted(value for value in used if isinstance(value, str)) or self._words
 
-    def separate(self, call: Call, tries: int) -> Call:
+    def _separate(self, call: Call, tries: int) -> Call:
         """A call like this one, in which numbers are equal only if they must be."""
         for value in sorted(set(call.numbers.values())):
             rest = [position for position, number in call.numbers.items() if number == value]
@@ -182,7 +201,7 @@ class Explorer:
                         call, rest = other, [position for position in rest if position not in part]
         return call
 
-    def try_ranks(self, first: Call, tries: int) -> None:
+    def _try_ranks(self, first: Call, tries: int) -> None:
         """Adds and drops an axis in each set of inputs, from this call and then from those that this finds."""
         waiting, goal = [first], len(self.samples) + tries
         for call in waiting:
@@ -199,16 +218,17 @@ class Explorer:
         changer, separations = self.changer(), 0
         for _ in range(steps):
             calls = self.chance.choice(list(self._by_form.values()))
-            parent = self.chance.choice([calls[0], calls[-1], self.chance.choice(calls)])
-            if not self.is_typical(parent):
-                parent = self.chance.choice([each for each in self.taken if self.is_typical(each)] or calls)
+            most_varied = max(reversed(calls), key=lambda call: (self.is_plain(call), call.variety))
+            parent = self.chance.choice([calls[0], most_varied, most_varied, self.chance.choice(calls), self.typical])
+            if not self.is_plain(parent):
+                parent = self.chance.choice([each for each in self.taken if self.is_plain(each)] or calls)
             if self.chance.random() < 0.15:
                 parent = self._levelled(parent)
             call = changer.changed(parent).with_dtypes(dtypes)
             is_new = call.form not in self._by_form
             if self.takes(call) and is_new and self.is_plain(call) and separations < steps // 50:
                 separations += 1
-                self.separate(call, tries=20)
+                self._separate(call, tries=20)
 
     def _levelled(self, call: Call) -> Call:
         """With all sizes equal, but for those that no call has changed."""
@@ -262,7 +282,7 @@ class Explorer:
 
     def _breaking(self, guard: Guard, call: Call) -> list[Call]:
         """Calls that break the guard, by a change to one number or to all that equal it."""
-        limits = [abs(int(each)) for each in re.findall(r"(?<![\w\[-])\d+", terms.guard_text(guard))]
+        limits = terms.constants(guard)
         self._numbers += [each for each in limits if each not in self._numbers and each <= _MOST_NUMBER]
         near = [each + step for each in (*limits, *call.numbers.values()) for step in (0, 1, -1, 2, 3, 8, 64)]
         found: list[Call] = []

@@ -48,10 +48,12 @@ def run(op: Op, call: Call) -> Outcome:
     if op.has_fake:
         with FakeTensorMode(shape_env=ShapeEnv(), allow_fallback_kernels=False):
             fake = _attempt(op, call, torch.empty)
-        if fake.status == "refused" or not op.has_cpu:
+        if fake.status == "refused":
             return fake
     if _is_large(call, fake):
         return replace(fake or Outcome("taken"), status="unconfirmed")
+    if fake and not op.has_cpu:
+        return fake
     real = _attempt(op, call, partial(_filled, index=0))
     if real.status == "refused" and any(tensor.dtype in ("int32", "int64") for tensor in call.tensors.values()):
         real = _attempt(op, call, partial(_filled, index=1))  # They may be lengths or divisors, and no indices.

@@ -117,6 +117,11 @@ class Call:
         flags = [value for value in self.attributes.values() if value is None or isinstance(value, bool | str)]
         return (*self.numbers, *self.tensors, *flags, self.length)
 
+    @property
+    def variety(self) -> int:
+        """The more of its sizes differ, the fewer rules a call meets by chance."""
+        return len(set(self.sizes.values()))
+
     def with_input(self, name: str, tensor: Input | None) -> Call:
         return replace(self, inputs={**self.inputs, name: tensor})
 

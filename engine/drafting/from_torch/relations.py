@@ -51,7 +51,7 @@ def relations(
             (0.99, _of_lists(table)),
             (0.99, ((terms.guard_text(guard), table.holds(guard)) for guard in guards)),
             (0.97, _multiples(sizes)),
-            (0.93, _between_two(sizes)),
+            (0.93, _between_two(sizes, is_plain)),
             (0.88, _between_three(sizes, is_plain)),
         ]
         return [
@@ -85,11 +85,11 @@ def _equal_sizes(sizes: _Columns) -> _Found:
 
 
 def _limits(columns: _Columns, is_taken: Mask, is_refused: Mask) -> _Found:
-    """A limit that is no small number must have a refusal right behind it."""
+    """A limit other than 0 or 1 must hold for all that was taken, and have a refusal right behind it."""
     for name, column in columns.items():
         values = np.unique(column[is_taken & ~np.isnan(column)])
         for low in values:
-            if 0 <= low <= 2 or (low == values[0] and low - 1 in column[is_refused]):
+            if 0 <= low <= 1 or (low == values[0] and low - 1 in column[is_refused]):
                 yield f"{name} >= {low:.0f}", column >= low
         if values[-1] + 1 in column[is_refused]:
             yield f"{name} <= {values[-1]:.0f}", column <= values[-1]
@@ -127,8 +127,10 @@ def _multiples(sizes: _Columns) -> _Found:
         yield f"{name} % {factor} == 0", column % factor == 0
 
 
-def _between_two(sizes: _Columns) -> _Found:
+def _between_two(sizes: _Columns, is_plain: Mask) -> _Found:
     for (a, left), (b, right) in itertools.permutations(sizes.items(), 2):
+        if np.array_equal(left[is_plain], right[is_plain]):  # They may be two names for one axis.
+            continue
         yield f"{a} % {b} == 0", left % right == 0
         yield f"{a} <= {b}", left <= right
         yield f"{a} < {b}", left < right

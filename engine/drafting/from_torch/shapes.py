@@ -112,6 +112,14 @@ class Fitter:
         branches = _choose(found.astype(bool), _by_masks(fits), conditions)
         return written(branches or []) or None
 
+    def condition(self, holds: Mask) -> str | None:
+        """One that is true in just these calls."""
+        found = dict(self._conditions)
+        for each in self._table.op.attributes:
+            if each.name in self._table.numbers:
+                found[f"{each.name} != 0"] = self._table.numbers[each.name] != 0
+        return next((text for text, mask in found.items() if np.array_equal(mask, holds)), None)
+
     def number(self, numbers: Sequence[int]) -> str | None:
         wanted = np.array(numbers)
         fits = {str(numbers[0]): wanted == numbers[0]} | {text: wanted == each for text, each in self._formulas.items()}

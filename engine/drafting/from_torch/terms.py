@@ -151,6 +151,10 @@ def guard_text(guard: Guard) -> str:
     return f"{text(guard.left)} {guard.sign} {text(guard.right)}"
 
 
+def constants(guard: Guard) -> list[int]:
+    return [int(each) for each in re.findall(r"(?<![\w\[-])\d+", guard_text(guard))]
+
+
 class Table:
     """The terms of many calls."""
 

@@ -1,11 +1,8 @@
 """`draft --torch`, on real ops. The drafts are held to calls that the search has not made."""
 
 import doctest
-import json
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,14 +14,6 @@ import opsheet
 
 pytestmark = pytest.mark.host
 ZOO = Path(__file__).with_name("torch_zoo.py")
-
-
-@pytest.fixture(scope="module")
-def drafted(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("drafts")
-    command = [sys.executable, "-m", "opsheet", "draft", "--torch", ZOO, "-o", folder, "--format", "json"]
-    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    return folder, report
 
 
 def inferred(folder, op, shapes, outputs=1, **attributes):
@@ -71,40 +60,32 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("op", "shapes", "attributes", "expected"), CASES)
-def test_a_draft_gives_the_ops_shapes(drafted, op, shapes, attributes, expected):
-    assert inferred(drafted[0], op, shapes, max((expected or "").count("["), 1), **attributes) == expected
+SAID = {
+    "stretch": "TODO: no formula of the fake kernel fits",
+    "no_fake": "TODO: the op has no fake kernel",
+    "on_gpu": "TODO: the op has no kernel for the CPU",
+    "liar": "the kernels differ",
+}
 
 
-@pytest.mark.parametrize(
-    ("op", "said"),
-    [
-        ("stretch", "TODO: no formula of the fake kernel fits"),
-        ("no_fake", "TODO: the op has no fake kernel"),
-        ("on_gpu", "TODO: the op has no kernel for the CPU"),
-        ("liar", "the kernels differ"),
-    ],
-)
-def test_what_is_not_known_is_said(drafted, op, said):
-    assert said in (drafted[0] / f"{op}.yaml").read_text()
+def test_the_drafts_of_many_ops(capsys, tmp_path):
+    """It is one test, since each worker of xdist would run a fixture again."""
+    status, report = run_json(capsys, "draft", "--torch", ZOO, "-o", tmp_path)
+    warnings = [(each["code"], each["values"]["qualified_op"]) for each in report["diagnostics"]]
+    assert (status, warnings) == (0, [("not-drafted", "zoo:a_number")])
+    assert all(name.startswith("zoo:") for name in report["ops"])
 
+    for op, shapes, attributes, expected in CASES:
+        found = inferred(tmp_path, op, shapes, max((expected or "").count("["), 1), **attributes)
+        assert found == expected, (tmp_path / f"{op}.yaml").read_text()
+    for op, said in SAID.items():
+        assert said in (tmp_path / f"{op}.yaml").read_text()
+    assert yaml.safe_load((tmp_path / "liar.yaml").read_text())["outputs"] == {"y": "_"}
 
-def test_a_wrong_fake_kernel_gives_no_shape(drafted):
-    assert yaml.safe_load((drafted[0] / "liar.yaml").read_text())["outputs"] == {"y": "_"}
-
-
-def test_an_op_that_returns_a_number_is_named(drafted):
-    found = [(each["code"], each["values"]["qualified_op"]) for each in drafted[1]["diagnostics"]]
-    assert found == [("not-drafted", "zoo:a_number")]
-    assert all(name.startswith("zoo:") for name in drafted[1]["ops"])
-
-
-def test_the_drafts_validate_and_verify(drafted, capsys):
-    folder, report = drafted
-    status, checked = run_json(capsys, "validate", folder)
+    status, checked = run_json(capsys, "validate", tmp_path)
     assert (status, [each["code"] for each in checked["diagnostics"]]) == (0, ["no-example"])
-    runnable = [name for name in report["ops"] if name not in ("zoo:on_gpu", "zoo:liar")]
-    status, out, err = run(capsys, "verify", folder, "--torch", ZOO, "--cases", 40, *(f"--op={op}" for op in runnable))
+    runnable = [f"--op={name}" for name in report["ops"] if name not in ("zoo:on_gpu", "zoo:liar")]
+    status, out, err = run(capsys, "verify", tmp_path, "--torch", ZOO, "--cases", 40, *runnable)
     assert status == 0, out + err
 
 

@@ -197,7 +197,7 @@ def _(x):
     return x.new_empty(rows, 2 * columns)
 
 
-def _fragile(x, step):
+def _fragile(x, step=1):
     """It dies as C++ does on a division by zero."""
     if step == 0:
         os._exit(3)

@@ -162,7 +162,8 @@ class Fitter:
                 if all(_starts_with(shapes[row][at:], column[row]) for row, at in zip(rows, done)):
                     after = tuple(at + len(column[row] or ()) for row, at in zip(rows, done))
                     if after != done and (tail := rest(after)):
-                        yield _Match(tail.unknown, tail.length + 1, (f"*{text}", *tail.items))
+                        length = 1 + 6 * text.startswith("broadcast")  # Plain dims are easier to read.
+                        yield _Match(tail.unknown, tail.length + length, (f"*{text}", *tail.items))
             if all(left) and (tail := rest(tuple(at + 1 for at in done))):
                 wanted = np.zeros(len(shapes))
                 wanted[rows] = [shapes[row][at] for row, at in zip(rows, done)]

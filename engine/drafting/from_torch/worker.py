@@ -6,7 +6,6 @@ import os
 import pickle
 import signal
 import sys
-import warnings
 from collections.abc import Callable
 from io import BufferedReader
 
@@ -64,7 +63,6 @@ def main(module: str) -> None:
         return answer({"status": "refused", "text": "", "finding": error.diagnostics[0]})
     from . import kernels  # Only now, since this import defines ops of torch's own.
 
-    warnings.simplefilter("ignore")
     kernels.warm_up()
     answer({"status": "ready", "text": "", "payload": ops})
     if sys.platform == "linux":

@@ -260,6 +260,15 @@ class Search:
         """Reports a refusal that is a fault. ONNX Runtime's are not: it need not take all that a sheet does."""
         return False
 
+    def is_fault(self, case: Case, run: Run) -> bool:
+        """Reports that the user's kernel crashed, hung or failed on a case that another side ran."""
+        if run.status not in ("crashed", "hung"):
+            return self.is_finding(case, run)
+        if self.is_foreign():
+            return False
+        self.failure(case, run)
+        return True
+
     def _count_run(self, case: Case) -> None:
         self.verdict.ran += 1
         if any(map(_has_shape, predict(case).outputs)):

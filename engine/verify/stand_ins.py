@@ -29,6 +29,10 @@ class BodySearch(Search):
         if item.code != "too-strict":  # Standard ops don't check what the sheet requires.
             super().report(item.with_cause(f"with its body as the kernel, {item.cause}"))
 
+    def is_foreign(self) -> bool:
+        """What runs is ONNX Runtime's kernels of standard ops."""
+        return True
+
     def run(self, case: Case) -> Run:
         model, feeds = to_model(case)
         opset, node = min(self.sheet.opset, newest_opset(self.runtime)), model.graph.node[-1]

@@ -38,6 +38,7 @@ class Side:
 
     name: str  # as it stands in a sentence
     run: Callable[[Case], Run]
+    is_fault: Callable[[Case, Run], bool]  # Reports a run that gave nothing, if the user's kernel is to blame.
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +56,12 @@ class Pair:
     def __init__(self, first: Side, second: Side) -> None:
         self.first, self.second = first, second
         self.compared = 0  # the cases in which both gave a number
-        self.refusal = ""  # why the second side did not run, the last time
+        self.refusal = Run("refused")  # the last run of the second side that gave nothing
+        self.refused_case: Case | None = None
+        self.second_failed = False  # on a case that it must run
 
     def compare(self, cases: Sequence[Case], shrink: Shrink) -> Diagnostic | None:
-        """Stops at the first mismatch."""
+        """Stops at the first mismatch, and at the first fault of the second side, which that side reports."""
         for plain in cases:
             before = self.compared
             for case in (replace(plain, draw="signed"), replace(plain, draw="positive"), plain):
@@ -69,6 +72,9 @@ class Pair:
                         case, found = small, smaller
                     self.compared = compared
                     return self._finding(case, found)
+            if self.refused_case is plain and self.second.is_fault(plain, self.refusal):
+                self.second_failed = True
+                break
         return None
 
     def _mismatch(self, case: Case) -> _Mismatch | None:
@@ -77,7 +83,7 @@ class Pair:
             return None
         second = self.second.run(case)
         if second.status != "ran":
-            self.refusal = second.reason
+            self.refused_case, self.refusal = case, second
             return None
         if any(b is not None and _has_number(a) for a, b in zip(first.arrays, second.arrays)):
             self.compared += 1

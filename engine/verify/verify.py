@@ -9,7 +9,7 @@ from ...registry.diagnostics import a_warning
 from ...registry.lookup.registry import Registry
 from ...registry.sheets.records import Sheet
 from . import values
-from .runtime import Run, Runtime
+from .runtime import Runtime
 from .search import Search, Verdict
 from .stand_ins import BodySearch, UserSearch
 from .user_kernels import UserKernels
@@ -18,7 +18,7 @@ from .user_kernels import UserKernels
 def _compare_values(search: Search, others: Sequence[Search], cases: int) -> None:
     """Holds the other sides to the one whose shapes were searched, and every side to the examples."""
     verdict = search.verdict
-    sides = [values.Side(each.name, each.run) for each in (search, *others)]
+    sides = [values.Side(each.name, each.run, each.is_fault) for each in (search, *others)]
 
     def count(number: int, *names: str) -> None:
         if number:
@@ -37,13 +37,17 @@ def _compare_values(search: Search, others: Sequence[Search], cases: int) -> Non
         pair = values.Pair(sides[0], side)
         found = pair.compare([*search.parents, *again], lambda case, fails: search.shrunk(case, fails, "ran"))
         count(pair.compared, search.name, side.name)
+        if pair.second_failed:
+            which = f"It is {side.name} that fails: {search.name} runs such a case."
+            verdict.diagnostics += [item.with_help(which) for item in other.verdict.diagnostics]
+            continue
         verdict.diagnostics += other.verdict.diagnostics
         if found:
             verdict.examples.append(str(found.values["example"]))
             search.report(found)
-        elif not pair.compared and not Run("refused", reason=pair.refusal).lacks_op:
+        elif not pair.compared and not pair.refusal.lacks_op:
             cause = f"the values of {search.name} and {side.name} were compared in no case"
-            help = pair.refusal or "No case gave a number in a dtype that numpy has."
+            help = pair.refusal.reason or "No case gave a number in a dtype that numpy has."
             search.report(a_warning("not-compared", cause, help=help))
 
 

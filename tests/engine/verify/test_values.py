@@ -180,3 +180,26 @@ def test_a_torch_op_is_compared_with_the_body(verify, tmp_path, monkeypatch):
     assert (status, codes(report)) == (1, ["mismatch"])
     status, report = verify(right, "--torch", "json")
     assert (status, codes(report)) == (2, ["bad-kernel"])
+
+
+SECOND_SIDES = """
+import os
+import torch
+
+@torch.library.custom_op("my_ops::Op", mutates_args=())
+def op(x: torch.Tensor) -> torch.Tensor:
+    if len(x) > 2:
+        {fault}
+    return x.clone()
+"""
+
+
+@pytest.mark.host
+@pytest.mark.parametrize(
+    ("fault", "code"), [("raise ValueError('too long')", "kernel-failed"), ("os._exit(3)", "kernel-crashed")]
+)
+def test_a_second_kernel_must_run_what_the_first_does(verify, tmp_path, fault, code):
+    module = write(tmp_path / "second.py", SECOND_SIDES.format(fault=fault))
+    status, report = verify(sheet("x: 'T[n]'", "T[n]"), "--torch", str(module), kernel="lambda x: x")
+    assert (status, codes(report)) == (1, [code])
+    assert "It is the torch op that fails: the Python kernel runs such a case." in report["diagnostics"][0]["help"]

@@ -37,6 +37,8 @@ def unlisted(core: Core, node: Subject, *, listed: bool) -> Judgement:
     sheet, fix = node.sheet, None
     if sheet and sheet.body and node.domain != DEFAULT_DOMAIN:
         fix = Remedy("Run `opsheet lower` to replace it with standard ops.")
+    elif sheet and not sheet.builtin and not listed and node.domain != DEFAULT_DOMAIN:
+        fix = Remedy("If you give a core a kernel for it, name that core under `cores` in the op's sheet.")
     if not listed and sheet and sheet.cores:
         return Judgement("refused", f"the op's sheet has rows only for {', '.join(sheet.cores)}", fix, sheet.place)
     reason = "it does not run this op"

@@ -83,6 +83,15 @@ def test_a_refusal_names_the_tensor_the_dtypes_of_each_core_and_the_cast(registr
     ]
 
 
+def test_a_custom_op_that_no_core_knows_is_pointed_to_its_sheet():
+    sheet = "op: Own\ndomain: acme\ninputs: {x: 'T[n]'}\noutputs: {y: 'T[n]'}\n"
+    own = model("g (float[4] x) => (float[4] y) { [n] y = acme.Own(x) }")
+    (refusal,) = said(opsheet.check(own, opsheet.load(sheet), ["qnn/htp", "ort/cpu"]), "refused")
+    assert refusal.endswith("name that core under `cores` in the op's sheet.")
+    followed = opsheet.load(sheet + "cores: {ort/cpu: {}}")
+    assert opsheet.check(own, followed, ["qnn/htp", "ort/cpu"]).placement == {"n": "ort/cpu"}
+
+
 def test_a_static_input_must_be_a_constant(registry):
     report = opsheet.check(lookup("float", "", ", uint16[2] t"), registry, ["snpe/cpu"])
     assert report.placement == {"n": None}

@@ -55,10 +55,6 @@ class Located:
 
 
 class Text(Located, str):
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        """A diagnostic may hold one, and YAML's marks can't be pickled."""
-        return str, (str(self),)
-
     def span(self, start: int, end: int) -> Place:
         """The place of `self[start:end]`, however the scalar is quoted or folded.
 

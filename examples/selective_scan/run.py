@@ -92,7 +92,8 @@ def main(folder: Path) -> dict[str, float]:
         torch.onnx.export(block, (sample,), exported, dynamic_shapes=[sizes], external_data=False, verbose=False)
 
     with opsheet.register(REGISTRY, "onnx"), opsheet.register(REGISTRY, "onnxruntime", kernels=KERNELS):
-        quantize_static(exported, quantised, Calibration(), op_types_to_quantize=["MatMul"])
+        # Without `reduce_range`, the sums of int8 products overflow on an x86 processor that lacks VNNI.
+        quantize_static(exported, quantised, Calibration(), op_types_to_quantize=["MatMul"], reduce_range=True)
 
     errors = {}
     for path in (exported, quantised):

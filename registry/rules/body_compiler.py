@@ -7,8 +7,9 @@ known: inference says unknown, and a body either has ops compute it (`Pending`) 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -51,9 +52,18 @@ def exact_items(value: FormulaValue, count: int) -> list[FormulaValue]:
     return value
 
 
-@lru_cache(maxsize=512)
+# Weak, since the language server reads a new sheet at each keystroke.
+_COMPILED: WeakKeyDictionary[Sheet, dict[object, Callback]] = WeakKeyDictionary()
+
+
 def compile_body(sheet: Sheet) -> dict[object, Callback]:
     """A callback for each `let`, and for each variable of the body, which the scope runs on first use."""
+    if sheet not in _COMPILED:
+        _COMPILED[sheet] = _compile(sheet)
+    return _COMPILED[sheet]
+
+
+def _compile(sheet: Sheet) -> dict[object, Callback]:
     lists = {port.name for port in sheet.outputs if port.variadic is not None}
     compiler, callbacks = _BodyEvaluator(), dict[object, Callback](sheet.lets.items())
     for line in sheet.body:

@@ -31,6 +31,7 @@ from opsheet.registry.lookup.registry import paths_of_environment
 
 _Answer = TypeVar("_Answer")
 _PATIENCE = 0.04  # in seconds. After that the findings so far are sent, and those of the other bodies follow.
+_HEAD_START = 0.005  # in seconds, for the question that an editor sends with a keystroke. A check would slow it down.
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -131,6 +132,9 @@ class Editor:
 
     async def _publish(self) -> None:
         while self._stale:
+            await asyncio.sleep(_HEAD_START)
+            if not self._stale:  # The last file has been closed.
+                return
             buffer = self._buffers[self._stale.pop()]
             try:
                 await self._check(buffer)

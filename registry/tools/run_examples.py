@@ -217,8 +217,11 @@ def _typed(form: Form, sizes: Sizes, place: Place | None) -> Value:
     for item in form.items:
         if item.name in BLANKS:
             shape.append(None)
-        else:
-            shape.append(_dim(item.formula(sizes), item.formula.place))
+            continue
+        try:
+            shape.append(_dim(item.formula(sizes), None))
+        except OpsheetError as error:  # To find a place takes longer than all the rest.
+            raise error.at(item.formula.place) from None
     return Tensor(dtype, tuple(shape))
 
 

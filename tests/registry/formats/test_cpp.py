@@ -21,6 +21,8 @@ from opsheet.registry.loading.catalog import Catalog, read_paths
 from opsheet.registry.lookup.registry import Registry, rule_of
 from opsheet.registry.symbolic import dims
 
+pytestmark = pytest.mark.host  # Its program has every built-in sheet, and takes half a minute to build.
+
 HERE = Path(__file__).parent / "cpp"
 STANDARD = ("ai.onnx", "ai.onnx.ml")
 

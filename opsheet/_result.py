@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from opsheet.engine.inference.frame import Frame
 from opsheet.engine.inference.result import Inference, names_in
 from opsheet.engine.inference.why import Link, why
 from opsheet.engine.model.file import Model
@@ -146,7 +145,7 @@ class Result(Mapping[str, Value]):
         for name in dims.symbols(dim) - self._names:
             help = suggestion(name.name, sorted(each.name for each in self._names))
             raise fault("bad-argument", f"the model has no size `{name.name}`", help=help, dim=name.name)
-        facts = next((each.facts for each in _frames(found.frame) if dim in each.facts.limits), found.frame.facts)
+        facts = next((each.facts for each in found.frame.with_inner() if dim in each.facts.limits), found.frame.facts)
         lows, highs = zip(facts.bounds.range(dim), facts.bounds.range(facts.simplify(dim)))
         limit = found.plain(facts.limits.get(dim, 0))
         if isinstance(limit, Expr) and min(highs) >= min(facts.bounds.range(limit)[1], dims.MAX_SIZE):
@@ -180,9 +179,3 @@ class Result(Mapping[str, Value]):
     def to_model(self) -> onnx.ModelProto:
         """A new model, with `value_info` filled in."""
         return self._found.to_model()
-
-
-def _frames(frame: Frame) -> Iterator[Frame]:
-    yield frame
-    for child in frame.children.values():
-        yield from _frames(child)

@@ -47,28 +47,29 @@ class Fixed:
     array: np.ndarray
 
 
-@cache
-def _groups() -> dict[str, str]:
-    """The group of each op that may be computed."""
-    groups, _ = yaml.load_all(COMPUTED_OPS.read_bytes(), yaml_reader.LOADER)
-    return {op: group for group, members in groups.items() for op in members}
+@dataclass(frozen=True, slots=True)
+class _ComputedOps:
+    groups: dict[str, str]  # the group of each op that may be computed
+    faulty_here: set[str]  # the ops that the evaluator of the installed onnx gets wrong
 
 
 @cache
-def _faulty_here() -> set[str]:
-    """The ops that the evaluator of the installed onnx gets wrong."""
-    _, mended_in = yaml.load_all(COMPUTED_OPS.read_bytes(), yaml_reader.LOADER)
-    return {op for op, version in mended_in.items() if onnx_version() < tuple(version)}
+def _computed_ops() -> _ComputedOps:
+    groups, mended_in = yaml.load_all(COMPUTED_OPS.read_bytes(), yaml_reader.LOADER)
+    return _ComputedOps(
+        {op: group for group, members in groups.items() for op in members},
+        {op for op, version in mended_in.items() if onnx_version() < tuple(version)},
+    )
 
 
 def is_pure(node: NodeProto) -> bool:
     """Whether it is an op that may be computed ahead, or merged with its repeat."""
-    return node.op_type in _groups() and ops.is_standard(node)
+    return node.op_type in _computed_ops().groups and ops.is_standard(node)
 
 
 def must_stay(node: NodeProto) -> bool:
     """Whether it stays, though its output is constant, as long as something reads it."""
-    return _groups().get(node.op_type) == "staying"
+    return _computed_ops().groups.get(node.op_type) == "staying"
 
 
 def settings(node: NodeProto) -> Hashable:
@@ -131,7 +132,7 @@ class Calculator:
         """The node's outputs. None if they may be too large, or if the evaluator does not give what is `expected`."""
         if opset < ops.OLDEST_OPSET or not all(_is_small(value, facts) for value in expected):
             return None
-        if node.op_type in _faulty_here():
+        if node.op_type in _computed_ops().faulty_here:
             return None
         key = (settings(node), opset, *inputs)
         if key not in self._results:

@@ -27,6 +27,7 @@ from .private_calls import PrivateCall, changed_host, check_private
 from .torch_calls import Keywords, TorchArgument, TorchGroup, TorchResult, TorchSheet, in_place, settings_of
 
 KEYS_THAT_RUN = ("CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd")
+KEYS_THAT_TRACE = ("Meta", "CompositeImplicitAutograd")  # With one of these, an op needs no fake kernel.
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,7 +195,7 @@ def _add_fake(
     definition = custom_ops._maybe_get_opdef(overload)
     if definition is None:
         has_fake = simple_registry.singleton.find(overload.name()).fake_impl.kernel is not None
-        if not has_fake and not has_any(overload, ("Meta", "CompositeImplicitAutograd")):
+        if not has_fake and not has_any(overload, KEYS_THAT_TRACE):
             torch.library.register_fake(overload.name(), fake, lib=library)
     elif not hasattr(definition, "_abstract_fn"):
         raise changed_host("torch", "`CustomOpDef._abstract_fn` is gone")

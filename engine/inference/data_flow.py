@@ -41,7 +41,7 @@ class _Flow:
         for index in frame.order or range(len(frame.nodes)):
             node = frame.nodes[index]
             outputs = {name: frame.values[name] for name in node.output if name and name in frame.values}
-            reads_data = not data.isdisjoint(node.input) or not data.isdisjoint(protos.outer_names(node))
+            reads_data = _reads_data(node, data)
             new = self._new_names(*outputs.values())
             known_before = len(self.by_data)
             for child in inner.get(index, ()):
@@ -57,7 +57,7 @@ class _Flow:
     def _follow_inner(self, child: Frame, node: NodeProto, data: set[str]) -> None:
         if child.graph is not None:
             inputs = [info.name for info in child.graph.input]
-            if not data.isdisjoint(node.input) or not data.isdisjoint(protos.outer_names(node)):
+            if _reads_data(node, data):
                 data.update(name for name in inputs if not _is_known(child.values[name]))
             self.follow(child, data)
         elif function := self.walker.functions.get((domain_name(node.domain), node.op_type, node.overload)):
@@ -91,6 +91,10 @@ class _Flow:
         for slot, at in zip(rule.signature.inputs, places):
             if slot.port.name in read:
                 yield from node.input[at.start : at.stop]
+
+
+def _reads_data(node: NodeProto, data: set[str]) -> bool:
+    return not data.isdisjoint(node.input) or not data.isdisjoint(protos.outer_names(node))
 
 
 def _is_known(value: Value | None) -> bool:

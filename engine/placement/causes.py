@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...registry.diagnostics import Detail, Diagnostic, Place, Severity
+from ...registry.diagnostics import SEVERITIES, Detail, Diagnostic, Place, Severity
 from .choose_core import Attempt, Outcome
 from .figures import Figure, Sample, total
 from .graph import Site
@@ -31,7 +31,7 @@ def causes(explanations: Sequence[Explanation], macs: Mapping[str, Figure], samp
     ranked = []
     for group in groups.values():
         nodes, diagnostic = tuple(each.node for each in group), group[0].diagnostic
-        gravity = ("error", "warning", "note").index(diagnostic.severity)
+        gravity = SEVERITIES.index(diagnostic.severity)
         figures = [macs[node] for node in nodes if node in macs]
         cost = sum(map(sample.value, figures))
         ranked.append(((gravity, -cost, -len(nodes)), Cause(diagnostic, nodes, total(figures))))

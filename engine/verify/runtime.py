@@ -21,7 +21,7 @@ from typing import IO, TYPE_CHECKING, Literal, Self
 import numpy as np
 
 from ...registry import dtypes
-from ...registry.diagnostics import Diagnostic, Place, fault
+from ...registry.diagnostics import Diagnostic, OpsheetError, Place, fault
 from ...registry.language.values import Container, Tensor, Value
 
 if TYPE_CHECKING:
@@ -170,6 +170,17 @@ class Worker:
         except queue.Empty:
             return _Answer("hung", f"no answer in {seconds:g} s")
         return answer or _Answer("crashed", self._last_words())
+
+    def loaded(self, module: str) -> _Answer:
+        """The first answer of a worker that loads this module of the user's. A worker that fails to is closed."""
+        answer = self.receive(START_SECONDS)
+        if answer.status == "ready":
+            return answer
+        self.close()
+        if answer.finding:
+            raise OpsheetError(answer.finding)
+        cause = f"Python {answer.status} while it loaded this ({answer.text})"
+        raise fault("bad-kernel", cause, Place(module), help="Check that it can be imported.")
 
     def _last_words(self) -> str:
         with suppress(subprocess.TimeoutExpired):

@@ -10,11 +10,10 @@ from typing import Literal, Self
 
 from onnx import NodeProto
 
-from ...registry.diagnostics import OpsheetError, Place, fault
 from ...registry.language.values import Container
 from ..lowering.nodes import Data
 from .case import Case, to_model
-from .runtime import START_SECONDS, Run, Worker
+from .runtime import Run, Worker
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,17 +62,11 @@ class UserKernels:
 
     def _start(self) -> Worker:
         arguments = ["-m", f"{__package__}.kernel_worker"]
-        self._worker = worker = Worker(arguments, {"PYTHONPATH": os.pathsep.join(sys.path)})
+        worker = Worker(arguments, {"PYTHONPATH": os.pathsep.join(sys.path)})
         worker.send(self.source)
-        answer = worker.receive(START_SECONDS)
-        if answer.status == "ready":
-            self.served = answer.served
-            return worker
-        self.restart()
-        if answer.finding:
-            raise OpsheetError(answer.finding)
-        cause = f"Python {answer.status} while it loaded this ({answer.text})"
-        raise fault("bad-kernel", cause, Place(self.source.module), help="Check that it can be imported.")
+        self.served = worker.loaded(self.source.module).served
+        self._worker = worker
+        return worker
 
     def run(self, case: Case) -> Run:
         arrays: list[Data | None] = []

@@ -8,7 +8,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from opsheet.registry.diagnostics import Place, fault
+from opsheet.registry.diagnostics import OpsheetError, fault
+from opsheet.registry.loading.catalog import no_such_path
 
 
 def run(args: Namespace) -> int:
@@ -18,8 +19,7 @@ def run(args: Namespace) -> int:
 
     for path in map(Path, args.ops):
         if not path.exists():
-            help = "Give the path of a sheet, or of a folder of sheets."
-            raise fault("unreadable", "there is no such file or folder", Place(str(path)), help=help)
+            raise OpsheetError(no_such_path(path))
     to_editor = sys.stdout.buffer
     with contextlib.redirect_stdout(sys.stderr):  # A package with sheets may print as it is imported.
         Server(args.ops).start_io(sys.stdin.buffer, to_editor)

@@ -111,8 +111,7 @@ def _parse_paths(paths: Paths, report: list[Diagnostic]) -> list[_ParsedFile]:
             found[given.name] = _parse(_ParsedFile(given.name, given.text))
             continue
         if not os.path.exists(path := Path(given)):
-            help = "Give the path of a sheet, or of a folder of sheets."
-            report.append(an_error("unreadable", "there is no such file or folder", Place(str(path)), help=help))
+            report.append(no_such_path(path))
             continue
         for file in sheet_files(path):
             if (real := os.path.realpath(file)) not in found:
@@ -121,6 +120,11 @@ def _parse_paths(paths: Paths, report: list[Diagnostic]) -> list[_ParsedFile]:
                 except OpsheetError as error:
                     found[real] = _ParsedFile(str(file), report=list(error.diagnostics))
     return list(found.values())
+
+
+def no_such_path(path: Path) -> Diagnostic:
+    help = "Give the path of a sheet, or of a folder of sheets."
+    return an_error("unreadable", "there is no such file or folder", Place(str(path)), help=help)
 
 
 def sheet_files(path: Path) -> Iterator[Path]:

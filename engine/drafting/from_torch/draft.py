@@ -209,11 +209,20 @@ def _rule(findings: Findings) -> Rule:
     return rule_of(catalog.sheets[0], findings.op.op, 1)
 
 
+def _in_node(call: Call, name: str, is_list: bool) -> list[Tensor | None]:
+    """The tensors that a node has for one input of a call."""
+    tensor = None
+    if given := call.inputs[name]:
+        tensor = Tensor(given.dtype, given.shape)
+    if is_list:
+        return [tensor] * call.length
+    return [tensor]
+
+
 def _case(rule: Rule, op: Op, call: Call, outputs: Sequence[bool]) -> Case:
     inputs: list[Tensor | None] = []
     for each in op.inputs:
-        tensor = call.inputs[each.name]
-        inputs += [Tensor(*tensor) if tensor else None] * (call.length if each.type == "tensors" else 1)
+        inputs += _in_node(call, each.name, is_list=each.type == "tensors")
     given = {each.outside: call.attributes[each.name] for each in op.attributes}
     attributes = {name: list(v) if isinstance(v, tuple) else v for name, v in given.items() if v is not None}
     return Case(rule, tuple(inputs), attributes, tuple(outputs))
@@ -224,8 +233,7 @@ def _wanted(op: Op, sample: Sample) -> list[Tensor | None]:
     call, found = sample.call, []
     for index, result in enumerate(op.results):
         if result.updates:
-            tensor = call.inputs[result.updates]
-            found += [Tensor(*tensor) if tensor else None] * (call.length if result.is_list else 1)
+            found += _in_node(call, result.updates, result.is_list)
         elif result.is_list or sample.outcome.results[index]:
             found += [Tensor(*tensor) for tensor in sample.outcome.results[index]]
         else:

@@ -7,8 +7,8 @@ import os
 import sys
 from typing import Self
 
-from ....registry.diagnostics import OpsheetError, Place, fault
-from ...verify.runtime import START_SECONDS, Worker
+from ....registry.diagnostics import fault
+from ...verify.runtime import Worker
 from .records import HUNG, Call, Op, Outcome, Request, Trace
 
 _SECONDS = 30  # for one request
@@ -34,15 +34,9 @@ class TorchModule:
         environment = {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
         environment["TORCHDYNAMO_DISABLE"] = "1"  # A kernel under `torch.compile` would be compiled for each call.
         self._worker = Worker(["-m", f"{__package__}.worker", self.name], environment)
-        answer = self._worker.receive(START_SECONDS)
-        if answer.status == "ready" and isinstance(answer.payload, list):
-            self.ops = answer.payload
-            return
-        self._worker.close()
-        if answer.finding:
-            raise OpsheetError(answer.finding)
-        cause = f"Python {answer.status} while it loaded this ({answer.text})"
-        raise fault("bad-kernel", cause, Place(self.name), help="Check that it can be imported.")
+        ops = self._worker.loaded(self.name).payload
+        assert isinstance(ops, list)
+        self.ops = ops
 
     def _ask(self, request: Request) -> object:
         self._worker.send(request)

@@ -17,7 +17,7 @@ from torch._library import custom_ops, simple_registry
 from torch._ops import OpOverload
 
 from ....registry.language.scope import CONSTANTS
-from ...hosts.torch_existing import KEYS_THAT_RUN, has_any, spelt_type
+from ...hosts.torch_existing import KEYS_THAT_RUN, KEYS_THAT_TRACE, has_any, spelt_type
 from ...hosts.torch_values import DTYPES
 from ...verify.user_module import imported
 from .records import Argument, Op, Result, Setting
@@ -77,7 +77,7 @@ def _op(overload: OpOverload) -> Op:
         attributes=tuple(each for each in arguments if not each.type.startswith("tensor")),
         results=tuple(_results(schema, arguments, taken)),
         doc=" ".join(((kernel and inspect.getdoc(kernel)) or "").split("\n\n")[0].split()),
-        has_fake=bool(fake or (not definition and has_any(overload, ["Meta", "CompositeImplicitAutograd"]))),
+        has_fake=bool(fake or (not definition and has_any(overload, KEYS_THAT_TRACE))),
         has_cpu=has_any(overload, KEYS_THAT_RUN),
         numbers=tuple(dict.fromkeys(each for each in constants if not isinstance(each, str))),
         words=tuple(dict.fromkeys(each for each in constants if isinstance(each, str))),

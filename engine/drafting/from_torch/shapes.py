@@ -179,6 +179,6 @@ class Fitter:
         fits |= {text: (wanted == column) & (wanted >= 0) for text, column in self._formulas.items()}
         fits = {text: mask for text, mask in fits.items() if mask[among].sum() >= min(_LEAST_CALLS, among.sum())}
         if not may_choose:
-            return next((text for text, mask in fits.items() if mask[among].all()), None)
+            return _by_masks(fits)(among)
         branches = _choose(among, _by_masks(fits), self._conditions)
         return written(branches or []) or None

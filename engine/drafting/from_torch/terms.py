@@ -60,6 +60,13 @@ def _axes(op: Op, call: Call, rank: int) -> dict[str, int]:
     return {name: value % rank for name, value in values.items() if isinstance(value, int) and -rank <= value < rank}
 
 
+def _cut(tensor: str, start: int, end: int) -> str:
+    """The term for a shape without so many axes at its start and its end."""
+    if not start and not end:
+        return f"{tensor}.shape"
+    return f"{tensor}.shape[{start or ''}:{-end or ''}]"
+
+
 def lists_of(op: Op, call: Call) -> dict[str, Sizes]:
     found: dict[str, Sizes] = {}
     for each in op.inputs:
@@ -67,8 +74,7 @@ def lists_of(op: Op, call: Call) -> dict[str, Sizes]:
             name, shape = holder(each), tensor.shape
             for start, end in _CUTS:
                 if start + end <= len(shape):
-                    cut = f"[{start or ''}:{-end or ''}]".replace("[:]", "")
-                    found[f"{name}.shape{cut}"] = shape[start : len(shape) - end]
+                    found[_cut(name, start, end)] = shape[start : len(shape) - end]
             for attribute, axis in _axes(op, call, len(shape)).items():
                 found[f"{name}.shape[:{attribute}]"] = shape[:axis]
                 found[f"{name}.shape[{attribute}:][1:]"] = shape[axis + 1 :]
@@ -97,9 +103,8 @@ def numbers_of(op: Op, call: Call) -> dict[str, float]:
             found |= {f"{name}.shape[{axis}]": shape[axis] for axis in range(-len(shape), 0)}
             found |= {f"{name}.shape[{key}]": shape[axis] for key, axis in _axes(op, call, len(shape)).items()}
             for start, end in _CUTS[:5]:
-                cut = f"[{start or ''}:{-end or ''}]".replace("[:]", "")
                 if start + end <= len(shape):
-                    found[f"prod({name}.shape{cut})"] = math.prod(shape[start : len(shape) - end])
+                    found[f"prod({_cut(name, start, end)})"] = math.prod(shape[start : len(shape) - end])
             if each.type == "tensors":
                 found[f"len({each.name})"] = call.length
     for name, value in call.attributes.items():
@@ -127,7 +132,7 @@ def spellings(op: Op, call: Call, formulas: Sequence[Dim]) -> Iterator[list[Dim]
         for start, end in _CUTS[:5]:
             run = [f"{holder(each)}.shape[{axis}]" for axis in range(start, rank - end)]
             if run and set(run) <= set(names):
-                product = f"prod({holder(each)}.shape[{start or ''}:{-end or ''}])".replace("[:]", "")
+                product = f"prod({_cut(holder(each), start, end)})"
                 as_product = dict.fromkeys(run, 1) | {run[0]: dims.symbol(product)}
                 renamings += [{**renamings[0], **as_product}, {**renamings[-1], **as_product}]
     for renaming in renamings:

@@ -19,11 +19,10 @@ from opsheet.commands.check_page import chart
 from opsheet.engine.placement.causes import CODES
 from opsheet.engine.placement.figures import total
 from opsheet.engine.placement.report import Cause, Report
-from opsheet.registry.diagnostics import Diagnostic
+from opsheet.registry.diagnostics import SEVERITIES, Diagnostic
 
 _HUES = 6  # in page.css; further cores repeat them
 _NO_CORE = _HUES  # the colour after those
-_GRAVITY = ("error", "warning", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +78,7 @@ def page(report: Report, model: str) -> str:
         handed_over=total(each.bytes for each in report.transfers),
         transfers=sorted(report.transfers, key=lambda each: -timeline.value(each.bytes)),
         lanes=lanes,
-        findings=sorted(others, key=lambda item: _GRAVITY.index(item.severity)),
+        findings=sorted(others, key=lambda item: SEVERITIES.index(item.severity)),
         peak_step=step_of.get(report.peak_node or ""),
         top=top,
         height=chart.HEIGHT,

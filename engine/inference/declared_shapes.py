@@ -61,10 +61,9 @@ def conflicts(
         key = (id(value), claim.SerializeToString())
         if key not in stale_claims:
             claimed = protos.from_type(claim, named)
-            is_stale = _differ(value, claimed, frame.facts, inputs) and _differ(
-                final(value), claimed, frame.facts, inputs
-            )
-            stale_claims[key] = claimed if is_stale else None
+            stale_claims[key] = None
+            if _differ(value, claimed, frame.facts, inputs) and _differ(final(value), claimed, frame.facts, inputs):
+                stale_claims[key] = claimed
         if (stale := stale_claims[key]) is not None:
             if not makers:
                 makers = {output: protos.label(node) for node in frame.nodes for output in node.output}

@@ -142,10 +142,11 @@ class Inference(Mapping[str, Value]):
         final, lost = self.final(value), self.frame.facts.lost_names
         if not lost or not isinstance(final, Tensor) or not final.shape or not value.shape:
             return final
-        pairs = zip(value.shape, final.shape)
-        return replace(
-            final, shape=tuple(old if old is not None and lost & dims.symbols(old) else new for old, new in pairs)
-        )
+        shape = list(final.shape)
+        for axis, size in enumerate(value.shape):
+            if size is not None and lost & dims.symbols(size):
+                shape[axis] = size
+        return replace(final, shape=tuple(shape))
 
     @collector_paused()
     def annotated(self) -> loadable.Annotated:

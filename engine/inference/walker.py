@@ -40,6 +40,7 @@ _MAX_KEY = 4096  # bytes of attributes, in a node whose result is remembered
 _KERNEL_DOMAINS = (DEFAULT_DOMAIN, "ai.onnx.ml", "com.microsoft")  # in which a runtime's kernel beats a function
 
 NodeKey: TypeAlias = tuple[Hashable, ...]  # the op, its domain, its outputs and its attributes; then each input
+_BEFORE_INPUTS = 4  # the items of a `NodeKey` that stand before its inputs
 
 
 class Provenance(NamedTuple):
@@ -199,7 +200,7 @@ class Walker:
         if inherited.is_doubted:
             outcome = self._outputs_in_doubt(context)
         else:
-            outcome = self._outputs(context, key and (key[:4], len(key)))
+            outcome = self._outputs(context, key and (key[:_BEFORE_INPUTS], len(key)))
         facts.blind = inherited.is_blind  # The nodes of a subgraph have set their own.
 
         provenance = inherited

@@ -30,7 +30,6 @@ from .values import MAX_ELEMENTS, FormulaValue, PlacedTensor, Ramp, Shape, Tenso
 KindRule: TypeAlias = Callable[[Sequence[Kind]], Kind]  # from the kinds of the arguments
 F = TypeVar("F", bound=Callable[..., FormulaValue])
 
-_SIZES = dims.TYPES
 _MOST_FACTORS = 16  # of a product that is remembered
 
 
@@ -180,7 +179,7 @@ def _sum(scope: Scope, xs: FormulaValue) -> FormulaValue:
 def _prod(scope: Scope, xs: FormulaValue) -> FormulaValue:
     """The product."""
     items = _items(xs, scope)
-    if len(items) <= _MOST_FACTORS and _SIZES.issuperset(map(type, items)):
+    if len(items) <= _MOST_FACTORS and dims.TYPES.issuperset(map(type, items)):
         try:
             return dims.product(cast(tuple[dims.Dim, ...], tuple(items)))
         except dims.TooLargeError:

@@ -170,12 +170,17 @@ def words() -> list[str]:
 
 def sheets_named(op: str, domain: str | None = None) -> list[Sheet]:
     """Those that have this name or alias. A `domain` spares reading those of other domains."""
-    spots = [_Spot(*each[1:]) for each in _names().get(op, ()) if domain is None or each[0] in (domain, ANY_DOMAIN)]
+    spots = [
+        _Spot(folder, file, number)
+        for own_domain, folder, file, number in _names().get(op, ())
+        if domain is None or own_domain in (domain, ANY_DOMAIN)
+    ]
     return list(map(_sheet, dict.fromkeys(spots)))
 
 
 def sheets() -> list[Sheet]:
-    return list(map(_sheet, sorted({_Spot(*each[1:]) for named in _names().values() for each in named})))
+    spots = {_Spot(folder, file, number) for named in _names().values() for _, folder, file, number in named}
+    return list(map(_sheet, sorted(spots)))
 
 
 @cache

@@ -221,11 +221,12 @@ class OutputBuilder:
 
     def _with_ramp(self, tensor: Tensor, formula: Formula) -> Tensor:
         ramp = formula(self.scope)
-        if ramp is not None and ramp is not UNKNOWN and not (isinstance(ramp, list) and len(ramp) == 2):
+        if isinstance(ramp, list) and len(ramp) == 2:
+            first, step = ramp
+            return Tensor(tensor.dtype, tensor.shape, ramp=self._ramp(first, step, tensor))
+        if ramp is not None and ramp is not UNKNOWN:
             cause = f"`ramp` gives {show(ramp)}, and must give [first, step]"
             self.warnings.append(a_warning("bad-value", cause, formula.place, value=show(ramp)))
-        elif isinstance(ramp, list):
-            return Tensor(tensor.dtype, tensor.shape, ramp=self._ramp(ramp[0], ramp[1], tensor))
         return Tensor(tensor.dtype, tensor.shape)
 
     def _ramp(self, first: FormulaValue, step: FormulaValue, tensor: Tensor) -> Ramp | None:

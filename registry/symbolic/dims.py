@@ -308,8 +308,11 @@ def _in_order(kind: type[Expr], parts: list[Expr], number: int, neutral: int) ->
 
 def add(a: Dim, b: Dim, times: int = 1) -> Dim:
     """`a + times*b`."""
-    if type(b) is int and (type(a) is int or (not b and type(a) is not bool)):
-        return a + times * b if b else a
+    if type(b) is int:
+        if type(a) is int:
+            return a + times * b
+        if not b and type(a) is not bool:
+            return a
     return _add(a, b, times)
 
 

@@ -234,8 +234,10 @@ class Logic:
         return factors
 
     def equal(self, a: Dim, b: Dim) -> Truth:
-        if a is b or (type(a) is int and type(b) is int):
-            return a is b or a == b
+        if a is b:
+            return True
+        if type(a) is int and type(b) is int:
+            return a == b
         return self._remember(("equal", a, b), lambda: self._equal(a, b))
 
     def _equal(self, a: Dim, b: Dim) -> Truth:

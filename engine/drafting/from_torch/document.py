@@ -127,7 +127,9 @@ class Writer:
         if self._ranks(argument):
             pattern = f"{self._heads.get(argument.name, UNKNOWN)}[{self._patterns.items(terms.holder(argument))}]"
         if argument.type == "tensors":
-            entry = {"type": pattern, "variadic": True} | ({"count": self._count} if self._count else {})
+            entry: dict[str, object] = {"type": pattern, "variadic": True}
+            if self._count:
+                entry["count"] = self._count
             return Commented(entry, "TODO: its tensors were tried with one shape. List in `variadic` what may differ.")
         if argument.is_optional:
             return f"{pattern} | None"
@@ -249,10 +251,13 @@ class Writer:
             return dtype
         sizes = [str(size) if size >= 0 else "?" for size in tensor.shape]
         items = branches[0].text.split(", ")
-        for axis in range(len(items)):
-            if items[axis] == UNKNOWN:
-                is_after_a_list = any(item.startswith("*") for item in items[:axis])
-                sizes[axis - len(items) * is_after_a_list] = "?"
+        for axis, item in enumerate(items):
+            if item != UNKNOWN:
+                continue
+            if any(earlier.startswith("*") for earlier in items[:axis]):  # After a list, axes count from the end.
+                sizes[axis - len(items)] = "?"
+            else:
+                sizes[axis] = "?"
         return f"{dtype}[{', '.join(sizes)}]"
 
     def _example(self, sample: Sample) -> dict[str, object]:

@@ -41,7 +41,8 @@ class _Refusal:
 
     @property
     def promise(self) -> float:
-        return (1 + 7 * self.sample.outcome.has_passed_fake) / (10 + self.tries) ** 2
+        worth = 8 if self.sample.outcome.has_passed_fake else 1
+        return worth / (10 + self.tries) ** 2
 
 
 class Explorer:
@@ -142,7 +143,9 @@ class Explorer:
 
         def attempts() -> Iterator[Call]:
             yield from starts
-            for _ in range(tries * bool(refusals)):
+            if not refusals:
+                return
+            for _ in range(tries):
                 (parent,) = self.chance.choices(list(refusals.values()), [each.promise for each in refusals.values()])
                 if not parent.tries:
                     yield from at_other_ranks(parent.sample.call)

@@ -66,13 +66,16 @@ class Patterns:
         self.require: list[str] = []  # what the patterns can't say
         for name, seen in ranks.items():
             if min(seen) > self._least_rank(name):
-                self.require.append(f"{name} is None or " * (name in optional) + f"{name}.rank >= {min(seen)}")
+                condition = f"{name}.rank >= {min(seen)}"
+                if name in optional:
+                    condition = f"{name} is None or {condition}"
+                self.require.append(condition)
         rest = [each for each in rest if not self._is_implied(each, outputs)]
         self.require += dict.fromkeys(self.text(each.whole_text) for each in rest)
 
     def _layout(self, name: str, used: str) -> _Layout:
         stem, ranks = name.removesuffix("[0]"), self._ranks[name]
-        joint = "_" * stem[-1].isdigit()
+        joint = "_" if stem[-1].isdigit() else ""
         if len(ranks) == 1:
             return _Layout([self._new_name(f"{stem}{joint}{axis}") for axis in range(min(ranks))])
         subscripts = re.findall(rf"(?<![\w.]){re.escape(name)}\.shape{_AFTER_SHAPE}", used)

@@ -58,15 +58,21 @@ def _choose(among: Mask, fit: _Fit, conditions: Mapping[str, Mask]) -> list[Bran
     """One text that fits all calls, or a few with conditions. The condition that settles the most comes first."""
     branches: list[Branch] = []
     while (text := fit(among)) is None:
-        sides = [(condition, among & holds) for condition, holds in conditions.items()]
-        sides = [side for side in sides if _LEAST_CALLS <= side[1].sum() <= among.sum() - _LEAST_CALLS]
-        sides.sort(key=lambda side: -side[1].sum())
-        found = next(((fitting, *side) for side in sides if (fitting := fit(side[1]))), None)
-        if found is None or len(branches) == _MOST_CHOICES:
+        if len(branches) == _MOST_CHOICES or (branch := _widest_branch(among, fit, conditions)) is None:
             return None
-        branches.append(Branch(found[0], found[1]))
-        among = among & ~found[2]
+        branches.append(branch)
+        among = among & ~conditions[branch.condition]
     return [*branches, Branch(text)]
+
+
+def _widest_branch(among: Mask, fit: _Fit, conditions: Mapping[str, Mask]) -> Branch | None:
+    """One that fits some of these calls, and leaves enough for another."""
+    counts = {condition: (among & holds).sum() for condition, holds in conditions.items()}
+    for condition in sorted(counts, key=lambda condition: -counts[condition]):
+        splits = _LEAST_CALLS <= counts[condition] <= among.sum() - _LEAST_CALLS
+        if splits and (text := fit(among & conditions[condition])):
+            return Branch(text, condition)
+    return None
 
 
 def _by_masks(fits: Mapping[str, Mask]) -> _Fit:
@@ -162,7 +168,7 @@ class Fitter:
                 if all(_starts_with(shapes[row][at:], column[row]) for row, at in zip(rows, done)):
                     after = tuple(at + len(column[row] or ()) for row, at in zip(rows, done))
                     if after != done and (tail := rest(after)):
-                        length = 1 + 6 * text.startswith("broadcast")  # Plain dims are easier to read.
+                        length = 7 if text.startswith("broadcast") else 1  # Plain dims are easier to read.
                         yield _Match(tail.unknown, tail.length + length, (f"*{text}", *tail.items))
             if all(left) and (tail := rest(tuple(at + 1 for at in done))):
                 wanted = np.zeros(len(shapes))

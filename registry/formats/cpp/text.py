@@ -54,7 +54,8 @@ def word(text: str) -> str:
 
 def identifier(text: str, taken: Container[str] = ()) -> str:
     name = word(text)
-    name += "_" * (name in RESERVED)
+    if name in RESERVED:
+        name += "_"
     return f"{word(text)}_{digest(text)}" if name in taken else name
 
 
